@@ -1,0 +1,3 @@
+from canvasd.cli import main
+
+main()

@@ -1,0 +1,9 @@
+"""Errors that are the input's fault. Any other exception is a bug of ours."""
+
+
+class UserError(Exception):
+    """Bad usage, input or config. The message names the file, the cause and the fix; the command exits 2."""
+
+
+class StoreError(Exception):
+    """A host's store cannot be read just now. The message holds no transcript text, so it may be logged."""

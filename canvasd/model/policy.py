@@ -1,0 +1,38 @@
+"""What decides and shapes a receipt. These defaults are the only copy: the config schema takes them from here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+TriggerMode = Literal["qualified", "complex", "always"]
+TraceMode = Literal["task", "messages"]
+EvidenceMode = Literal["excerpt", "pointer"]
+
+
+@dataclass(frozen=True, slots=True)
+class OutsideBuilder:
+    command: str
+    args: tuple[str, ...] = ()
+    timeout_ms: int = 2500
+    max_buffer_bytes: int = 524_288
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    min_messages: int = 4
+    trigger_mode: TriggerMode = "qualified"
+    trigger_patterns: tuple[str, ...] | None = None  # when set, even empty, these replace the detector
+    extra_trigger_patterns: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    redact_patterns: tuple[str, ...] = ()
+    trace_mode: TraceMode = "task"
+    max_nodes: int = 24
+    max_label_chars: int = 120
+    evidence: EvidenceMode = "excerpt"
+    settle_ms: int = 2000
+    builder: OutsideBuilder | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Retention:
+    keep_days: int | None = None
+    keep_count: int | None = None

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+STEERING_VARIABLES = ("XDG_", "CANVASD_CONFIG", "OPENCLAW_", "CLAUDE_", "CODEX_", "HERMES_", "NOTIFY_", "NO_COLOR")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Every test, and every process that it starts, gets a scratch home."""
+    path = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(path))
+    for name in [name for name in os.environ if name.startswith(STEERING_VARIABLES)]:
+        monkeypatch.delenv(name)
+    return path
