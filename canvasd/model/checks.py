@@ -1,0 +1,32 @@
+"""Checks that an agent ran, and what its closing message says about the work."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+CheckKind = Literal["test", "build", "lint", "typecheck", "deploy"]
+ItemKind = Literal["open", "next", "blocked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One test run, build, lint, type check or deploy. Every string comes from a command, so none is redacted yet."""
+
+    kind: CheckKind
+    key: str  # the same for every spelling of the same check
+    text: str  # a label, such as "pytest tests/test_cart.py"
+    tool: str = ""  # "pytest", "cargo test", "npm run lint"
+    scope: tuple[str, ...] = ()  # the paths it ran on, sub-folder included; none means the whole project
+    filters: tuple[str, ...] = ()  # whatever else narrows it, such as "-k cart"
+    includes: tuple[CheckKind, ...] = ()  # other kinds that it usually runs too, as `gradle build` runs tests
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    kind: CheckKind
+    quote: str  # the few words that say this kind of check passes
+
+
+@dataclass(frozen=True, slots=True)
+class OpenItem:
+    kind: ItemKind
+    text: str

@@ -1,0 +1,181 @@
+"""Recognise the checks in one step."""
+
+from canvasd.model.checks import Check, CheckKind
+from canvasd.shell import tools
+from canvasd.shell.arguments import sort_arguments
+from canvasd.shell.steps import Step, is_absolute, join
+from canvasd.shell.wrappers import peel
+
+MAX_TEXT = 300
+
+_ONLY_ASKS = frozenset(
+    {"--version", "-version", "--help", "-h", "--collect-only", "--co", "--list", "-list", "--listTests", "--init"}
+    | {"--list-tests", "--showConfig", "--print-config", "--fixtures", "--markers", "--watch", "--show-settings"}
+)
+_NOT_A_RUN = frozenset({"version", "help", "init", "list", "watch", "rule", "config", "clean", "install"})
+_FOLDER_FLAGS = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb", ".php", ".ps1", ".pl")
+_BUILDS_BY_DEFAULT = frozenset({"make", "ninja", "xcodebuild", "ant"})
+_MANAGER_COMMANDS = frozenset({"ci", "install", "i", "add", "remove", "validate", "rebuild", "why", "info", "view"})
+_JVM = frozenset({"mvn", "gradle"})
+_ALL_KINDS: tuple[CheckKind, ...] = ("test", "lint", "typecheck", "build")
+_RUNNERS = tools.PACKAGE_MANAGERS | tools.TASK_RUNNERS
+_CANDIDATES = tools.PROGRAMS | _RUNNERS | tools.INTERPRETERS | {"cmake", "deno", "vercel"}
+
+
+def checks_in(step: Step) -> list[Check]:
+    folder = "" if is_absolute(step.directory) else step.directory
+    return _recognise(step.program, step.words, folder)
+
+
+def is_dry_run(words: list[str]) -> bool:
+    return any(word.startswith(("--dry-run", "--dryrun")) for word in words)
+
+
+def _recognise(program: str, words: list[str], folder: str) -> list[Check]:
+    if not words or not _ONLY_ASKS.isdisjoint(words):
+        return []
+    if program not in _CANDIDATES:
+        return _script(words, folder)
+    arguments = [word for word in words[1:] if not word.startswith("+")] if program == "cargo" else words[1:]
+    if program in tools.PROGRAMS and (known := _known_tool(program, arguments, folder)) is not None:
+        return known
+    if program in _RUNNERS or (program == "deno" and arguments[:1] == ["task"]):
+        return _runner(program, arguments, folder)
+    if program == "cmake" and "--build" in arguments:
+        return [_check("build", "cmake --build", folder, [], sort_arguments(program, arguments).filters)]
+    if program == "vercel" and arguments[:1] == ["--prod"]:
+        return [_check("deploy", "vercel deploy", folder, [], ["--prod"])]
+    if program in tools.INTERPRETERS:
+        return _interpreted(program, arguments, folder)
+    return []
+
+
+def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] | None:
+    start = 0
+    while start < len(arguments) and arguments[start].startswith("-"):
+        start += 2 if arguments[start] in ("-n", "--namespace", "--context", "--kube-context") else 1
+    for length in (2, 1, 0):
+        tool = " ".join([program, *arguments[start : start + length]])
+        if tool in tools.KINDS:
+            break
+    else:
+        return None
+    kind = tools.KINDS[tool]
+    operands, filters = sort_arguments(program, arguments[:start] + arguments[start + length :])
+    if tool in tools.FORMATTERS:
+        if tools.CHECK_FLAGS.isdisjoint(arguments):
+            return []
+    elif is_dry_run(arguments) or (operands and operands[0] in _NOT_A_RUN) or arguments == ["-V"]:
+        return []
+    includes: tuple[CheckKind, ...] = ("build",) if tool in ("tsc", "tsgo") and "--noEmit" not in arguments else ()
+    return [_check(kind, tools.SAME_TOOL.get(tool, tool), folder, operands, filters, includes=includes)]
+
+
+def _runner(program: str, arguments: list[str], folder: str) -> list[Check]:
+    """`npm run lint`, `make test`, `gradle build`: only the name says what runs."""
+    at = next((at for at, word in enumerate(arguments[:-1]) if word in _FOLDER_FLAGS), None)
+    if at is not None:
+        folder = "" if is_absolute(arguments[at + 1]) else join(folder, arguments[at + 1])
+        arguments = arguments[:at] + arguments[at + 2 :]
+    if is_dry_run(arguments) or (program == "make" and "-n" in arguments):
+        return []
+    if program == "yarn" and arguments[:1] == ["workspace"]:
+        arguments = ["--workspace", *arguments[1:]]
+    names, filters = sort_arguments(program, arguments)
+    if program in tools.PACKAGE_MANAGERS or program == "deno":
+        return _package_script(program, arguments, names, filters, folder)
+    filters += [name for name in names if "=" in name and not name.startswith(("V=", "VERBOSE="))]
+    names = [name for name in names if "=" not in name]
+    if program in _BUILDS_BY_DEFAULT and names in ([], ["all"], ["clean", "all"]):
+        return [_check("build", program, folder, [], filters, label=program)]
+    found = [(name, *meaning) for name in names[:8] if (meaning := _target(program, name, filters))]
+    if len(found) == 1 and program not in (*_JVM, "make", "sbt", "xcodebuild"):
+        filters += [name for name in names if name != found[0][0]]  # `just deploy staging`
+    return [
+        _check(kind, f"{program} {name}", folder, [], filters, label=f"{program} {name}", includes=includes)
+        for name, kind, includes in found
+    ]
+
+
+def _target(program: str, name: str, filters: list[str]) -> tuple[CheckKind, tuple[CheckKind, ...]] | None:
+    if program in _JVM and name.rpartition(":")[2] in ("package", "install", "build", "jar", "bootJar"):
+        skips_tests = any(text.startswith(("-DskipTests", "-x test")) for text in filters)
+        return "build", () if skips_tests else ("test",)
+    if tools.is_umbrella(name):
+        return "test", _ALL_KINDS[1:]
+    kind = tools.kind_of_name(name)
+    return (kind, ()) if kind else None
+
+
+def _package_script(program: str, arguments: list[str], names: list[str], filters: list[str], at: str) -> list[Check]:
+    if names and names[0] in ("run-script", "task", "exec"):
+        names = names[1:]
+    if not names or (names[0] in _MANAGER_COMMANDS and "run" not in arguments):
+        return []
+    name = "test" if names[0] == "t" else names[0]
+    if program != "npm" and name in tools.PROGRAMS and name in arguments:  # `pnpm vitest run`
+        return _recognise(*peel(arguments[arguments.index(name) :]), at)
+    kind = tools.kind_of_name(name)
+    umbrella = kind is None and tools.is_umbrella(name)
+    if kind is None and not umbrella:
+        return []
+    includes = tuple(other for other in _ALL_KINDS if other != "lint") if umbrella else ()
+    verb = "task " if program == "deno" else "run " if program in ("npm", "bun") and name != "test" else ""
+    tool = f"{'composer' if program == 'composer' else 'npm'} run {name}"
+    return [_check(kind or "lint", tool, at, names[1:], filters, label=f"{program} {verb}{name}", includes=includes)]
+
+
+def _interpreted(program: str, arguments: list[str], folder: str) -> list[Check]:
+    if "--test" in arguments and program in ("node", "tsx"):
+        rest = [word for word in arguments if word != "--test"]
+        return [_check("test", "node --test", folder, *sort_arguments(program, rest))]
+    for at, word in enumerate(arguments[:4]):
+        if word in ("-c", "-e", "-p", "-r", "-n", "-", "--eval", "--check"):
+            break
+        if not word.startswith("-"):
+            name = word.rpartition("/")[2]
+            if name in ("manage.py", "setup.py"):
+                return _known_tool(name, arguments[at + 1 :], folder) or []
+            return _script(arguments[at:], folder)
+    return []
+
+
+def _script(words: list[str], folder: str) -> list[Check]:
+    """A project's own script, such as `./deploy.sh` or `scripts/test`."""
+    path = words[0]
+    name = path.rpartition("/")[2]
+    if path.startswith(("/tmp/", "/usr/", "/bin/")) or not ("/" in path or name.endswith(_SCRIPT_SUFFIXES)):
+        return []
+    name = name.rpartition(".")[0] if name.endswith(_SCRIPT_SUFFIXES) else name
+    umbrella = tools.is_umbrella(name) or path.endswith("ci/run")
+    kind = "test" if umbrella else tools.kind_of_name(name)
+    if kind is None or is_dry_run(words):
+        return []
+    operands, filters = sort_arguments("", words[1:])
+    includes = _ALL_KINDS[1:] if umbrella else ()
+    return [_check(kind, join("", path), folder, operands, filters, label=path, includes=includes)]
+
+
+def _check(
+    kind: CheckKind,
+    tool: str,
+    folder: str,
+    operands: list[str],
+    filters: list[str],
+    *,
+    label: str | None = None,
+    includes: tuple[CheckKind, ...] = (),
+) -> Check:
+    """A `label` marks a script or target: what it does depends on its folder, so no run elsewhere covers it."""
+    text = " ".join(" ".join([label or tool, *operands, *filters])[:MAX_TEXT].split())
+    if folder:
+        text += f" (in {folder})"
+    if label or kind == "deploy":
+        tool, folder = f"{tool} in {folder}" if folder else tool, ""
+    elif tool.startswith("go "):  # Go runs one package, unless the path ends in dots
+        operands = [path.removesuffix("...") if path.endswith("...") else f"{path}/*" for path in operands or ["."]]
+    paths = {join(folder, path) for path in operands} or {folder}
+    scope = () if "" in paths else tuple(sorted(paths))
+    narrowed = tuple(sorted(text[:MAX_TEXT] for text in filters))
+    return Check(kind, " ".join([tool, *scope, *narrowed]), text, tool, scope, narrowed, includes)

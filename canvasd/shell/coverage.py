@@ -1,0 +1,34 @@
+"""Whether one check's pass speaks for another."""
+
+from canvasd.model.checks import Check
+
+# A run of the key does all that the values do.
+_WIDER_TOOLS = {
+    "pytest": ("unittest",),
+    "cargo build": ("cargo check",),
+    "mvn package": ("mvn compile", "mvn test"),
+    "mvn verify": ("mvn compile", "mvn test", "mvn package"),
+    "mvn install": ("mvn compile", "mvn test", "mvn package", "mvn verify"),
+    "mvn test": ("mvn compile",),
+    "gradle check": ("gradle test",),
+    "gradle build": ("gradle test", "gradle check", "gradle assemble"),
+}
+
+
+def covers(later: Check, earlier: Check) -> bool:
+    """Whether a pass of `later` shows that `earlier` is fixed: the same check, or a wider run of the same tool."""
+    if later.key == earlier.key:
+        return True
+    if later.kind == "deploy" or not later.tool:
+        return False  # a deploy with fewer arguments goes to another place, not to every place
+    if later.tool != earlier.tool and earlier.tool not in _WIDER_TOOLS.get(later.tool, ()):
+        return False
+    if not set(later.filters) <= set(earlier.filters):
+        return False
+    if not later.scope:
+        return True
+    return bool(earlier.scope) and all(any(_within(path, wide) for wide in later.scope) for path in earlier.scope)
+
+
+def _within(path: str, wide: str) -> bool:
+    return path.startswith(wide) and path[len(wide) : len(wide) + 1] in ("", "/", ":", ".", "[")
