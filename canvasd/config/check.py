@@ -1,0 +1,142 @@
+"""Checking a document against the schema, and saying what is wrong in the file's own terms."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
+
+from canvasd.config.document import Document
+from canvasd.config.schema import BLOCK, AutoBuild, Settings, SourceEntry, SymbolicCanvas
+from canvasd.config.spelling import closest
+
+Key = tuple[str | int, ...]
+
+_MODELS: dict[str, type[BaseModel]] = {
+    "": Settings,
+    "symbolicCanvas": SymbolicCanvas,
+    BLOCK: AutoBuild,
+    "sources": SourceEntry,
+}
+# table: key: field
+FIELDS = {table: {str(f.alias): f for f in model.model_fields.values()} for table, model in _MODELS.items()}
+
+_TABLE_OF = {name: table for table, fields in FIELDS.items() for name in fields}
+_HEADERS = {"symbolicCanvas": f"[{BLOCK}]", "autoBuild": f"[{BLOCK}]", "sources": "[[sources]]"}
+_PLACES = {"": "to the top of the file, above every [table]", BLOCK: f"under [{BLOCK}]", "sources": "under [[sources]]"}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    key: Key
+    message: str  # the cause, then the fix
+
+    def __str__(self) -> str:
+        parts = (f"[{part + 1}]" if isinstance(part, int) else f".{_printable(part)}" for part in self.key)
+        return f"{''.join(parts)[1:]}: {self.message}"
+
+
+def check(document: Document) -> tuple[Settings | None, list[Problem]]:
+    """The settings, or every mistake."""
+    problems = list(_unknown_keys(document, ()))
+    # Only known keys go in: BaseSettings would obey one such as `_env_file`.
+    known = {name: value for name, value in document.items() if name in FIELDS[""]}
+    try:
+        settings = Settings(**known)
+    except ValidationError as error:
+        return None, problems + [Problem(detail["loc"], _explain(detail)) for detail in error.errors()]
+    return None if problems else settings, problems
+
+
+def bounds(field: FieldInfo) -> str:
+    """A number's range in words; empty for any other field."""
+    low = next((rule.ge for rule in field.metadata if hasattr(rule, "ge")), None)
+    high = next((rule.le for rule in field.metadata if hasattr(rule, "le")), None)
+    if low is None:
+        return ""
+    return f"from {low} up" if high is None else f"from {low} to {high}"
+
+
+def _table(key: Key) -> str:
+    return ".".join(part for part in key if isinstance(part, str))
+
+
+def _printable(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name) else repr(name)
+
+
+def _unknown_keys(value: object, at: Key) -> Iterator[Problem]:
+    table = _table(at)
+    if isinstance(value, list) and table in FIELDS:
+        for index, entry in enumerate(value):
+            yield from _unknown_keys(entry, (*at, index))
+    elif isinstance(value, dict) and table in FIELDS:
+        for name, inner in value.items():
+            if name in FIELDS[table]:
+                yield from _unknown_keys(inner, (*at, name))
+            else:
+                yield Problem((*at, name), _explain_unknown(name, table))
+
+
+def _explain_unknown(name: str, table: str) -> str:
+    guess = closest(name.rpartition(".")[2], _TABLE_OF)
+    if guess is None:
+        return f"unknown key; remove it, or use one of {', '.join(FIELDS[table])}"
+    if guess in _HEADERS:
+        return f"unknown table; did you mean {_HEADERS[guess]}?"
+    if _TABLE_OF[guess] == table:
+        return f"unknown key; did you mean {guess}?"
+    if guess == name:
+        return f"is in the wrong place; move it {_PLACES[_TABLE_OF[guess]]}"
+    return f"unknown key; if you meant {guess}, move it {_PLACES[_TABLE_OF[guess]]}"
+
+
+def _explain(detail: ErrorDetails) -> str:
+    value, context = detail["input"], detail.get("ctx", {})
+    table, _, name = _table(detail["loc"]).rpartition(".")
+    match detail["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "missing":
+            return f'is missing; add {name} = "..." under that [[sources]]'
+        case "too_long":
+            return f"has {len(value)} entries; keep at most {context['max_length']}"
+        case "greater_than_equal" | "less_than_equal":
+            return f"{value} is out of range; use a number {bounds(FIELDS[table][name])}"
+        case "literal_error":
+            choices = re.findall(r"'(\w+)'", context["expected"])
+            guess = closest(value, choices) if isinstance(value, str) else None
+            fix = f'did you mean "{guess}"? Use' if guess else "use"
+            return f"{_describe(value)} is not allowed; {fix} one of {', '.join(choices)}"
+        case _ if name in _HEADERS:
+            return f"has the wrong form; write the line {_HEADERS[name]} and put the keys below it"
+        case "bool_type":
+            return f"is {_describe(value)}; write true or false, without quotes"
+        case "int_type":
+            return f"is {_describe(value)}; write a whole number {bounds(FIELDS[table][name])}, without quotes"
+        case "list_type":
+            return f'is not a list; write {name} = ["..."]'
+        case "string_type":
+            return f"is {_describe(value)}; write text in quotes"
+        case "string_unicode":
+            return "holds characters of an unknown code page; save the file as UTF-8"
+        case _:
+            return detail["msg"]
+
+
+def _describe(value: object) -> str:
+    match value:
+        case bool():
+            return str(value).lower()
+        case int() | float():
+            return f"the number {value}"
+        case str():
+            return f"the text {value[:40]!r}"
+        case list():
+            return "a list"
+        case dict():
+            return "a table"
+        case _:
+            return "a date or time"

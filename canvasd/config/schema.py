@@ -1,0 +1,194 @@
+"""Every key, with its type, its bounds and the words that a new config file says about it."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from canvasd.config.paths import DEFAULT_OUTPUT_DIR, checked_output_dir, checked_path, resolve
+from canvasd.config.spelling import closest, fold
+from canvasd.hosts import HOST_NAMES
+from canvasd.model.policy import EvidenceMode, OutsideBuilder, Policy, TraceMode, TriggerMode
+from canvasd.model.source import Source
+
+BLOCK = "symbolicCanvas.autoBuild"
+
+_POLICY = Policy()
+_BUILDER = OutsideBuilder(command="")
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _without_blanks(items: list[str]) -> list[str]:
+    return [item.strip() for item in items if item.strip()]
+
+
+def _utf8(text: str) -> str:
+    if re.search("[\ud800-\udfff]", text):
+        raise ValueError("holds characters of an unknown code page; save the file as UTF-8")
+    return text
+
+
+def _regular_expression(pattern: str) -> str:
+    # The pattern may spell out the very secret that it hides, so no message repeats it.
+    try:
+        compiled = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        where = f" at character {error.pos + 1}" if isinstance(error, re.error) and error.pos is not None else ""
+        cause = re.split("['\"]", getattr(error, "msg", "too large"))[0].strip()
+        raise ValueError(
+            f"is not a regular expression ({cause}{where}); to match punctuation, put a backslash before it"
+        ) from error
+    if compiled.match(""):
+        raise ValueError("matches empty text; make it need at least one character, as with + in place of *")
+    return pattern
+
+
+def _host(name: str) -> str:
+    known = {fold(host): host for host in HOST_NAMES}
+    if fold(name) in known:
+        return known[fold(name)]
+    guess = closest(name, HOST_NAMES)
+    fix = f'did you mean "{guess}"?' if guess else f"use one of {', '.join(HOST_NAMES)}"
+    raise ValueError(f"{name[:40]!r} is not a known host; {fix}")
+
+
+AnyCase = BeforeValidator(_lower)
+Text = Annotated[str, AfterValidator(_utf8)]
+PathText = Annotated[Text, AfterValidator(checked_path)]
+Words = Annotated[list[Text], Field(max_length=64), AfterValidator(_without_blanks)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, strict=True, frozen=True)
+
+
+class AutoBuild(Table):
+    enabled: bool = Field(default=False, description="The switch. `canvasd enable` and `canvasd disable` flip it.")
+    output_dir: Annotated[Text, AfterValidator(checked_output_dir)] = Field(
+        default=DEFAULT_OUTPUT_DIR, description="Where receipts go: under stateDir, or an absolute or ~ path."
+    )
+    min_messages: int = Field(
+        default=_POLICY.min_messages, ge=1, le=64, description="User and assistant messages that a session needs first"
+    )
+    trigger_mode: Annotated[TriggerMode, AnyCase] = Field(
+        default=_POLICY.trigger_mode,
+        description='"qualified": task boundaries. "complex": also involved work. "always": every successful run.',
+    )
+    trigger_patterns: Words | None = Field(
+        default=None,
+        examples=[["handoff", "checkpoint"]],
+        description="Phrases, in any letter case, that replace the built-in boundary detector. Even [] replaces it.",
+    )
+    extra_trigger_patterns: Words = Field(default=[], description="Phrases that trigger a receipt beside the detector.")
+    exclude: Annotated[list[Text], Field(max_length=256), AfterValidator(_without_blanks)] = Field(
+        default=[],
+        description='No receipts for sessions whose folder, id or key matches a glob, such as "~/private/*".',
+    )
+    redact_patterns: list[Annotated[Text, AfterValidator(_regular_expression)]] = Field(
+        default=[], max_length=256, description="More regular expressions to redact, in single quotes: 'ACME-\\d+'."
+    )
+    trace_mode: Annotated[TraceMode, AnyCase] = Field(
+        default=_POLICY.trace_mode,
+        description='"task": a map of the work. "messages": only the chain of the last messages.',
+    )
+    max_nodes: int = Field(default=_POLICY.max_nodes, ge=2, le=200, description="Nodes in a map")
+    max_label_chars: int = Field(
+        default=_POLICY.max_label_chars, ge=40, le=300, description="Characters in a node's label"
+    )
+    evidence: Annotated[EvidenceMode, AnyCase] = Field(
+        default=_POLICY.evidence,
+        description='"excerpt": keep redacted excerpts. "pointer": only point into the transcript.',
+    )
+    settle_ms: int = Field(
+        default=_POLICY.settle_ms,
+        ge=0,
+        le=3_600_000,
+        description="Quiet time that ends a run, where the host marks no end",
+    )
+    keep_days: int | None = Field(
+        default=None, ge=1, le=36_500, examples=[90], description="Delete receipts older than this many days"
+    )
+    keep_count: int | None = Field(default=None, ge=1, examples=[1000], description="Keep only this many, the newest")
+    command: PathText | None = Field(
+        default=None, examples=["openclaw-mem"], description="An outside builder to run in place of the built-in one."
+    )
+    command_args: Words = Field(default=[], description="Arguments to put before the builder's own.")
+    timeout_ms: int = Field(
+        default=_BUILDER.timeout_ms, ge=200, le=15_000, description="The builder's time for one attempt"
+    )
+    max_buffer_bytes: int = Field(
+        default=_BUILDER.max_buffer_bytes, ge=65_536, le=2_097_152, description="The most that the builder may print"
+    )
+    base_dir: str | None = Field(
+        default=None,
+        examples=["."],
+        description="Accepted for older settings and ignored: refs lie inside each receipt.",
+    )
+
+    def policy(self, config_dir: Path) -> Policy:
+        return Policy(
+            min_messages=self.min_messages,
+            trigger_mode=self.trigger_mode,
+            trigger_patterns=None if self.trigger_patterns is None else tuple(self.trigger_patterns),
+            extra_trigger_patterns=tuple(self.extra_trigger_patterns),
+            exclude=tuple(os.path.expanduser(glob) for glob in self.exclude),
+            redact_patterns=tuple(self.redact_patterns),
+            trace_mode=self.trace_mode,
+            max_nodes=self.max_nodes,
+            max_label_chars=self.max_label_chars,
+            evidence=self.evidence,
+            settle_ms=self.settle_ms,
+            builder=self._builder(config_dir),
+        )
+
+    def _builder(self, config_dir: Path) -> OutsideBuilder | None:
+        if self.command is None:
+            return None
+        command = str(resolve(self.command, config_dir)) if "/" in self.command else self.command
+        return OutsideBuilder(command, tuple(self.command_args), self.timeout_ms, self.max_buffer_bytes)
+
+    def warnings(self) -> Iterator[str]:
+        if self.base_dir is not None:
+            yield f"{BLOCK}.baseDir: is ignored, since refs lie inside each receipt; remove it"
+        if self.command is None and self.command_args:
+            yield f"{BLOCK}.commandArgs: has no effect without command; set command, or remove it"
+
+
+class SymbolicCanvas(Table):
+    auto_build: AutoBuild = AutoBuild()
+
+
+class SourceEntry(Table):
+    host: Annotated[Text, AfterValidator(_host)]
+    path: PathText
+
+    def source(self, config_dir: Path) -> Source:
+        return Source(self.host, resolve(self.path, config_dir))
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(alias_generator=to_camel, strict=True, frozen=True, case_sensitive=True)
+
+    state_dir: PathText | None = None
+    symbolic_canvas: SymbolicCanvas = SymbolicCanvas()
+    sources: list[SourceEntry] = []
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """The file alone decides: a variable that overrode `enabled` would break the rollback."""
+        return (init_settings,)
