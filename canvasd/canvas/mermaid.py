@@ -1,0 +1,130 @@
+"""Project nodes and edges as a Mermaid flowchart in which every label stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from canvasd.canvas.index import Edge, Node
+
+# Viewers refuse more than 500 edges or 50,000 UTF-16 units, and take seconds to draw well before that.
+MAX_DRAWN_NODES = 200
+MAX_DRAWN_EDGES = 400
+MAX_LABEL_CHARS = 300
+_ROOM = 48_000
+_ROOM_FOR_NODES = 36_000
+
+# A pale fill with its own dark text reads the same on a light page and on a dark one.
+_STYLES = {
+    "done": "fill:#dcfce7,stroke:#16a34a",
+    "running": "fill:#dbeafe,stroke:#2563eb",
+    "pending": "fill:#fef9c3,stroke:#ca8a04",
+    "blocked": "fill:#fdba74,stroke:#c2410c,stroke-width:3px",
+    "failed": "fill:#fca5a5,stroke:#dc2626,stroke-width:3px",
+    "skipped": "fill:#d4d4d8,stroke:#71717a",
+    "unknown": "fill:#fafafa,stroke:#a1a1aa",
+}
+_URGENCY = {"failed": 0, "blocked": 1, "pending": 2, "running": 3}
+
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
+# Mermaid finds these pairs even after entities are decoded: math, a line break, an icon and its own placeholders.
+_LIVE_PAIRS = (("$$", "$\u200b$"), ("\\n", "\\\u200bn"), (":fa-", ":\u200bfa-"), ("ﬂ°", "ﬂ\u200b°"), ("¶ß", "¶\u200bß"))
+# The first set lets the search skip ahead; the rest says when each of its characters would be read as syntax.
+_SYNTAX = re.compile(
+    r"""["#$%&*<>@\[\\`~:_.)=+-]
+    (?: (?<=["#$%&*<>@\[\\`~])
+      | (?<=:)(?![ ])                       # a style, an icon or a link
+      | (?<=_)(?:(?<![^\W_]_)|(?![^\W_]))   # emphasis, unless inside a word
+      | (?<=^[-+=])                         # a list or a rule
+      | (?<=\d[.)])(?![^ ])                 # a numbered list
+      | (?<=[wW]{3}\.)                      # a link
+    )""",
+    re.VERBOSE,
+)
+_DIRECTION = re.compile("(direction) ", re.IGNORECASE)  # `direction LR` is obeyed even inside quotes
+
+
+def draw(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+    """The diagram. If not everything fits, what needs attention is kept and a last node counts the rest."""
+    chosen = _fitting(((at, _node_line(nodes[at])) for at in _by_importance(nodes)), _ROOM_FOR_NODES)
+    drawn = {nodes[at]["node_id"] for at in chosen}
+    left_out = [node for node in nodes if node["node_id"] not in drawn]
+    hidden = {node["node_id"] for node in left_out}
+    lines = [chosen[at] for at in sorted(chosen)]
+
+    room = _ROOM - _size("\n".join(lines))
+    arrows = 0
+    for edge in edges:
+        if edge["from"] in hidden or edge["to"] in hidden:
+            continue
+        strangers = [end for end in dict.fromkeys((edge["from"], edge["to"])) if end not in drawn]
+        line = "".join(f'n_{end}["{_literal(end)}\n[not in the trace]"]\n' for end in strangers) + _edge_line(edge)
+        room -= _size(line) + 1
+        if room < 0 or arrows == MAX_DRAWN_EDGES:
+            break
+        drawn.update(strangers)
+        lines.append(line)
+        arrows += 1
+
+    if left_out or arrows < len(edges):
+        lines.append(_omission_line(left_out, len(edges) - arrows))
+    if not lines:
+        lines.append('empty["This trace has no nodes"]')
+    states = {nodes[at]["state"] for at in chosen}
+    lines += [f"classDef {state} {style},color:#111" for state, style in _STYLES.items() if state in states]
+    return "graph LR\n" + "\n".join(lines) + "\n"
+
+
+def _by_importance(nodes: Sequence[Node]) -> list[int]:
+    """Positions: the most urgent states first, and within a state, from both ends of the trace inwards."""
+    last = len(nodes) - 1
+    inwards = [at for step in range(last // 2 + 1) for at in (step, last - step)][: len(nodes)]
+    urgency = [_URGENCY.get(node["state"], len(_URGENCY)) for node in nodes]
+    return sorted(inwards, key=urgency.__getitem__)[:MAX_DRAWN_NODES]
+
+
+def _fitting(lines: Iterable[tuple[int, str]], room: int) -> dict[int, str]:
+    kept = {}
+    for at, line in lines:
+        room -= _size(line) + 1
+        if room < 0:
+            break
+        kept[at] = line
+    return kept
+
+
+def _node_line(node: Node) -> str:
+    # The prefix keeps ids such as `end` from being keywords. The break is a real one: <br/> would undo the escaping.
+    return f'n_{node["node_id"]}["{_literal(node["label"])}\n[{node["state"]}]"]:::{node["state"]}'
+
+
+def _edge_line(edge: Edge) -> str:
+    label = f'|"{_literal(edge["label"])}"|' if edge["label"] else ""
+    return f"n_{edge['from']} -->{label} n_{edge['to']}"
+
+
+def _omission_line(nodes: Sequence[Node], edges: int) -> str:
+    states = [node["state"] for node in nodes]
+    urgent = ", ".join(f"{states.count(state)} {state}" for state in _URGENCY if state in states)
+    counts = [f"{count} {noun}{'s' * (count > 1)}" for count, noun in ((len(nodes), "node"), (edges, "edge")) if count]
+    if urgent:
+        counts[0] += f" ({urgent})"
+    return f'omitted(["Not drawn: {" and ".join(counts)}\nThe JSON has them all"])'
+
+
+def _literal(label: str) -> str:
+    """One line of text, written so that Mermaid shows it as it is. It is cut first, so no entity is ever split."""
+    if not label.isprintable():
+        label = _INVISIBLE.sub(" ", label)
+    label = " ".join(label.split())
+    if len(label) > MAX_LABEL_CHARS:
+        label = label[: MAX_LABEL_CHARS - 1].rstrip() + "…"
+    for pair, parted in _LIVE_PAIRS:
+        while pair in label:
+            label = label.replace(pair, parted)
+    label = _SYNTAX.sub(lambda match: f"#{ord(match[0])};", label)
+    if "direction " in label.lower():
+        label = _DIRECTION.sub(r"\1#32;", label)
+    return label or "#160;"
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
