@@ -15,7 +15,7 @@ _NOT_SLUG = re.compile(r"[^A-Za-z0-9_]+")
 
 
 class TraceError(ValueError):
-    """The trace cannot be built. The message says where, and how to mend it."""
+    """The trace cannot be built. The message is the cause, a semicolon and the fix."""
 
 
 class Node(TypedDict):
