@@ -1,0 +1,123 @@
+"""Run an outside builder on a receipt's folder, the way openclaw-mem's hook does."""
+
+import json
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from canvasd.model.policy import OutsideBuilder
+
+_DEFAULT_COMMAND = "openclaw-mem"
+_EXIT_POLL_SECONDS = 0.02
+
+
+class BuildFailed(Exception):
+    """The message holds neither transcript text nor the builder's output, so it may be logged."""
+
+
+def run_builder(builder: OutsideBuilder, folder: Path) -> bool:
+    """Have the builder turn `folder`/trace.json into canvas.json and canvas.mmd, in one attempt.
+
+    Returns False if the command is `openclaw-mem` and it is not installed. Raises BuildFailed on any other failure,
+    and then leaves neither file.
+    """
+    if builder.command == _DEFAULT_COMMAND and shutil.which(_DEFAULT_COMMAND) is None:
+        return False
+    folder = folder.absolute()
+    canvas, diagram = folder / "canvas.json", folder / "canvas.mmd"
+    argv = [os.path.expanduser(builder.command), *builder.args, "symbolic-canvas", "build"]
+    argv += ["--from-file", str(folder / "trace.json"), "--json", "--out", str(canvas), "--mermaid-out", str(diagram)]
+    argv += ["--base-dir", str(folder)]
+    try:
+        _remove(canvas, diagram)  # or an earlier attempt's files would pass for this one's
+        if (_json_object(_run(argv, builder)) or {}).get("ok") is False:
+            raise BuildFailed('the builder answered "ok": false; run it by hand on a trace to see why')
+        _accept(canvas, diagram)
+    except BuildFailed:
+        _remove(canvas, diagram)
+        raise
+    return True
+
+
+def _run(argv: list[str], builder: OutsideBuilder) -> bytes:
+    try:
+        process = subprocess.Popen(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={name: value for name, value in os.environ.items() if not name.startswith(("NOTIFY_", "WATCHDOG_"))},
+            start_new_session=True,
+            umask=0o077,
+        )
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise BuildFailed(f"cannot start {builder.command!r}: {cause}; check `command` in the config") from None
+    with process:
+        try:
+            output = _collect(process, builder)
+        finally:
+            # Also after a success, so that nothing it started goes on writing into a published receipt.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    if code := process.returncode:
+        how = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
+        raise BuildFailed(f"the builder {how}; run it by hand on a trace to see why")
+    return output
+
+
+def _collect(process: subprocess.Popen[bytes], builder: OutsideBuilder) -> bytes:
+    """Its stdout, once it has exited. Waiting for the pipes to close would wait for its children too."""
+    assert process.stdout and process.stderr
+    deadline = time.monotonic() + builder.timeout_ms / 1000
+    stdout = bytearray()
+    with selectors.DefaultSelector() as pipes:
+        pipes.register(process.stdout, selectors.EVENT_READ, stdout)
+        pipes.register(process.stderr, selectors.EVENT_READ, bytearray())
+        while time.monotonic() < deadline:
+            exited = process.poll() is not None
+            ready = pipes.select(0 if exited else _EXIT_POLL_SECONDS if pipes.get_map() else 0.001)
+            if exited and not ready:
+                return bytes(stdout)
+            for pipe, _ in ready:
+                if chunk := os.read(pipe.fd, 65536):
+                    pipe.data.extend(chunk)
+                else:
+                    pipes.unregister(pipe.fileobj)
+                if len(pipe.data) > builder.max_buffer_bytes:
+                    raise BuildFailed(
+                        f"the builder printed over {builder.max_buffer_bytes} bytes; raise maxBufferBytes"
+                    )
+    raise BuildFailed(f"the builder took over {builder.timeout_ms} ms; raise timeoutMs")
+
+
+def _accept(canvas: Path, diagram: Path) -> None:
+    try:
+        for path in (canvas, diagram):
+            if path.is_symlink() or not path.is_file() or not path.stat().st_size:
+                raise BuildFailed(f"the builder did not write {path.name}; it must obey --out and --mermaid-out")
+            path.chmod(0o600)
+        if _json_object(canvas.read_bytes()) is None:
+            raise BuildFailed(f"the builder's {canvas.name} is not a JSON object; run it by hand on a trace to see why")
+    except OSError as error:
+        raise BuildFailed(f"cannot read the builder's files: {error.strerror}") from None
+
+
+def _json_object(data: bytes) -> dict[str, Any] | None:
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
