@@ -1,5 +1,6 @@
 """Loading a config file, what is said about a bad one, and flipping its switch."""
 
+import os
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 from canvasd import config
 from canvasd.config import ConfigError
 from canvasd.config.check import FIELDS
-from canvasd.config.edit import set_enabled
+from canvasd.config.edit import set_enabled, write_atomically
 from canvasd.config.new import render
 from canvasd.model.policy import OutsideBuilder, Policy, Retention
 from canvasd.model.source import Source
@@ -394,3 +395,11 @@ def test_the_switch_does_not_invent_a_file(path):
     with pytest.raises(ConfigError, match="canvasd init"):
         set_enabled(path, True)
     assert not path.exists()
+
+
+def test_only_an_ordinary_file_is_ever_replaced(path, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    path.symlink_to(tmp_path / "pipe")
+    with pytest.raises(ConfigError, match="not an ordinary file"):
+        write_atomically(path, b"")
+    assert path.is_fifo()

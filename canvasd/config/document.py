@@ -14,6 +14,7 @@ Document = dict[str, Any]
 _SYNTAX_FIXES = (
     (r"[“”‘’]", 'use straight quotes (")'),
     (r"[\xa0\u2000-\u200b\u3000\ufeff]", "retype the line: it holds an invisible character"),
+    (r"^\s*```", "remove the ``` lines that were pasted with it"),
     (r"^\s*(//|;)", "start a comment with #"),
     (r"^\s*\{", "this looks like JSON; import a host's settings with `canvasd init --from FILE`"),
     (r"""^\s*["']?\w+["']?\s*:""", "write key = value"),

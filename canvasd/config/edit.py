@@ -32,6 +32,8 @@ def set_enabled(path: Path, enabled: bool) -> bool:
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace or create the file, keeping a link to it, its mode and its owner. Raises ConfigError."""
     target = Path(os.path.realpath(path))
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise ConfigError([f"{path}: is not an ordinary file, so it was left alone; name a file that can be replaced"])
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".canvasd-tmp-")
