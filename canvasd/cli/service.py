@@ -1,0 +1,57 @@
+"""`canvasd service`: the systemd user service."""
+
+import json
+import shlex
+from pathlib import Path
+
+import click
+
+from canvasd import config
+from canvasd.daemon import unit
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+
+
+@click.group()
+def service() -> None:
+    """Install or remove the systemd user service."""
+
+
+@service.command()
+@click.option("--force", is_flag=True, help="Replace a canvasd.service that this command did not write.")
+@json_option
+@click.pass_obj
+def install(config_option: Path | None, force: bool, as_json: bool) -> None:
+    """Write canvasd.service for this installation and config, and start it now and at every login."""
+    settings = config.load(config.config_path(config_option))
+    unit.install(settings.path, replace_foreign=force)
+    lingering = unit.is_lingering()
+    if as_json:
+        report = {"unit": str(unit.unit_path()), "config": str(settings.path), "enabled": settings.enabled}
+        click.echo(json.dumps({**report, "lingering": lingering}))
+    else:
+        command = f"canvasd --config {shlex.quote(str(settings.path))}" if config_option else "canvasd"
+        click.echo(f"Installed and started {unit.unit_path()}.")
+        if settings.enabled:
+            click.echo(f"Receipts go to {settings.output_dir}. Check with: {command} status")
+        else:
+            click.echo(f"Receipts are switched off. Next: {command} enable")
+    if not lingering:
+        click.echo(
+            "canvasd: lingering is off, so the service runs only while you are logged in. "
+            "To keep it running: loginctl enable-linger",
+            err=True,
+        )
+
+
+@service.command()
+@json_option
+def uninstall(as_json: bool) -> None:
+    """Stop and remove canvasd.service. The config and the receipts stay."""
+    removed = unit.uninstall()
+    if as_json:
+        click.echo(json.dumps({"unit": str(unit.unit_path()), "removed": removed}))
+    elif removed:
+        click.echo(f"Stopped and removed {unit.unit_path()}. The config and the receipts stay.")
+    else:
+        click.echo(f"Nothing to remove: there is no {unit.unit_path()}.")
