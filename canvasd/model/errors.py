@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class StoreError(Exception):
     """A host's store cannot be read just now. The message holds no transcript text, so it may be logged."""
+
+
+class Rewritten(Exception):
+    """What was read of a session is no longer there as it was, so reading must start again."""

@@ -1,0 +1,68 @@
+"""What canvasd needs to know about a host. Readers are imported on first use, to keep short commands quick."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from canvasd.hosts.database import SessionDatabase
+    from canvasd.hosts.reader import FileReader
+
+
+class Host:
+    name: str
+    home_variables: tuple[str, ...] = ()
+    has_timestamps = True  # if not, "from now on" goes by each file's size
+    resume_command: str | None = None  # with {} for the session's id
+
+    def usual_homes(self) -> list[Path]:
+        return []
+
+    def state_dir(self) -> Path | None:
+        """Where receipts go by default, for a host that has such a place."""
+        return None
+
+    def folders(self, home: Path) -> list[Path]:
+        """The folders that hold transcript files, at any depth. They need not exist."""
+        return []
+
+    def databases(self, home: Path) -> list[Path]:
+        """The databases that exist now."""
+        return []
+
+    def transcript_of(self, path: str) -> str | None:
+        """The transcript that a file in `folders` is or accompanies; None for any other file."""
+        return path if path.lower().endswith((".jsonl", ".jsonl.zst")) else None
+
+    def is_side_file(self, path: str) -> bool:
+        """Whether a file that may look like a transcript is this host's copy or log, wherever it lies."""
+        return False
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        """Whether only this host writes such a record."""
+        return False
+
+    def file_reader(self) -> FileReader:
+        raise NotImplementedError(f"{self.name} keeps no transcript files")
+
+    def database(self, path: str) -> SessionDatabase | None:
+        """None for a host that keeps no database."""
+        return None
+
+
+def home_from(variable: str, default: Path) -> Path:
+    value = os.environ.get(variable, "").strip()
+    return Path(os.path.abspath(os.path.expanduser(value))) if value else default
+
+
+def children(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError:
+        return []
+
+
+def existing(paths: list[Path]) -> list[Path]:
+    return [path for path in paths if os.path.isfile(path)]

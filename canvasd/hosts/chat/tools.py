@@ -1,0 +1,43 @@
+"""What a call is, for an agent whose tools we have never seen: judged by its arguments and the words of its name."""
+
+import re
+import shlex
+from typing import Any
+
+from canvasd.hosts.patch import patched_paths
+from canvasd.hosts.values import first_string, plan_steps
+from canvasd.model.events import Call, Event, Plan
+from canvasd.model.record import Record
+
+_WORD = re.compile(r"[A-Z]?[a-z]+")
+_EDITS = {"edit", "editor", "write", "patch", "replace", "multiedit"}
+_FILE_CHANGES = {"create", "append", "insert", "delete", "update", "save", "modify"}
+_READS = {"read", "view", "cat", "get", "list", "ls", "glob", "grep", "find", "search", "fetch", "open", "query"}
+_DELEGATIONS = {"delegate", "subagent", "spawn", "agent"}
+
+
+def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> list[Event]:
+    words = {word.lower() for word in _WORD.findall(tool)}
+    path = first_string(arguments, "path", "file_path", "filePath", "file", "filename", "target_file")
+    command = _command(arguments)
+    for items in (arguments.get("plan"), arguments.get("todos")):
+        if steps := plan_steps(items, "step") or plan_steps(items, "content"):
+            return [Call(record, call_id, tool, "plan"), Plan(record, steps, whole=True)]
+    if words & _EDITS or (path and words & _FILE_CHANGES):
+        paths = (path,) if path else patched_paths(first_string(arguments, "patch", "input"))
+        if paths:
+            return [Call(record, call_id, tool, "read" if command == "view" else "edit", paths[0], paths)]
+    if command:
+        directory = first_string(arguments, "workdir", "cwd") or None
+        return [Call(record, call_id, tool, "command", command, directory=directory)]
+    if words & _READS:
+        return [Call(record, call_id, tool, "read", path or first_string(arguments, "pattern", "query", "url"))]
+    if words & _DELEGATIONS or words == {"task"}:
+        task = first_string(arguments, "description", "task", "goal", "prompt", "message")
+        return [Call(record, call_id, tool, "delegation", task)]
+    return [Call(record, call_id, tool, "other", path)]
+
+
+def _command(arguments: dict[str, Any]) -> str:
+    argv = arguments.get("command") or arguments.get("cmd")
+    return shlex.join(map(str, argv)) if isinstance(argv, list) else first_string(arguments, "command", "cmd", "script")

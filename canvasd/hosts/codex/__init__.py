@@ -1,0 +1,33 @@
+"""Codex CLI: one JSONL "rollout" per thread, compressed when cold."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from canvasd.hosts.base import Host, home_from
+
+if TYPE_CHECKING:
+    from canvasd.hosts.reader import FileReader
+
+FOLDERS = ("sessions", "archived_sessions")
+
+
+class Codex(Host):
+    name = "codex"
+    home_variables = ("CODEX_HOME",)
+    resume_command = "codex resume {}"
+
+    def usual_homes(self) -> list[Path]:
+        return [home_from("CODEX_HOME", Path.home() / ".codex")]
+
+    def folders(self, home: Path) -> list[Path]:
+        return [home / folder for folder in FOLDERS]
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        return record.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in record
+
+    def file_reader(self) -> FileReader:
+        from canvasd.hosts.codex.reader import CodexReader
+
+        return CodexReader()

@@ -1,0 +1,68 @@
+"""A host's database of many sessions."""
+
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
+
+from canvasd.hosts.reader import Reader
+from canvasd.model.errors import StoreError
+from canvasd.model.record import Record
+from canvasd.stores.paths import printable
+from canvasd.stores.sqlite import Database
+
+
+class Stamp(NamedTuple):
+    mark: str  # differs whenever the session has changed
+    time: float  # when it last changed
+
+
+class SessionDatabase:
+    readable: ClassVar[tuple[str, ...]]  # the only tables that may be read
+    required: ClassVar[dict[str, set[str]]]  # the columns that we cannot do without
+    growing: ClassVar[tuple[str, ...]]  # tables with a `session_id` whose new rows show where to look
+
+    def __init__(self, path: str) -> None:
+        self.db = Database(path, self.readable)
+        self.store = printable(path)
+        self.columns: dict[str, set[str]] = {}
+        self._last_rows: dict[str, int] = {}
+
+    def probe(self) -> bool:
+        """Learn the columns. False if the host has made no table yet; an error if they are not what we need."""
+        if not self.db.tables():
+            return False
+        self.columns = {table: self.db.columns(table) for table in self.readable}
+        missing = [
+            f"{table}.{column}" if self.columns[table] else f"the table {table}"
+            for table, columns in self.required.items()
+            for column in sorted(columns - self.columns[table])
+        ]
+        if missing:
+            lacks = ", ".join(dict.fromkeys(missing))
+            raise StoreError(f"it lacks {lacks}, so the host's format may have changed; try a newer canvasd")
+        return True
+
+    def column(self, table: str, name: str) -> str:
+        """For a query: the column, or NULL where this version of the host has none."""
+        return name if name in self.columns[table] else "NULL"
+
+    def lately_written(self) -> set[str]:
+        """Sessions with rows added since the last call. Only a hint, since row numbers can be used again."""
+        sessions: set[str] = set()
+        for table in self.growing:
+            if self.columns[table]:
+                last = self.db.query(f"SELECT max(rowid) FROM {table}")[0][0] or 0
+                after = min(self._last_rows.get(table, last), last - 1)
+                rows = self.db.query(f"SELECT session_id FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
+                sessions.update(session for (session,) in rows if isinstance(session, str))
+                self._last_rows[table] = last
+        return sessions
+
+    def sessions(self) -> dict[str, Stamp]:
+        """Every session, originals before their copies."""
+        raise NotImplementedError
+
+    def records(self, session: str, after: int = -1) -> Iterator[Record]:
+        raise NotImplementedError
+
+    def reader(self) -> Reader:
+        raise NotImplementedError

@@ -1,0 +1,196 @@
+"""Hermes' rows as events.
+
+Compaction, `/branch` and editing a prompt all bring old rows back under new ids, so each row is first judged to
+be an original or a copy. Copies are written in one go: a microsecond apart, or with their old timestamps. Runs
+have no ids, so one is known by its content.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, pairwise, takewhile
+from zlib import crc32
+
+from canvasd.hosts.hermes import text, tools
+from canvasd.hosts.hermes.database import HermesDatabase, SessionRow
+from canvasd.hosts.reader import Reader, Reading, Stream
+from canvasd.hosts.values import digest, mappings, remember
+from canvasd.model.errors import Rewritten
+from canvasd.model.events import Compaction, Context, End, Event, Outcome, Say, Withdraw
+from canvasd.model.record import Record
+from canvasd.stores.parse import parse_object
+
+BATCH_GAP = 10e-6
+MAX_OCCURRENCES = 8192
+
+_GOES_ON = ("tool_calls", "length", "verification_required", "verify_hook_continue", "incomplete")
+
+
+@dataclass
+class HermesReader(Reader):
+    root: str = ""
+    session: str = ""  # the one whose row was read last: an ancestor, or our own
+    row: int = -1
+    row_sum: int = 0
+    row_time: float = 0.0
+    latest_time: float = 0.0
+    opening: bool = True  # no original row of this session has been read yet
+    copied_since: float | None = None
+    content: str = ""  # a digest of the open run's prompt, call ids and replies
+    prompt: str = ""
+    prompt_was_copy: bool = False
+    cut_off: bool = False
+    step_limit: bool = False
+    occurrences: dict[str, int] = field(default_factory=dict)
+
+    def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
+        database = stream.database
+        assert isinstance(database, HermesDatabase) and stream.session is not None
+        lineage = database.lineage(stream.session)
+        names = [session.id for session in lineage]
+        if self.session and self.session not in names:
+            raise Rewritten
+        self.root = self.root or names[0]
+        for index in range(names.index(self.session) if self.session else 0, len(lineage)):
+            session, own = lineage[index], index == len(lineage) - 1
+            records = self._unread(database, session.id)
+            if not own:
+                end = database.first_row(names[index + 1])
+                records = takewhile(lambda record, end=end: record.position < end, records)  # type: ignore[misc]
+            cwd, branch = session.cwd or None, session.branch or None
+            yield [Context(session.id, lineage[0].parent or None, cwd, branch, session.subagent, inherited=not own)]
+            for record, following in pairwise(chain(records, [None])):
+                assert record
+                if own and not following and not to_end and record.data.get("role") == "user":
+                    return  # only the next row can tell whether this one opens a batch of copies
+                yield self._row(database, lineage[: index + 1], record, following)
+        if self.run and lineage[-1].end_reason is not None and to_end:
+            handed_on = lineage[-1].end_reason == "compression"  # the run goes on in a child session
+            yield self._withdraw() if handed_on else self.finish("incomplete")
+
+    def anchor_of(self, record: Record) -> str:
+        return self.content
+
+    def ending(self) -> End | None:
+        end = super().ending()
+        if end:
+            end.anchor = digest(self.root, self.content, self.occurrences.get(self.content, 0))
+            end.copied_since = self.copied_since
+        return end
+
+    def finish(self, otherwise: Outcome) -> list[Event]:
+        events = super().finish(otherwise)
+        if events:
+            remember(self.occurrences, self.content, self.occurrences.pop(self.content, 0) + 1, MAX_OCCURRENCES)
+        return events
+
+    def decode(self, record: Record) -> list[Event]:
+        role, content = record.data["role"], text.content_text(record.data["content"])
+        if role not in ("user", "assistant", "tool"):
+            if role not in ("system", "session_meta"):
+                self.health.count_unknown()
+            return []
+        self.health.count_message()
+        if role == "tool":
+            return (self.advance(record) if self.run else []) + tools.result_events(record, content)
+        return self._user(record, content) if role == "user" else self._assistant(record, content)
+
+    def _unread(self, database: HermesDatabase, session: str) -> Iterator[Record]:
+        if session != self.session:
+            return database.records(session)
+        records = database.records(session, self.row - 1)
+        last = next(records, None)
+        if last is None or (last.position, crc32(last.raw)) != (self.row, self.row_sum):
+            raise Rewritten
+        return records
+
+    def _row(
+        self, database: HermesDatabase, lineage: list[SessionRow], record: Record, following: Record | None
+    ) -> list[Event]:
+        session = lineage[-1]
+        if session.id != self.session:
+            self.session, self.opening = session.id, True
+        self.row, self.row_sum = record.position, crc32(record.raw)
+        if not record.data:
+            self.health.count_unreadable()
+            return []
+        copy = self._is_copy(database, lineage, record, following)
+        self.row_time = record.time or 0.0
+        self.latest_time = max(self.latest_time, self.row_time)
+        self.opening &= copy
+        content = text.content_text(record.data["content"])
+        only_record_left = self.opening and len(lineage) == 1  # as after editing an earlier prompt
+        if content.startswith(text.SUMMARIES):
+            return [*(self._withdraw() if only_record_left else []), Compaction(record)]
+        if only_record_left:
+            self.copied_since = session.started_at or 0.0
+            return self.decode(record) if self.run or record.data["role"] == "user" else []
+        if record.data["role"] == "user" and not content.startswith(text.CONTINUATIONS):
+            if not self._is_new_prompt(content, copy, following, record):
+                return []
+            self.prompt_was_copy = copy
+        elif copy:
+            return []
+        events = self.decode(record)
+        self.copied_since = None
+        return events
+
+    def _is_copy(
+        self, database: HermesDatabase, lineage: list[SessionRow], record: Record, following: Record | None
+    ) -> bool:
+        time, names = record.time or 0.0, [session.id for session in lineage]
+        if time and (abs(time - self.row_time) <= BATCH_GAP or _written_together(record, following)):
+            return True
+        if self.opening and lineage[-1].branched and not record.data["finish_reason"]:
+            # A branch is copied row by row, and loses every `finish_reason`.
+            answered = record.data["role"] == "user" and following and following.data.get("finish_reason")
+            return not answered and database.has_earlier_row(names[:-1], record, same="content")
+        # A clock that was set back also gives older timestamps, but not the very same ones.
+        return 0 < time <= self.latest_time and database.has_earlier_row(names, record, same="timestamp")
+
+    def _is_new_prompt(self, content: str, copy: bool, following: Record | None, record: Record) -> bool:
+        repeats = digest(content) == self.prompt
+        answered = following is not None and following.data.get("role") != "user"
+        if not copy:
+            return answered or not (repeats and self.prompt_was_copy)  # Hermes stores such a prompt again at exit
+        # A compaction at the start of a run stores the new prompt only as the last row of its batch.
+        if following is None:
+            return not repeats and not self.opening
+        in_batch = (
+            _written_together(record, following)
+            or following.data.get("content", "").startswith(text.SUMMARIES)
+            or (following.time or 0) < (record.time or 0)
+            or (following.time or 0) < self.latest_time
+        )
+        return bool(following.data.get("finish_reason")) and not in_batch and not (repeats and self.run)
+
+    def _user(self, record: Record, content: str) -> list[Event]:
+        if content.startswith(text.CONTINUATIONS):
+            self.step_limit |= content.startswith(text.STEP_LIMIT)
+            return self.advance(record) if self.run else []
+        events = self.finish("incomplete")
+        self.content = self.prompt = digest(content)
+        self.cut_off = self.step_limit = False
+        return events + self.begin(record, text.user_text(content)) + text.notice_events(record, content)
+
+    def _assistant(self, record: Record, content: str) -> list[Event]:
+        reason = record.data.get("finish_reason")
+        listed = parse_object(f'{{"calls": {record.data["tool_calls"] or "null"}}}') or {}
+        calls = [tools.call_event(record, call) for call in mappings(listed.get("calls"))]
+        self.content = digest(self.content, content, [call.id for call in calls])
+        events = self.advance(record)
+        if content.strip() and (reason or calls):
+            events.append(Say(record, content.strip(), " " if self.cut_off else None, content.strip() == "[SILENT]"))
+        self.cut_off = reason == "length"
+        if calls or reason in _GOES_ON:
+            return events + list(calls)
+        if reason:
+            return events + self.finish("success" if reason == "stop" and not self.step_limit else "failed")
+        return events + self.finish("failed" if self.step_limit or content == "(empty)" else "aborted")
+
+    def _withdraw(self) -> list[Event]:
+        was_open, self.run = self.run, None
+        return [Withdraw()] if was_open else []
+
+
+def _written_together(record: Record, following: Record | None) -> bool:
+    return bool(following and following.time and record.time and abs(following.time - record.time) <= BATCH_GAP)

@@ -1,0 +1,71 @@
+"""OpenClaw, in both of its stores, and pi, whose files have the same records."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from canvasd.hosts.base import Host, children, existing, home_from
+
+if TYPE_CHECKING:
+    from canvasd.hosts.database import SessionDatabase
+    from canvasd.hosts.reader import FileReader
+
+DATABASE = "openclaw-agent.sqlite"
+TRAJECTORY = ".trajectory.jsonl"
+
+# A reset or a delete renames the transcript, which may hold runs that we have yet to read.
+_TRANSCRIPT = re.compile(r"\.jsonl(\.(reset|deleted)\.[^/]*)?$")
+_SIDE_FILE = re.compile(r"\.(trajectory|checkpoint\.[^/]*)\.jsonl[^/]*$|\.jsonl\.bak-[^/]*$|\.(tmp|lock)$")
+
+
+class OpenClaw(Host):
+    name = "openclaw"
+    home_variables = ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME")
+    resume_command = "openclaw agent --session-id {} --message continue"
+
+    def usual_homes(self) -> list[Path]:
+        home = home_from("OPENCLAW_HOME", Path.home())
+        profiles = [path for path in children(home) if path.name.startswith(".openclaw-")]
+        return [_main_home(), *(path for path in profiles if os.path.isdir(path / "agents"))]
+
+    def state_dir(self) -> Path | None:
+        home = _main_home()
+        return home if os.path.isdir(home) else None
+
+    def folders(self, home: Path) -> list[Path]:
+        return [agent / "sessions" for agent in children(home / "agents")]
+
+    def databases(self, home: Path) -> list[Path]:
+        # `agentDir` can move a database anywhere; that folder can then be given as a source of its own.
+        return existing([home / DATABASE, *(agent / "agent" / DATABASE for agent in children(home / "agents"))])
+
+    def transcript_of(self, path: str) -> str | None:
+        if path.endswith(TRAJECTORY):
+            return path.removesuffix(TRAJECTORY) + ".jsonl"
+        return path if _TRANSCRIPT.search(path) and not self.is_side_file(path) else None
+
+    def is_side_file(self, path: str) -> bool:
+        return bool(_SIDE_FILE.search(os.path.basename(path)))
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        kind = record.get("type")
+        return (kind == "session" and "id" in record) or (kind == "message" and isinstance(record.get("message"), dict))
+
+    def file_reader(self) -> FileReader:
+        from canvasd.hosts.openclaw.files import OpenClawFileReader
+
+        return OpenClawFileReader()
+
+    def database(self, path: str) -> SessionDatabase:
+        from canvasd.hosts.openclaw.database import OpenClawDatabase
+
+        return OpenClawDatabase(path)
+
+
+def _main_home() -> Path:
+    home = home_from("OPENCLAW_HOME", Path.home())
+    current, former = home / ".openclaw", home / ".clawdbot"
+    return home_from("OPENCLAW_STATE_DIR", former if os.path.isdir(former) and not os.path.isdir(current) else current)

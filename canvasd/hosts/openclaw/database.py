@@ -1,0 +1,132 @@
+"""OpenClaw's SQLite store. The same file holds its credentials, so only these tables may be read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+from zlib import crc32
+
+from canvasd.hosts.database import SessionDatabase, Stamp
+from canvasd.hosts.openclaw.transcript import TranscriptReader
+from canvasd.hosts.reader import Reader, Reading, Stream
+from canvasd.hosts.values import moment, name
+from canvasd.model.errors import Rewritten
+from canvasd.model.events import Context
+from canvasd.model.record import Health, Record
+from canvasd.stores.parse import parse_line
+from canvasd.stores.sqlite import Row, unpack
+
+SESSIONS = "session_windows"
+EVENTS = "transcript_events"
+GENERATIONS = "transcript_rewrite_watermarks"
+TRAJECTORY = "trajectory_runtime_events"
+
+
+class OpenClawDatabase(SessionDatabase):
+    readable = (SESSIONS, EVENTS, GENERATIONS, TRAJECTORY)
+    required: ClassVar = {
+        SESSIONS: {"session_id", "session_key"},
+        EVENTS: {"session_id", "seq", "event_json", "created_at"},
+    }
+    growing = (EVENTS, TRAJECTORY)
+
+    def probe(self) -> bool:
+        # Releases that keep transcripts in files have a database of this name too, for credentials alone.
+        tables = self.db.tables()
+        if "auth_profile_store" in tables and not any("transcript" in table or "session" in table for table in tables):
+            return False
+        return super().probe()
+
+    def sessions(self) -> dict[str, Stamp]:
+        rows = self.db.query(
+            f"""SELECT session_id, {self._generation("w.session_id")},
+                (SELECT seq || ' ' || created_at FROM {EVENTS} WHERE session_id = w.session_id
+                 ORDER BY seq DESC LIMIT 1)
+                FROM {SESSIONS} w ORDER BY {self.column(SESSIONS, "created_at")}, session_id"""
+        )
+        return {
+            session: Stamp(f"{generation} {last}", moment(last.partition(" ")[2]) or 0.0)
+            for session, generation, last in rows
+            if last and isinstance(session, str)
+        }
+
+    def describe(self, session: str) -> tuple[Context, str]:
+        """The session's context, and its generation, which changes when rows are rewritten."""
+        columns = f"session_key, {self.column(SESSIONS, 'spawned_by')}, {self._generation('w.session_id')}"
+        rows = self.db.query(f"SELECT {columns} FROM {SESSIONS} w WHERE session_id = ?", session)
+        key, parent, generation = rows[0] if rows else ("", None, None)
+        subagent = bool(parent) or ":subagent:" in name(key)
+        return Context(session, name(key) or None, subagent=subagent or None), name(generation)
+
+    def rows(self, session: str, after: int) -> Iterator[Row]:
+        columns = f"CAST(event_json AS BLOB), {self.column(EVENTS, 'event_zstd')}"
+        return self.db.follow(EVENTS, "seq", columns, "session_id = ?", (session,), after)
+
+    def parse(self, session: str, row: Row, health: Health) -> list[Record]:
+        line = None if len(row) < 3 else row[1] or (unpack(row[2]) if isinstance(row[2], bytes) else None)
+        if line is None:
+            health.count_unreadable()
+            return []
+        return [Record(self.store, session, row[0], raw, data) for raw, data in parse_line(line, health)]
+
+    def records(self, session: str, after: int = -1) -> Iterator[Record]:
+        for row in self.rows(session, after):
+            yield from self.parse(session, row, Health())
+
+    def markers(self, session: str, after: int) -> Iterator[Row]:
+        """Trajectory rows. The bulky ones come without their text: an event's type stands near its start."""
+        if not self.columns[TRAJECTORY]:
+            return iter(())
+        marker = """CASE WHEN length(event_json) < 2048 OR instr(substr(event_json, 1, 512), '"session.')
+                    THEN CAST(event_json AS BLOB) END"""
+        return self.db.follow(TRAJECTORY, "seq", marker, "session_id = ?", (session,), after)
+
+    def last_marker_row(self, session: str) -> int:
+        if not self.columns[TRAJECTORY]:
+            return -1
+        (last,) = self.db.query(f"SELECT max(seq) FROM {TRAJECTORY} WHERE session_id = ?", session)[0]
+        return last if isinstance(last, int) else -1
+
+    def reader(self) -> Reader:
+        return OpenClawRowReader()
+
+    def _generation(self, session: str) -> str:
+        if "generation" not in self.columns[GENERATIONS]:
+            return "NULL"
+        return f"(SELECT generation FROM {GENERATIONS} WHERE session_id = {session})"
+
+
+@dataclass
+class OpenClawRowReader(TranscriptReader):
+    generation: str = ""
+    seq: int = -1
+    row_sum: int = 0  # of the row at `seq`, since a restored or replaced file keeps its generations
+    trajectory_seq: int = -1
+
+    def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
+        database, session = stream.database, stream.session
+        assert isinstance(database, OpenClawDatabase) and session is not None
+        self._read_trajectory(database, session)
+        context, generation = database.describe(session)
+        rows = database.rows(session, self.seq - 1)
+        if self.seq >= 0 and (generation != self.generation or _checksum(next(rows, ())) != self.row_sum):
+            raise Rewritten
+        self.generation = generation
+        yield [context]
+        for row in rows:
+            self.seq, self.row_sum = row[0], _checksum(row)
+            yield [event for record in database.parse(session, row, self.health) for event in self.decode(record)]
+        yield self.caught_up()
+
+    def _read_trajectory(self, database: OpenClawDatabase, session: str) -> None:
+        again = database.last_marker_row(session) < self.trajectory_seq  # expired rows' numbers are used anew
+        seq, events = -1 if again else self.trajectory_seq, []
+        for seq, *text in database.markers(session, seq):  # noqa: B007, B020
+            if text and text[0] and b'"session.' in text[0]:
+                events += [data for _, data in parse_line(text[0], Health())]
+        self.trajectory_seq = seq
+        self.add_markers(events, again=again)
+
+
+def _checksum(row: Row) -> int:
+    content = next((value for value in row[1:] if isinstance(value, bytes)), b"")
+    return crc32(content, row[0] & 0xFFFF) if row else -1

@@ -1,0 +1,123 @@
+"""A reader turns one session's records into events, and says when a run ends.
+
+Readers are dataclasses of plain values, which the daemon saves as they stand. So they must never hold
+transcript text: use `values.digest` to remember one.
+"""
+
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from canvasd.hosts.base import Host
+from canvasd.model.events import End, Event, Outcome, Prompt, Withdraw
+from canvasd.model.record import Health, Record
+from canvasd.stores.jsonl import Cursor, read_records
+
+if TYPE_CHECKING:
+    from canvasd.hosts.database import SessionDatabase
+
+MAX_FALSE_ENDS = 64
+
+# One item per record. After each, the reader may be saved and dropped.
+Reading = Generator[Iterable[Event], None, None]
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """The address of one session: a file, or a name within a database."""
+
+    host: Host
+    path: str
+    database: "SessionDatabase | None" = None
+    session: str | None = None
+
+    def reader(self) -> "Reader":
+        return self.database.reader() if self.database else self.host.file_reader()
+
+
+@dataclass(slots=True)
+class OpenRun:
+    anchor: str
+    time: float | None
+    position: int
+    tentative: bool = False  # it is a run only if a model answers
+    looks: Outcome | None = None  # how it ended, if nothing more comes
+    false_ends: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reader:
+    health: Health = field(default_factory=Health)
+    run: OpenRun | None = None
+
+    def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
+        """Carry on from where the last call stopped; raises `Rewritten` if that place is gone.
+
+        With `to_end`, no later call will come, so nothing may be held back for one.
+        """
+        raise NotImplementedError
+
+    def decode(self, record: Record) -> Sequence[Event]:
+        """One record's events. On a new reader this gives a lone record's text, which is how evidence is shown."""
+        raise NotImplementedError
+
+    def ending(self) -> End | None:
+        """How the open run stands: `running`, unless it looks finished."""
+        run = self.run
+        if run is None or run.tentative:
+            return None
+        return End(run.looks or "running", run.anchor, run.time, run.position, tuple(run.false_ends))
+
+    def begin(self, record: Record, text: str | None, *, tentative: bool = False) -> list[Event]:
+        self.run = OpenRun(self.anchor_of(record), record.time, record.position, tentative)
+        return [Prompt(record, text)]
+
+    def advance(self, record: Record, looks: Outcome | None = None) -> list[Event]:
+        """The run goes on with this record. One that comes with no run open starts a run without a prompt."""
+        events = [] if self.run else self.begin(record, None)
+        run = self.run
+        assert run
+        anchor = self.anchor_of(record)
+        if run.looks == "success" and run.anchor != anchor:
+            run.false_ends = [*run.false_ends[-MAX_FALSE_ENDS:], run.anchor]
+        run.anchor, run.position, run.looks, run.tentative = anchor, record.position, looks, False
+        run.time = record.time or run.time
+        return events
+
+    def doubt(self) -> None:
+        """What looked like an ending was none."""
+        if self.run and self.run.looks:
+            self.run.false_ends.append(self.run.anchor)
+            self.run.looks = None
+
+    def finish(self, otherwise: Outcome) -> list[Event]:
+        """Close the open run as it looks, or else as `otherwise`."""
+        if self.run is None:
+            return []
+        self.run.looks = self.run.looks or otherwise
+        end = self.ending()
+        self.run = None
+        return [end or Withdraw()]
+
+    def anchor_of(self, record: Record) -> str:
+        return record.id
+
+
+@dataclass
+class FileReader(Reader):
+    cursor: Cursor = field(default_factory=Cursor)
+
+    def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
+        lines = read_records(stream.path, self.cursor, self.health, ignore=self.carries_nothing)
+        try:
+            for records in lines:
+                if len(records) == 1:
+                    yield self.decode(records[0])
+                else:
+                    yield [event for record in records for event in self.decode(record)]
+        finally:
+            lines.close()
+
+    def carries_nothing(self, line: bytes) -> bool:
+        """Whether a line can be passed over unparsed."""
+        return False

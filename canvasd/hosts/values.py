@@ -1,0 +1,115 @@
+"""Take values out of records whose shape nobody guarantees."""
+
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
+
+from canvasd.model.events import PlanStep, State
+
+_LATEST = 253_402_214_400.0  # the year 9999
+_PLAN_STATES: dict[str, State] = {
+    "pending": "pending",
+    "in_progress": "running",
+    "completed": "done",
+    "cancelled": "skipped",
+    "deleted": "skipped",
+}
+
+
+def string(value: object) -> str:
+    return value if type(value) is str else ""
+
+
+def name(value: object) -> str:
+    """An id, which some writers give as a number."""
+    return value[:256] if type(value) is str else str(value) if type(value) is int else ""
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if type(value) is dict else {}
+
+
+def mappings(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if type(item) is dict] if type(value) is list else []
+
+
+def integer(value: object) -> int | None:
+    if type(value) is str and len(value) < 12 and value.strip().removeprefix("-").isdecimal():
+        return int(value)
+    if isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 2**53:
+        return int(value)
+    return None
+
+
+def first_string(values: dict[str, Any], *keys: str) -> str:
+    for key in keys:
+        value = values.get(key)
+        if type(value) is str and value:
+            return value
+    return ""
+
+
+def text_of(content: object) -> str:
+    """A string, or its text blocks joined by a blank line."""
+    if type(content) is str:
+        return content
+    if type(content) is not list:
+        return ""
+    texts = [
+        block if type(block) is str else string(block.get("text"))
+        for block in content
+        if type(block) is str or (type(block) is dict and string(block.get("type", "text")).lower().endswith("text"))
+    ]
+    return "\n\n".join([text for text in texts if text])
+
+
+def moment(value: object) -> float | None:
+    """Seconds since 1970 from ISO 8601, or from a count of seconds or milliseconds. No zone means local time."""
+    seconds = 0.0
+    if type(value) is str:
+        try:
+            seconds = datetime.fromisoformat(value).timestamp()
+        except (ValueError, OverflowError, OSError):
+            return _loose_moment(value)
+    elif isinstance(value, (int, float)) and not isinstance(value, bool) and 0 < value < _LATEST * 1000:
+        seconds = value / 1000 if value > 1e11 else value
+    return seconds if 0 < seconds < _LATEST else None
+
+
+def _loose_moment(value: str) -> float | None:
+    from email.utils import parsedate_to_datetime
+
+    text = value[:64].strip().upper()
+    iso = text.replace("/", "-").replace(" UTC", "Z").replace(" GMT", "Z")
+    try:
+        if text.replace(".", "", 1).isdecimal():
+            return moment(float(text))
+        parsed = datetime.fromisoformat(iso) if iso[:4].isdecimal() else parsedate_to_datetime(text)
+        return moment(parsed.astimezone(UTC).timestamp())
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def digest(*parts: object) -> str:
+    """Lets a reader remember a text without holding it."""
+    return sha256("\0".join(map(str, parts)).encode("utf-8", "replace")).hexdigest()[:20]
+
+
+def plan_state(status: object) -> State | None:
+    return _PLAN_STATES.get(string(status).lower())
+
+
+def plan_steps(items: object, text_key: str) -> list[PlanStep]:
+    return [
+        PlanStep(digest(text), text, plan_state(item.get("status")) or "pending")
+        for item in mappings(items)
+        if (text := string(item.get(text_key)))
+    ]
+
+
+def remember(recent: dict[str, Any], key: str, value: object, limit: int) -> None:
+    """Add to a dict that forgets its oldest keys."""
+    recent[key] = value
+    if len(recent) > limit:
+        for old in list(recent)[: limit // 4]:
+            del recent[old]

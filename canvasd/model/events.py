@@ -1,0 +1,150 @@
+"""What happened in a session, in words that belong to no host. The text in events is not yet redacted."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from canvasd.model.record import Record
+
+Outcome = Literal["success", "failed", "aborted", "incomplete", "running"]
+Action = Literal["read", "edit", "command", "plan", "delegation", "other"]
+CallStatus = Literal["ok", "failed", "running", "unknown"]
+State = Literal["pending", "running", "done", "blocked", "failed", "skipped", "unknown"]
+
+
+@dataclass(slots=True)
+class Context:
+    """Facts about the session. None leaves a fact as it was."""
+
+    session_id: str | None = None
+    key: str | None = None
+    cwd: str | None = None
+    branch: str | None = None
+    subagent: bool | None = None
+    inherited: bool | None = None  # runs that end while this holds belong to the session that this one came from
+
+
+@dataclass(slots=True)
+class Prompt:
+    """A run begins. `text` is None when the host started it."""
+
+    record: Record
+    text: str | None
+
+
+@dataclass(slots=True)
+class Steer:
+    """The user spoke during the run."""
+
+    record: Record
+    text: str
+
+
+@dataclass(slots=True)
+class Say:
+    record: Record
+    text: str
+    joiner: str | None = None  # when set, this continues the previous message
+    silent: bool = False  # the host's way of saying nothing
+
+
+@dataclass(slots=True)
+class Call:
+    record: Record
+    id: str
+    name: str  # the host's word, only ever shown
+    action: Action
+    subject: str = ""  # the command, the subagent's task, or what was read
+    paths: tuple[str, ...] = ()  # the files that an edit changes
+    directory: str | None = None
+
+
+@dataclass(slots=True)
+class Result:
+    record: Record
+    call_id: str
+    status: CallStatus
+    output: str = ""
+    exit_code: int | None = None
+    job: str | None = None  # the work goes on in the background, under this name
+
+
+@dataclass(slots=True)
+class JobEnded:
+    record: Record
+    job: str  # a Result's `job`, or the id of its call
+    failed: bool
+    output: str = ""
+    exit_code: int | None = None
+
+
+@dataclass(slots=True)
+class Report:
+    """The host says that a subagent's report reached this run."""
+
+    record: Record
+
+
+@dataclass(frozen=True, slots=True)
+class PlanStep:
+    key: str
+    text: str | None  # None leaves it as it was
+    state: State | None
+
+
+@dataclass(slots=True)
+class Plan:
+    record: Record
+    steps: list[PlanStep]
+    whole: bool  # steps that are not listed were dropped
+
+
+@dataclass(slots=True)
+class Compaction:
+    record: Record
+
+
+@dataclass(slots=True)
+class Rewind:
+    """The user undid everything after this record, or from it on."""
+
+    record_id: str
+    inclusive: bool
+
+
+@dataclass(slots=True)
+class Reset:
+    """The conversation starts afresh."""
+
+
+@dataclass(slots=True)
+class Withdraw:
+    """The open run was none after all, such as a slash command that no model answered."""
+
+
+@dataclass(slots=True)
+class End:
+    outcome: Outcome
+    anchor: str  # identifies the run, and survives copying
+    time: float | None
+    position: int
+    false_ends: tuple[str, ...] = ()  # anchors at which this run had looked finished
+    marker_due: bool = False  # the host is expected to confirm this ending
+    copied_since: float | None = None  # `time` is a copy's; the run itself ended some time after this
+
+
+Event = (
+    Context
+    | Prompt
+    | Steer
+    | Say
+    | Call
+    | Result
+    | JobEnded
+    | Report
+    | Plan
+    | Compaction
+    | Rewind
+    | Reset
+    | Withdraw
+    | End
+)

@@ -1,0 +1,1 @@
+"""Following files and databases that someone else writes. Nothing here knows a host."""

@@ -1,0 +1,113 @@
+"""Bytes to JSON objects, recovering what a crash or a careless writer left whole."""
+
+import json
+import re
+from typing import Any
+
+import orjson
+
+from canvasd.model.record import Health
+
+MAX_RECORD_BYTES = 64 * 1024 * 1024
+# Parsed, a record of tiny values takes some thirty times its size.
+MAX_CONTAINERS = 500_000
+MAX_VALUES = 4_000_000
+MAX_RECOVERY_BYTES = 16 * 1024 * 1024
+MAX_RECOVERY_TRIES = 32
+
+Parsed = tuple[bytes, dict[str, Any]]
+
+_PADDING = b" \t\r\n\x00"
+_BOM = b"\xef\xbb\xbf"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_GAP = re.compile("[ \t\r\n\x00\ufeff]*")
+_decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def parse_object(text: bytes | str) -> dict[str, Any] | None:
+    """For JSON that a record holds as a string. Plain text may follow the object."""
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        found = _object_at((text if isinstance(text, str) else text.decode("utf-8", "replace")).lstrip(), 0)
+        return found[0] if found else None
+    return value if isinstance(value, dict) else None
+
+
+def parse_line(line: bytes, health: Health) -> list[Parsed]:
+    """The records of one line, each with the bytes that its hash covers. Nearly always there is one."""
+    if len(line) > MAX_CONTAINERS and _too_intricate(line):
+        health.count_unreadable()
+        return []
+    raw = line.rstrip()
+    try:
+        data = orjson.loads(raw)
+    except orjson.JSONDecodeError:
+        return _recover(raw, health)
+    if type(data) is dict:
+        return [(raw, data)]
+    health.count_unreadable()
+    return []
+
+
+def _too_intricate(line: bytes) -> bool:
+    return line.count(b"{") + line.count(b"[") > MAX_CONTAINERS or line.count(b",") > MAX_VALUES
+
+
+def _recover(line: bytes, health: Health) -> list[Parsed]:
+    if line.startswith(_BOM):
+        return parse_line(line.replace(_BOM, b"", 1).lstrip(_BOM), health)
+    raw = line.strip(_PADDING)
+    if not raw:
+        health.repaired += b"\x00" in line
+        return []
+    text = raw.decode("utf-8", "replace") if len(raw) <= MAX_RECOVERY_BYTES else ""
+    records, at = _objects_from(text, 0)
+    if at < len(text) or not records:
+        health.count_unreadable()
+        records += _after_torn_record(text, at)
+    else:
+        health.repaired += 1
+    return records
+
+
+def _after_torn_record(text: str, at: int) -> list[Parsed]:
+    """A cut-off record can run into whole ones, which then reach the end of the line."""
+    for _ in range(MAX_RECOVERY_TRIES):
+        at = text.find('{"', at + 1)
+        if at == -1:
+            break
+        records, end = _objects_from(text, at)
+        if records and end == len(text):
+            return records
+    return []
+
+
+def _objects_from(text: str, at: int) -> tuple[list[Parsed], int]:
+    records = []
+    while found := _object_at(text, at):
+        data, end = found
+        records.append((text[at:end].encode(), data))
+        gap = _GAP.match(text, end)
+        at = gap.end() if gap else end
+    return records, at
+
+
+def _object_at(text: str, at: int) -> tuple[dict[str, Any], int] | None:
+    if not text.startswith("{", at):
+        return None
+    try:
+        value, end = _decoder.raw_decode(text, at)
+        return _without_surrogates(value), end
+    except (ValueError, RecursionError):
+        return None
+
+
+def _without_surrogates(value: Any) -> Any:
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, list):
+        return [_without_surrogates(item) for item in value]
+    if isinstance(value, dict):
+        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
+    return value

@@ -1,0 +1,132 @@
+"""Read a SQLite database beside its live writer.
+
+The connection is read-only and stays open, since each open disturbs the `-shm` file. No transaction outlives a
+call, so the owner can always checkpoint. Never open the file itself while connected: closing any descriptor on it
+drops this process's locks.
+"""
+
+import os
+import sqlite3
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+from urllib.parse import quote
+
+from canvasd.model.errors import StoreError
+from canvasd.stores.parse import MAX_RECORD_BYTES
+
+Row = tuple[Any, ...]
+
+PAGE_ROWS = 256
+PAGE_BYTES = 4 * 1024 * 1024
+BUSY_SECONDS = 0.25
+
+_SCHEMA_TABLES = ("sqlite_master", "sqlite_schema")
+_PRAGMAS = ("data_version", "table_info")
+
+
+class Database:
+    def __init__(self, path: str, tables: Sequence[str]) -> None:
+        """Only `tables` can be read: hosts keep credentials in the same file."""
+        self.path = path
+        self._readable = {*tables, *_SCHEMA_TABLES}
+        self._connection: sqlite3.Connection | None = None
+        self._file = (0, 0)
+        self._opens = 0
+
+    def version(self) -> tuple[int, int]:
+        """Changes whenever someone commits or the file is replaced."""
+        status = os.stat(self.path)
+        if (status.st_dev, status.st_ino) != self._file:
+            self.close()
+        (data_version,) = self.query("PRAGMA data_version")[0]
+        return self._opens, data_version
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+    def columns(self, table: str) -> set[str]:
+        return {row[1] for row in self.query(f"PRAGMA table_info({table})")}
+
+    def query(self, sql: str, *values: object) -> list[Row]:
+        try:
+            return self._connect().execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def follow(self, table: str, key: str, columns: str, where: str, values: Row, after: int) -> Iterator[Row]:
+        """Yield `(key, *columns)` in key order, a page at a time. A row over the size limit is only `(key,)`."""
+        source = f"FROM {table} WHERE {where} AND {key} > ? ORDER BY {key}"
+        while True:
+            rows = self._page(f"SELECT {key}, {columns} {source} LIMIT {PAGE_ROWS}", (*values, after))
+            if rows is None:
+                rows = self._page(f"SELECT {key}, {columns} {source} LIMIT 1", (*values, after))
+            if rows is None:
+                rows = self.query(f"SELECT {key} {source} LIMIT 1", *values, after)
+            if not rows:
+                return
+            yield from rows
+            after = rows[-1][0]
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _page(self, sql: str, values: Row) -> list[Row] | None:
+        rows: list[Row] = []
+        size = 0
+        try:
+            with closing(self._connect().execute(sql, values)) as cursor:
+                for row in cursor:
+                    rows.append(row)
+                    size += sum([len(value) for value in row if isinstance(value, (bytes, str))])
+                    if size > PAGE_BYTES:
+                        break
+        except sqlite3.DataError:
+            return rows or None
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+        return rows
+
+    def _failure(self, error: sqlite3.Error) -> StoreError:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_ERROR):
+            self.close()  # a connection that met a damaged file keeps its pages, even after a repair
+        return StoreError(f"SQLite says: {error}")
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection is None:
+            status = os.stat(self.path)
+            if not stat.S_ISREG(status.st_mode):
+                raise StoreError("it is not a regular file")
+            uri = f"file:{quote(os.fsencode(self.path))}?mode=ro"
+            connection = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+            connection.text_factory = lambda text: text.decode("utf-8", "replace")
+            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
+            connection.execute("PRAGMA temp_store = MEMORY")
+            connection.set_authorizer(self._authorize)
+            self._connection, self._file = connection, (status.st_dev, status.st_ino)
+            self._opens += 1
+        return self._connection
+
+    def _authorize(self, action: int, name: str | None, *_: str | None) -> int:
+        allowed = (
+            action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
+            or (action == sqlite3.SQLITE_READ and name in self._readable)
+            or (action == sqlite3.SQLITE_PRAGMA and name in _PRAGMAS)
+        )
+        return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def unpack(frame: bytes) -> bytes | None:
+    """One zstd frame, or None if it is damaged or unpacks to more than a record may hold."""
+    import zstandard
+
+    try:
+        declared = zstandard.frame_content_size(frame)
+        if declared > MAX_RECORD_BYTES:
+            return None
+        return zstandard.decompress(frame, max_output_size=MAX_RECORD_BYTES)
+    except zstandard.ZstdError:
+        return None
