@@ -42,12 +42,14 @@ def _secrets(text: str) -> list[Span]:
     for word in _NAME_WORDS:
         if word in lowered:
             spans += _named_values(text, lowered, word)
-    for literal, place in _PLACES:
-        if literal in lowered:
-            spans += _placed_values(text, place)
-    if "private key" in lowered:
+    for character, places in _PLACES:
+        if character in text:
+            for literal, place in places:
+                if literal in lowered:
+                    spans += _placed_values(text, place)
+    if "V" in text and "PRIVATE KEY" in text:
         spans += _private_keys(text)
-    if not text.isascii() and any(hint in text for hint in _LABEL_HINTS):
+    if not text.isascii() and any(map(text.__contains__, _LABEL_HINTS)):
         spans += _labelled_values(text)
     return spans
 
@@ -82,10 +84,10 @@ class _Pattern:
 # Keys that their own shape gives away.
 
 _LONG_RUN = b"x" * 20
-_SHAPES = bytes(ord("x" if chr(byte).isalnum() or chr(byte) in "_-.:" else " ") for byte in range(256))
+_SHAPES = "".join("x" if c.isalnum() or c in "_-" else "." if c in ".:" else " " for c in map(chr, range(256))).encode()
 _VENDOR_KEY = _Pattern(r"""
-    (?: (?<![A-Za-z0-9]) | (?<=\\[nrt]) | (?<=%[0-9A-F]{2}) | (?<=\dm) | (?<=bot)(?=\d) )   # \dm ends a colour code
-    (?: sk-(?=[\w-]{0,40}?(?:[A-Z]|\d[a-z]*\d|[a-z0-9]{16}))[\w-]{20,}   # OpenAI, Anthropic and their imitators
+    [^A-Za-z0-9] (?: | (?<=\\)[nrt] | (?<=%)[0-9A-F]{2} | \d{1,3}m | bot )   # an escape, a colour code, a bot's URL
+    (   sk-(?=[\w-]{0,40}?(?:[A-Z]|\d[a-z]*\d|[a-z0-9]{16}))[\w-]{20,}   # OpenAI, Anthropic and their imitators
       | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{22,}
       | gl(?:pat|dt|rt|ptt|cbt|oas|soat|agent)-[\w-]{20,}(?:\.\w\w\.\w{9})?
       | (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b | LTAI[A-Za-z0-9]{16,} | AKID[A-Za-z0-9]{28,}
@@ -107,44 +109,40 @@ def _vendor_keys(text: str, shape: bytes) -> Iterator[Span]:
     while (found := shape.find(_LONG_RUN, end)) != -1:
         start, end = shape.rfind(b" ", end, found) + 1, shape.find(b" ", found)
         end = len(text) if end == -1 else end
-        for match in _VENDOR_KEY.re.finditer(text, start, end):
-            yield match.span()
+        for match in _VENDOR_KEY.re.finditer(text[start - 1 : end] if start else " " + text[:end]):
+            yield start - 1 + match.start(1), start - 1 + match.end(1)
 
 
 # Secrets that their place gives away. The secret is the last group that matched.
 
 _ARGUMENT = r"""(?: '([^'\n]{1,200})' | \\?"([^"\\\n]{1,200})\\?" | ((?!-)[!#-&(-:=?-\[\]-_a-{}~]+) )"""
 _SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,300}?"
+_USERINFO = _Pattern(r"""
+    :(?://|\\/\\/) (?: [\w.%+@-]{0,100}+ : (?!\d+[/?#,]) ( [!#-&(-.0-\[^-~]{1,300} | [\w+/=%-]{1,300} )
+                     | ([\w-]{20,300}) ) @(?=[\w\[$<{-])""")
+_WEBHOOK = _Pattern(r"""
+    hook (?: s\.slack\.com/(?:services|workflows|triggers) | s\.zapier\.com/hooks/catch
+           | \.office\.com/webhookb2 | (?<=/webhook)s/\d{15,22} | (?<=/bot/v2/hook) ) / ([\w/@-]{12,})""")
+_BEARER = _Pattern(r"(?i:bearer)[ ]+((?=[\w.~+/-]{0,40}\d|[\w.~+/]{20})[\w.~+/-]{7,}[\w~+/-]=*)")
+_SQL_USER = _Pattern(rf"(?i:identified[ ]by)[ ]+(?=['\"]){_ARGUMENT}")
+_CURL = _Pattern(rf"""
+    curl(?=[ ]){_SAME_COMMAND}[ ]
+    (?: (?:-[a-zA-Z]{{0,4}}u|-U|--(?:proxy-)?user)[ =]?
+        (?: ["'][^\s:"']{{0,100}}:([^"'\n]{{1,200}})["'] | [^\s:]{{0,100}}:{_ARGUMENT} )
+      | -b[ ](?=[^\s=]{{1,100}}=){_ARGUMENT} )""")
+_SHORT_FLAG = _Pattern(rf"""
+    (?: m(?:ysql|ariadb){_SAME_COMMAND}[ ]-p | sshpass[ ]-p[ ]?
+      | login(?=[ ]){_SAME_COMMAND}[ ]-p[ ] | mongo(?:sh|dump|restore)?(?=[ ][^\n]{{0,200}}-u[ ]){_SAME_COMMAND}[ ]-p[ ]
+    ) {_ARGUMENT}""")
+_REDIS = _Pattern(rf"redis-cli{_SAME_COMMAND}[ ]-a[ ]{_ARGUMENT}")
+
+# Grouped by a character that they need, since one character is far quicker to look for than a word.
 _PLACES = (
-    (
-        "@",
-        _Pattern(r"""
-            :(?://|\\/\\/) (?: [\w.%+@-]{0,100}+ : (?!\d+[/?#,]) ( [!#-&(-.0-\[^-~]{1,300} | [\w+/=%-]{1,300} )
-                             | ([\w-]{20,300}) ) @(?=[\w\[$<{-])"""),
-    ),
-    (
-        "hook",
-        _Pattern(r"""
-            hook (?: s\.slack\.com/(?:services|workflows|triggers) | s\.zapier\.com/hooks/catch
-                   | \.office\.com/webhookb2 | (?<=/web....)s/\d{15,22} | (?<=/bot/v2/hook) ) / ([\w/@-]{12,})"""),
-    ),
-    ("bearer ", _Pattern(r"(?i:bearer)[ ]+((?=[\w.~+/-]{0,40}\d|[\w.~+/]{20})[\w.~+/-]{7,}[\w~+/-]=*)")),
-    ("identified by", _Pattern(rf"(?i:identified[ ]by)[ ]+(?=['\"]){_ARGUMENT}")),
-    (
-        "curl ",
-        _Pattern(rf"""
-            curl(?=[ ]){_SAME_COMMAND}[ ](?: (?:-[a-zA-Z]{{0,4}}u|-U|--(?:proxy-)?user)[ =]?
-                                     (?: ["'][^\s:"']{{0,100}}:([^"'\n]{{1,200}})["'] | [^\s:]{{0,100}}:{_ARGUMENT} )
-                                   | -b[ ](?=[^\s=]{{1,100}}=){_ARGUMENT} )"""),
-    ),
-    (
-        " -p",
-        _Pattern(rf"""
-            (?: (?:mysql|mariadb){_SAME_COMMAND}[ ]-p | sshpass[ ]-p[ ]?
-              | (?:(?:docker|podman|registry|az|oc)[ ]login|mongo(?:sh|dump|restore)?[ ](?=[^\n]{{0,200}}-u[ ]))
-                {_SAME_COMMAND}[ ]-p[ ] ) {_ARGUMENT}"""),
-    ),
-    ("redis-cli", _Pattern(rf"redis-cli{_SAME_COMMAND}[ ]-a[ ]{_ARGUMENT}")),
+    ("@", [("://", _USERINFO), (":\\/", _USERINFO)]),
+    ("/", [("hook", _WEBHOOK)]),
+    ("-", [("curl ", _CURL), (" -p", _SHORT_FLAG), ("redis-cli", _REDIS)]),
+    (" ", [("bearer ", _BEARER)]),
+    ("'", [("identified by", _SQL_USER)]),
 )
 
 
@@ -218,6 +216,7 @@ _AFTER_NAME = _Pattern(r"""
         (?:[|>]-?\r?\n[ ]{1,40}+)?                                                      # a YAML block
       | (?P<tag>>)(?=[^<>\s]{1,200}</)
       | (?P<loose>\\{0,7}["'],[ ]?(?=\\{0,7}["'])|[ ](?:is|was)(?:[ ]now)?:?[ ]|[ \t]{1,8}+)
+        (?P<plain>(?![^\s\d@#$%^&*!]{0,60}+[\d@#$%^&*!]|\\{0,7}["']))?                  # only a word follows
     )""")
 _SCHEME = _Pattern(r"(?i:bearer|basic|token|bot|digest|negotiate|api-?key|key|oauth|ssws)[ ]+")
 _OPENING_QUOTE = _Pattern(r"""(?:[bfr](?=["']))?(\"\"\"|'''|\\{0,7}["']|[`“‘「『])""")
@@ -227,8 +226,9 @@ _COOKIES = _Pattern(
     r"""[\w.%-]{1,100}=(?:"[^"\s]{1,200}")?[!#-&(-:<-\[\]-_a-~]*(?:;[ ]?[\w.%-]{1,100}=[!#-&(-:<-\[\]-_a-~]*)*"""
 )
 _STAND_IN = _Pattern(r"""
-    \[redacted\] | \$[{(] | \$[A-Za-z_]+\d?$ | \$[A-Z_][A-Z0-9_]*$ | \$\d$ | \$env: | \{\{ | [#]?\{[\w.\[\]'"()]*\}?$
-    | <.*>$ | %\w+%$ | %(?:\(\w+\))?s$ | \W*$ | \w{0,8}[-_]?(?:\.\.\.|\*{3,}|[xX]{3,})$ | (?i:your|insert)[-_ ]
+    \[redacted\] | \$[{(] | \$[A-Za-z_]+\d?$ | \$[A-Z_][A-Z0-9_]*$ | \$\d$ | \$env: | \{\{
+    | [#]?\{[\w.\[\]'"()]*\}(?:$|\W)
+    | <.*>$ | %\w+%$ | %(?:\(\w+\))?s$ | \W*$ | [A-Za-z_-]{0,12}(?:\.\.\.|\*{3,}|[xX]{3,})$ | (?i:your|insert)[-_ ]
     | (?:~|\.\.?)/ | (?:/[A-Za-z.]?[a-z0-9_.-]{1,30})+/?$ | (?:https?|op|file)://
     | (?i:true|false|null|none|nil|undefined|yes|no|required|optional|redacted|hidden|unset|empty|missing|include
          |omit|same-origin|str|string|bytes|bool|boolean|int|number|any|text|read|write)$""")
@@ -236,9 +236,13 @@ _CODE = _Pattern(r"""
     [!&*(]? [A-Za-z_$][\w$]* (?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)* !? [(\[] (?:[^)\]]*$|.*[)\]](?:\.\w+)*$)   # a call
     | [!&*]? [A-Za-z_$]+ (?:(?:\??\.|::|->)(?:[A-Za-z_$]+\d?|[A-Z0-9_]+))+ !?$                             # a field
     | [\[{(]""")
-_IDENTIFIER = _Pattern(r"_*[A-Za-z][a-z]*(?:_[a-z]+|[A-Z][a-z]+)+$ | [A-Z]+(?:_[A-Z]+)+$")
+_IDENTIFIER = _Pattern(r"_+[a-z]+$ | _*[A-Za-z][a-z]*(?:_[a-z]+|[A-Z][a-z]+)+$ | [A-Z]+(?:_[A-Z]+)+$")
+_TYPE_ENDINGS = ("Token", "Key", "Str", "String", "Bytes", "Credential", "Credentials")  # `token: AccessToken`
 _LINE_END = _Pattern(r"""[ \t]*(?:$|[\r\n#"'`]|\\[rn]|[\u3000-\uffef])""")
-_RANDOM = _Pattern(r"(?=.*\d[A-Za-z]+\d|.*[a-z][A-Z]+\d|.*[A-Za-z]\d{4})(?=.*[A-Za-z0-9]{12})[\w+/=.~%:-]{16,}$")
+_RANDOM = _Pattern(r"""
+    (?=.*\d[A-Za-z]+\d|.*[a-z][A-Z]+\d|.*[A-Za-z]\d{4}|.*\w=+$) (?=.*[A-Za-z0-9]{12})
+    (?!.*[-_:/][a-z]{4,}[-_:/][a-z]{4,}[-_:/])
+    [\w+/=.~%:-]{16,}$""")
 _PASSWORD_LIKE = _Pattern(
     r"(?=.*[A-Za-z])(?=.*[\d@#$%^&*]|.*!.)(?!(?:argon|sha|utf|base|pbkdf|oauth)-?\d)\S{6,}$|\d{6,}$"
 )
@@ -255,7 +259,8 @@ class _Setting(Enum):
     """What surrounds a value, which says how likely a bare word is to be the secret itself."""
 
     LITERAL = auto()  # a shell variable, a flag or a query string
-    CODE = auto()  # source, YAML or a label: a word may be a variable, or start a sentence
+    CONFIG = auto()  # YAML or a label: a word that does not end its line may be a variable, or start a sentence
+    CODE = auto()  # a word that is spelled like a variable is one
     PROSE = auto()  # nothing says that a value follows at all
 
 
@@ -272,10 +277,14 @@ def _named_values(text: str, lowered: str, word: str) -> Iterator[Span]:
     for at in _positions(lowered, word):
         if at < done or not (after := _AFTER_NAME.re.match(text, at)):
             continue
+        if after["plain"] is not None and "--" not in text[max(at - 30, 0) : at]:
+            continue
         before = _NAME_BACKWARDS.re.match(text[max(at - 60, 0) : at][::-1])
         start = at - (before.end() if before else 0)
         lead = text[start - 1 : start]
         name = text[start + (lead == "\\" and start < at) : after.end("rest")]  # the n of an escaped newline
+        if lowered.endswith(("api ", "secret ", "access ", "private "), 0, start) and name.lower() == "key":
+            name = "api_key"
         if not (kind := _kind_of(name)) or (lead == "/" and after["sign"] != "=" and name.isalpha()):
             continue
         if name.startswith("--") and not name.startswith(("--no-", "--ask-", "--with-")):
@@ -285,7 +294,7 @@ def _named_values(text: str, lowered: str, word: str) -> Iterator[Span]:
         elif after["tag"] or (after[0].endswith(after["rest"] + "=") and (name.isupper() or lead in ("?", "&", ";"))):
             setting = _Setting.LITERAL
         else:
-            setting = _Setting.CODE
+            setting = _Setting.CODE if " = " in after[0] else _Setting.CONFIG
         if kind is _Kind.VAGUE and lead in ("?", "&"):
             kind = _Kind.SECRET
         if span := _value(text, after.end(), name, kind, setting):
@@ -325,6 +334,8 @@ def _value(text: str, at: int, name: str, kind: _Kind, setting: _Setting) -> Spa
         return cookies.span() if cookies else None
     if scheme := _SCHEME.re.match(text, at, at + 20):
         at = scheme.end()
+        if kind is _Kind.HEADER and setting is not _Setting.PROSE:
+            setting = _Setting.LITERAL
     if not (probe := body.match(text, at, at + _PROBE)):
         return None
     value = probe[0] if quoted else _without_punctuation(probe[0])
@@ -357,13 +368,29 @@ def _is_secret(value: str, name: str, kind: _Kind, setting: _Setting, quoted: bo
         if quoted:
             return not (" " in value and "password" in value.lower())  # a form's label, or an error message
         if setting is _Setting.LITERAL:
-            return ends_line or value.lower() not in ("flag", "option", "argument", "and", "for", "the", "with")
-    elif " " in value or not value.isascii() or len(value) < (10 if value.isdigit() else 6):
+            return value.lower() not in (
+                "flag",
+                "flags",
+                "option",
+                "options",
+                "argument",
+                "and",
+                "for",
+                "the",
+                "with",
+            )
+    elif " " in value or not value.isascii() or (value.isdigit() and len(value) < 10):
+        return False
+    elif name.isupper() and setting is _Setting.LITERAL:
+        return True
+    elif len(value) < 6:
         return False
     elif quoted or setting is _Setting.LITERAL:
         return name.lower() != "token" or len(value) >= 12 or not value.isalpha()  # a lexer's token is a word
-    if _IDENTIFIER.re.match(value) or value.lower() in name.lower():
+    if value.lower() in name.lower():
         return False
+    if _IDENTIFIER.re.match(value):
+        return setting is _Setting.CONFIG and ends_line and not value.endswith(_TYPE_ENDINGS)
     if value.replace("-", "").isalpha():
         return len(value) >= 16 or (ends_line and name.lower() not in ("token", "authorization"))
     return True
