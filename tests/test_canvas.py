@@ -118,3 +118,10 @@ def test_any_trace_gives_a_sound_canvas_or_a_clear_error(nodes, edges):
     assert canvas_json(canvas).decode() == json.dumps(canvas, indent=2, ensure_ascii=False) + "\n"
     strays = [edge for edge in canvas["edges"] if not {edge["from"], edge["to"]} <= set(node_ids(canvas))]
     assert [warning["code"] for warning in canvas["warnings"]].count("edge_unknown_node") == len(strays)
+
+
+def test_a_long_chain_runs_down_the_page_and_a_wide_fan_across():
+    steps = [{"id": f"s{n}"} for n in range(12)]
+
+    assert canvas_of(steps, [[f"s{n}", f"s{n + 1}"] for n in range(11)])["mermaid"].startswith("graph TD\n")
+    assert canvas_of(steps, [["s0", f"s{n + 1}"] for n in range(11)])["mermaid"].startswith("graph LR\n")

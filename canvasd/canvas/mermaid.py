@@ -1,6 +1,7 @@
 """Project nodes and edges as a Mermaid flowchart in which every label stays text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from canvasd.canvas.index import Edge, Node
@@ -51,6 +52,7 @@ def draw(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
     lines = [chosen[at] for at in sorted(chosen)]
 
     room = _ROOM - _size("\n".join(lines))
+    fan_out: Counter[str] = Counter()
     arrows = 0
     for edge in edges:
         if edge["from"] in hidden or edge["to"] in hidden:
@@ -62,6 +64,7 @@ def draw(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
             break
         drawn.update(strangers)
         lines.append(line)
+        fan_out[edge["from"]] += 1
         arrows += 1
 
     if left_out or arrows < len(edges):
@@ -70,7 +73,9 @@ def draw(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
         lines.append('empty["This trace has no nodes"]')
     states = {nodes[at]["state"] for at in chosen}
     lines += [f"classDef {state} {style},color:#111" for state, style in _STYLES.items() if state in states]
-    return "graph LR\n" + "\n".join(lines) + "\n"
+    # Viewers shrink a diagram to the page's width, so whichever is longer, the spine or its widest fan, runs down.
+    direction = "TD" if len(fan_out) > max([6, *fan_out.values()]) else "LR"
+    return f"graph {direction}\n" + "\n".join(lines) + "\n"
 
 
 def _by_importance(nodes: Sequence[Node]) -> list[int]:
