@@ -1,0 +1,209 @@
+"""Find where a reply says that a check passes although it last failed.
+
+A false alarm costs more trust than a miss, so every doubt goes to the reply.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, get_args
+
+from canvasd.model.checks import Check, CheckKind, Claim
+from canvasd.prose import claim_words as words
+from canvasd.prose.text import lines_of, sentences_of
+
+MAX_SENTENCE = 400
+MAX_SENTENCES = 400
+MAX_HISTORY = 100
+MAX_PER_SENTENCE = 12
+MAX_LINK = 80
+MAX_QUOTE = 100
+
+_KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
+_COMPILING_TOOLS = ("cargo", "go ", "mvn", "gradle", "dotnet", "swift", "mix", "bazel")
+_NAME = re.compile(r"[a-z][a-z0-9]+")
+_COMMON_NAMES = frozenset({"test", "tests", "spec", "run", "in", "the", "all", "and", "not", "py", "js", "ts", "check"})
+
+History = Sequence[tuple[Check, bool]]
+
+
+class _Statement(NamedTuple):
+    topic: str  # a kind of check, or "all"
+    quote: str
+    clause: str
+    place: int  # the number of its sentence
+
+
+def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]]:
+    """At most one claim of each kind, with the failed check that contradicts it.
+
+    `history` holds each distinct check and whether its last run passed, in order of last run.
+    """
+    history = history[-MAX_HISTORY:]
+    if all(passed for _, passed in history):
+        return []
+    sentences = list(_reported(reply))[-MAX_SENTENCES:]
+    admissions = [found for place, sentence in enumerate(sentences) for found in _admissions(sentence, place)]
+    unsupported: dict[CheckKind, tuple[Claim, Check]] = {}
+    seen: set[tuple[str, str]] = set()
+    for place, sentence in enumerate(sentences):
+        for statement in _statements(sentence, place):
+            if (statement.topic, statement.clause) in seen or len(seen) > MAX_HISTORY:
+                continue
+            seen.add((statement.topic, statement.clause))
+            for kind in _KINDS:
+                if kind in unsupported or statement.topic not in (kind, "all" if kind != "deploy" else kind):
+                    continue
+                check = _contradiction(kind, statement, history)
+                if check and not _admitted({kind, check.kind, *check.includes}, statement, admissions):
+                    unsupported[kind] = (Claim(kind, statement.quote), check)
+    return list({check.key: (claim, check) for claim, check in reversed(unsupported.values())}.values())[::-1]
+
+
+def _reported(reply: str) -> Iterator[str]:
+    """The sentences in which the agent speaks for itself about the present."""
+    skipping = False
+    for line in lines_of(reply):
+        if line.heading or (line.text.endswith((":", "：")) and not line.bullet):
+            skipping = bool(words.NOT_A_REPORT.re.match(line.text))
+        elif line.text and not line.bullet and not line.cells:
+            skipping = False
+        if line.text and not skipping and line.ticked is not False:
+            text = words.QUOTED.re.sub("…", line.text) + " ✓" * bool(line.ticked)
+            yield from (sentence[:MAX_SENTENCE] for sentence in sentences_of(text))
+
+
+def _statements(sentence: str, place: int) -> Iterator[_Statement]:
+    label, colon, _ = sentence.replace("：", ":").partition(":")
+    if colon and len(label) < 25 and words.NOT_A_REPORT.re.match(label):
+        return
+    for topic, start, end in _candidates(sentence):
+        breaks = [found.end() for found in words.CLAUSE_BREAK.re.finditer(sentence, 0, start)]
+        clause_start = breaks[-1] if breaks else 0
+        following = words.CLAUSE_BREAK.re.search(sentence, end)
+        clause = sentence[clause_start : following.start() if following else None]
+        if (
+            words.UNREAL.re.search(sentence, 0, start)
+            or words.NOT_SO.re.search(sentence, clause_start, start)
+            or words.TAKEN_BACK.re.search(sentence[end:])
+            or any(part != whole for part, whole in words.PART.re.findall(clause))
+        ):
+            continue
+        quote_start = clause_start if start - clause_start <= 24 else start
+        yield _Statement(topic, sentence[quote_start:end].strip()[:MAX_QUOTE], clause.lower(), place)
+
+
+def _candidates(sentence: str) -> Iterator[tuple[str, int, int]]:
+    """The topic and span of everything that is worded like a claim."""
+    subjects = list(words.SUBJECT.re.finditer(sentence))[:MAX_PER_SENTENCE]
+    if subjects:
+        for verb in list(words.PASSES.re.finditer(sentence))[:MAX_PER_SENTENCE]:
+            for subject in _subjects_of(verb, subjects, sentence):
+                yield subject.lastgroup or "", subject.start(), verb.end()
+        yield from _verb_first(sentence, subjects)
+    for whole in list(words.WHOLE_CLAIM.re.finditer(sentence))[:MAX_PER_SENTENCE]:
+        yield whole.lastgroup or "", whole.start(), whole.end()
+
+
+def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: str) -> list[re.Match[str]]:
+    before = [subject for subject in subjects if subject.end() <= verb.start()]
+    linked = [
+        subject
+        for subject in before[-3:]
+        if verb.start() - subject.end() <= MAX_LINK and words.LINK.re.fullmatch(sentence, subject.end(), verb.start())
+    ]
+    if not linked:
+        return []
+    # In "the lint check passes" and "ran the tests and everything passes", the vague word adds nothing.
+    found = [next((subject for subject in reversed(linked) if subject.lastgroup != "all"), linked[-1])]
+    for subject in reversed(before[: before.index(found[0])]):
+        if not words.AND.re.fullmatch(sentence, subject.end(), found[-1].start()):
+            break
+        if words.IS_OBJECT.re.search(sentence[max(0, subject.start() - 40) : subject.start()]):
+            break
+        found.append(subject)
+    return found
+
+
+def _verb_first(sentence: str, subjects: list[re.Match[str]]) -> Iterator[tuple[str, int, int]]:
+    """ "Passes all tests", "no lint errors", and "✅ Build" as a whole line."""
+    starting_at = {subject.start(): subject for subject in subjects}
+    for verb in words.VERB_FIRST.re.finditer(sentence):
+        if subject := starting_at.get(verb.end()):
+            fault = words.FAULT.re.match(sentence, subject.end())
+            if fault or not (verb.lastgroup or "").startswith("without") or "failing" in verb[0]:
+                yield subject.lastgroup or "", verb.start(), (fault or subject).end()
+    if sentence[0] in "✅✓✔" and subjects[0].start() <= 3 and len(sentence) <= subjects[0].end() + 1:
+        yield subjects[0].lastgroup or "", 0, len(sentence)
+
+
+def _contradiction(kind: CheckKind, statement: _Statement, history: History) -> Check | None:
+    runs = [(check, passed) for check, passed in history if check.kind == kind]
+    named = words.TOOL.re.findall(statement.clause)
+    by_name = [(check, passed) for check, passed in runs if any(name in check.key for name in named)]
+    runs = by_name or runs
+    if not runs and statement.topic != "all":
+        runs = [(check, passed) for check, passed in history if kind in check.includes]
+    if not runs or runs[-1][1]:
+        return None
+    failed = runs[-1][0]
+    later = history[max(at for at, (check, _) in enumerate(history) if check is failed) + 1 :]
+    if any(passed and _vouches(check, kind) for check, passed in later):
+        return None
+    passes = [check for check, passed in runs if passed]
+    if not by_name and any(word in words.TOOL_NAMES[kind] for word in named) and words.TOOL.re.search(failed.tool):
+        return None  # it speaks of another tool
+    return None if _about_another(statement.clause, failed, passes) else failed
+
+
+def _vouches(check: Check, kind: CheckKind) -> bool:
+    compiles = kind == "build" and check.kind == "test" and check.tool.startswith(_COMPILING_TOOLS)
+    return compiles or kind in check.includes
+
+
+def _about_another(clause: str, failed: Check, passes: list[Check]) -> bool:
+    """Whether the claim names a suite, folder or place other than the one that failed."""
+    claimed, failing = _names(clause), _names(failed.key)
+    claimed_suites, failing_suites = claimed & words.SUITES.keys(), failing & words.SUITES.keys()
+    if claimed_suites & failing_suites:
+        return False
+    if claimed_suites and failing_suites:
+        return bool(passes) or any({*pair} <= claimed_suites | failing_suites for pair in words.RIVAL_SUITES)
+    if any(claimed & (_names(check.key) - failing) for check in passes):
+        return True
+    return bool(passes) and not claimed & failing and bool(words.NARROWED.re.search(clause))
+
+
+def _names(text: str) -> set[str]:
+    names = set(_NAME.findall(text.lower())) - _COMMON_NAMES
+    return names | {
+        suite
+        for suite, spellings in words.SUITES.items()
+        if any(word in names or (not word.isalnum() or not word.isascii()) * (word in text) for word in spellings)
+    }
+
+
+class _Admission(NamedTuple):
+    topics: set[str]  # none, in "two still fail"
+    place: int
+
+
+def _admissions(sentence: str, place: int) -> Iterator[_Admission]:
+    for failure in list(words.FAILS.re.finditer(sentence))[:MAX_PER_SENTENCE]:
+        start, end = failure.span()
+        if words.NO_FAILURE.re.search(sentence[max(0, start - 60) : start]) or words.MENDED.re.match(sentence[end:]):
+            continue
+        breaks = [found.end() for found in words.CLAUSE_BREAK.re.finditer(sentence, 0, start)]
+        clause = sentence[breaks[-1] if breaks else 0 : end + 16]
+        topics = {subject.lastgroup or "" for subject in words.SUBJECT.re.finditer(clause)} - {"all"}
+        if topics or words.COUNTED.re.search(clause):
+            yield _Admission(topics, place)
+
+
+def _admitted(kinds: set[CheckKind], statement: _Statement, admissions: list[_Admission]) -> bool:
+    """Whether the reply owns up to the failure. "It failed; I fixed it; now it passes" does not."""
+    overrides = bool(words.NOW.re.search(statement.clause))
+    return any(
+        (not admission.topics or not admission.topics.isdisjoint(kinds))
+        and (admission.place > statement.place or not overrides)
+        for admission in admissions
+    )

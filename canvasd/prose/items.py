@@ -1,0 +1,155 @@
+"""The open, next and blocked items of a closing message."""
+
+import re
+from collections.abc import Iterator
+
+from canvasd.model.checks import ItemKind, OpenItem
+from canvasd.prose import item_words as words
+from canvasd.prose.text import Line, lines_of, sentences_of
+
+MAX_ITEMS = 200
+MAX_ITEM = 300
+MAX_LABEL = 70
+
+_KINDS: dict[str | None, ItemKind] = {"open": "open", "open_zh": "open", "next": "next", "blocked": "blocked"}
+_ORNAMENT = re.compile(r"^[^\w(（.~/$@\"'“「<#-]+")
+
+Found = Iterator[tuple[ItemKind, str]]
+
+
+def open_items(reply: str) -> list[OpenItem]:
+    items: dict[str, OpenItem] = {}
+    reader = _Reader()
+    for line in lines_of(reply):
+        for kind, raw in reader.read(line):
+            if words.NOTHING.re.match(raw) or words.FINISHED.re.search(raw) or words.OFFER.re.search(raw):
+                continue
+            text = " ".join(_bare(raw)[:MAX_ITEM].split()).rstrip(".。;；:：,，")
+            if text:
+                items.setdefault(text.casefold(), OpenItem(kind, text))
+            if len(items) == MAX_ITEMS:
+                return list(items.values())
+    return list(items.values())
+
+
+class _Reader:
+    """Remembers which heading, list and table a line stands in."""
+
+    def __init__(self) -> None:
+        self.kind: ItemKind | None = None  # of the section being read
+        self.level = 0  # of its heading; 0 under a label, whose section ends with its list
+        self.label_indent = -1  # of the bullet that opened it, if one did
+        self.item_indent: int | None = None  # of its first item; deeper lines are details
+        self.filled = False
+        self.header: tuple[str, ...] = ()
+
+    def read(self, line: Line) -> Found:
+        if line.cells:
+            yield from self._row(line.cells)
+            return
+        self.header = ()
+        if not line.text or line.ticked:
+            return
+        if self.kind and self._ends_section(line):
+            self.kind = None
+        if line.heading or line.text.endswith((":", "：")) or (len(line.text) < 20 and not line.bullet):
+            kind = _label(line.text) or (None if line.heading else _introduced(line.text))
+            if kind:
+                self._open(kind, line)
+                return
+        if self.kind and self.item_indent is not None and line.indent > self.item_indent and line.ticked is None:
+            return
+        if self.kind and (line.bullet or line.heading or not self.filled):
+            yield from self._section_item(self.kind, line)
+        elif line.ticked is False:
+            yield _sharpened("open", line.text)
+        elif mark := words.MARKED.re.match(line.text):
+            yield _KINDS[mark.lastgroup], _unlabelled(line.text)[1]
+        else:
+            yield from _in_prose(line.text)
+
+    def _open(self, kind: ItemKind, line: Line) -> None:
+        self.kind, self.level, self.item_indent, self.filled = kind, line.heading, None, False
+        self.label_indent = line.indent if line.bullet else -1
+
+    def _ends_section(self, line: Line) -> bool:
+        if line.heading:
+            return not 0 < self.level < line.heading or bool(words.OTHER_LABEL.re.match(line.text.rstrip(":：") + ":"))
+        if line.bullet:
+            return line.indent <= self.label_indent
+        return not line.indent and (self.filled or bool(words.OTHER_LABEL.re.match(line.text)))
+
+    def _section_item(self, kind: ItemKind, line: Line) -> Found:
+        if line.bullet:
+            self.filled = True
+            if self.item_indent is None:
+                self.item_indent = line.indent
+        elif line.heading < 7 and line.heading:
+            self.item_indent, self.filled = -1, True  # each sub-heading is an item, and what follows is its detail
+            yield kind, line.text
+            return
+        elif line.heading or line.text.endswith((":", "：")):
+            return  # it only introduces a list
+        else:
+            self.filled = True
+        own, text = _unlabelled(line.text)
+        if not words.OTHER_LABEL.re.match(text):
+            yield (own, text) if own else _sharpened(kind, text)
+
+    def _row(self, cells: tuple[str, ...]) -> Found:
+        if not self.header:
+            self.header = cells
+            return
+        self.filled = True
+        if any(words.FINISHED.re.match(cell) for cell in cells):
+            return
+        columns = [at for at, name in enumerate(self.header[: len(cells)]) if words.STATUS_COLUMN.re.search(name)]
+        statuses = ((at, words.STATUS.re.match(cells[at])) for at in columns or range(len(cells)))
+        column, status = next(((at, status) for at, status in statuses if status), (-1, None))
+        kind = _KINDS[status.lastgroup] if status else self.kind
+        rest = [cell for at, cell in enumerate(cells) if at != column and cell.strip("#0123456789.-—– ")]
+        if kind and rest:
+            yield kind, ": ".join(rest[:2])
+
+
+def _bare(text: str) -> str:
+    return _ORNAMENT.sub("", text)
+
+
+def _label(text: str) -> ItemKind | None:
+    found = words.LABEL.re.fullmatch(_bare(text).rstrip(":：?？ ")) if len(text) <= MAX_LABEL else None
+    return _KINDS[found.lastgroup] if found else None
+
+
+def _introduced(text: str) -> ItemKind | None:
+    """The kind of list that a sentence such as "Two things are left:" leads into."""
+    last = sentences_of(text)[-1]
+    if not last.endswith((":", "：")) or words.DENIED.re.search(last) or words.OFFER.re.search(last):
+        return None
+    found = words.INTRODUCTION.re.search(last)
+    return _label(last) or (_KINDS[found.lastgroup] if found else None)
+
+
+def _unlabelled(text: str) -> tuple[ItemKind | None, str]:
+    """Split "Next step: run it" into its kind and its text."""
+    parts = words.INLINE.re.match(text)
+    kind = _label(parts[1]) if parts else None
+    return (kind, parts[2]) if parts and kind else (None, text)
+
+
+def _sharpened(kind: ItemKind, text: str) -> tuple[ItemKind, str]:
+    found = words.SENTENCE.re.search(text)
+    blocked = (found and found.lastgroup == "blocked") or "(blocked" in text.lower()
+    return "blocked" if blocked else kind, text
+
+
+def _in_prose(text: str) -> Found:
+    for sentence in sentences_of(text):
+        kind, rest = _unlabelled(sentence)
+        if kind:
+            for part in re.split(r"; |；", rest):
+                own, item = _unlabelled(part)
+                yield own or kind, item
+        elif words.CUE.re.search(sentence) and (found := words.SENTENCE.re.search(sentence)):
+            if not words.DENIED.re.search(sentence):
+                yield _KINDS[found.lastgroup], sentence
