@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from functools import wraps
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from canvasd.model.filter import Filter
+
+_SECONDS = {"minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600, "days": 86_400, "weeks": 604_800}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+
+
+class Since(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """A moment in local time, as seconds since the epoch."""
+
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if isinstance(value, int | float):
+            return float(value)
+        try:
+            return _moment(value.strip())
+        except (ValueError, OverflowError, OSError):
+            self.fail(f"{value!r} is not a time; try yesterday, today, 12h, 3d, 2w, 2026-12-24 or '2026-12-24 18:00'")
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        words = ("today", "yesterday", "12h", "3d", "1w")
+        return [CompletionItem(word) for word in words if word.startswith(incomplete)]
+
+
+def _moment(text: str) -> float:
+    if text.lower() in ("today", "yesterday"):
+        day = date.today() - timedelta(days=text.lower() == "yesterday")
+        return datetime(day.year, day.month, day.day).timestamp()
+    if span := re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]+)(?: ago)?", text.lower()):
+        for unit, seconds in _SECONDS.items():
+            if unit.startswith(span[2]):
+                return max(0.0, time.time() - float(span[1]) * seconds)
+    return datetime.fromisoformat(text).timestamp()
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --since, --session and --project. The command receives them as `wanted: Filter`."""
+
+    @click.option("--since", type=Since(), help="Only from this local time on: yesterday, 12h, 3d or a date.")
+    @click.option("--session", metavar="ID", help="Only this session; the start of its id is enough.")
+    @click.option("--project", metavar="NAME|DIR", help="Only work done in this folder, such as shop-api or `.`.")
+    @wraps(command)
+    def with_filter(*args: Any, since: float | None, session: str | None, project: str | None, **others: Any) -> None:
+        command(*args, wanted=make_filter(since, session, project), **others)
+
+    return with_filter
+
+
+def make_filter(since: float | None = None, session: str | None = None, project: str | None = None) -> Filter:
+    if not project or not re.match(r"[/~]|\.\.?(/|$)", project):
+        return Filter(since, session, project)
+    folder = os.path.abspath(os.path.expanduser(project))
+    return Filter(since, session, folder, (os.path.realpath(folder),))

@@ -1,0 +1,123 @@
+"""What the commands that read receipts share: finding the folder, measuring the terminal, and printing."""
+
+import os
+import shlex
+import sys
+import time
+from pathlib import Path
+
+import click
+from click.shell_completion import CompletionItem
+
+from canvasd import config
+from canvasd.model.errors import UserError
+from canvasd.receipts.read import Shelf, read_map
+from canvasd.views.screen import UNLIMITED, Screen
+from canvasd.views.text import counted, fit, plain
+
+dir_option = click.option(
+    "--dir",
+    "directory",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="A folder of receipts, such as `scan --out` writes. Default: the config's outputDir.",
+)
+
+
+def receipts_dir(config_option: Path | None, directory: Path | None) -> Path:
+    if directory is None:
+        return config.output_dir(config.config_path(_named_config(config_option)))
+    folder = Path(os.path.abspath(os.path.expanduser(directory)))
+    if not os.path.isdir(folder):
+        raise UserError(f"{directory}: no such folder; name one that `canvasd scan --out` wrote")
+    return folder
+
+
+def load_config(config_option: Path | None) -> config.Config:
+    """The defaults if there is no file."""
+    path = config.config_path(_named_config(config_option))
+    return config.load(path) if os.path.lexists(path) else config.defaults(path)
+
+
+def _named_config(config_option: Path | None) -> Path | None:
+    if config_option and not os.path.lexists(os.path.expanduser(config_option)):
+        raise UserError(f"{config_option}: there is no config file; check the path, or write one with `canvasd init`")
+    return config_option
+
+
+def terminal(config_option: Path | None = None, directory: Path | None = None) -> Screen:
+    def quoted(path: Path) -> str:
+        return shlex.quote(str(path))
+
+    return Screen(
+        now=time.time(),
+        columns=max(size[0], 40) if (size := terminal_size()) else UNLIMITED,
+        colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb",
+        home=os.path.expanduser("~").rstrip("/"),
+        command=f"canvasd --config {quoted(config_option)}" if config_option else "canvasd",
+        dir_option=f"--dir {quoted(directory)}" if directory else "",
+    )
+
+
+def terminal_size() -> tuple[int, int] | None:
+    """Columns and lines, or None in a pipe."""
+    if not sys.stdout.isatty():
+        return None
+    from shutil import get_terminal_size
+
+    columns, lines = get_terminal_size()
+    return columns, lines
+
+
+def say(text: str) -> None:
+    """Print a result. A character that the terminal's encoding lacks becomes `?`, not a crash."""
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, "replace").decode(encoding) + "\n")
+
+
+def say_json(value: object) -> None:
+    """JSON is UTF-8 whatever the locale."""
+    from canvasd.views.text import json_line
+
+    sys.stdout.buffer.write(json_line(value).encode() + b"\n")
+
+
+def note(text: str) -> None:
+    sys.stdout.flush()
+    click.echo(plain(text), err=True)
+
+
+def name_damaged(shelf: Shelf, screen: Screen, most: int = 5) -> None:
+    for error in shelf.damaged[:most]:
+        note(f"canvasd: skipped {os.path.basename(error.folder)}: {error.cause}")
+    if shelf.damaged:
+        note(f"canvasd: {counted(len(shelf.damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
+
+
+def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    found = [CompletionItem("last", help="the newest receipt")] * "last".startswith(incomplete)
+    try:
+        for receipt in _shelf_being_typed(ctx).receipts():
+            if receipt.id.startswith(incomplete) and receipt.id.isalnum():
+                found.append(CompletionItem(receipt.id, help=fit(plain(receipt.title), 60)))
+            if len(found) > 20:
+                break
+    except UserError:
+        pass
+    return found
+
+
+def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    try:
+        nodes = read_map(_shelf_being_typed(ctx).find(ctx.params.get("receipt_id") or "last")).nodes
+    except UserError:
+        return []
+    return [
+        CompletionItem(node.id, help=fit(plain(node.label), 60))
+        for node in nodes
+        if node.id.startswith(incomplete) and node.id.isidentifier()
+    ]
+
+
+def _shelf_being_typed(ctx: click.Context) -> Shelf:
+    return Shelf(receipts_dir(ctx.find_root().params.get("config"), ctx.params.get("directory")))

@@ -1,0 +1,63 @@
+"""Apply retention. Only a real folder with our name and our receipt.json is ever removed."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from canvasd.model.policy import Retention
+from canvasd.receipts.read import NAME, Damaged, folder_names, id_of, read_receipt
+from canvasd.receipts.values import Receipt
+
+
+def prune(output_dir: Path, retention: Retention, now: float, dry_run: bool = False) -> list[Path]:
+    """The folders that were removed, oldest first. One that cannot be removed stays, and does not stop the others.
+
+    Raises OSError if `output_dir` cannot be listed.
+    """
+    removed = []
+    for receipt in expired(output_dir, retention, now):
+        try:
+            if not dry_run:
+                remove(Path(receipt.folder))
+        except OSError:
+            continue
+        removed.append(Path(receipt.folder))
+    return removed
+
+
+def expired(output_dir: Path, retention: Retention, now: float) -> list[Receipt]:
+    """Those beyond either limit, oldest first, so that stopping midway never uncovers a superseded receipt."""
+    days, count = retention.keep_days, retention.keep_count
+    if days is None and count is None:
+        return []
+    ours = sorted(_ours(output_dir), key=lambda receipt: -receipt.ended_at)
+    return [
+        receipt
+        for newer, receipt in enumerate(ours)
+        if (count is not None and newer >= count) or (days is not None and receipt.ended_at < now - days * 86_400)
+    ][::-1]
+
+
+def remove(folder: Path) -> None:
+    """Readers see the whole receipt or none. Dying after the rename leaves a folder that the daemon sweeps."""
+    bin_ = tempfile.mkdtemp(prefix=".canvasd-tmp-", dir=folder.parent)
+    try:
+        os.rename(folder, os.path.join(bin_, folder.name))
+    finally:
+        shutil.rmtree(bin_)
+
+
+def _ours(output_dir: Path) -> Iterator[Receipt]:
+    for name in folder_names(output_dir):
+        folder = f"{output_dir}/{name}"
+        if not NAME.fullmatch(name) or os.path.islink(folder):
+            continue
+        try:
+            receipt = read_receipt(folder)
+        except Damaged:
+            continue
+        if receipt.id == id_of(name):
+            receipt.document = {}  # the daemon holds every receipt here at once, and needs none of their locators
+            yield receipt

@@ -1,0 +1,64 @@
+"""What a view needs to know of the terminal, and the pieces that every text view shares."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from canvasd.views.text import plain, wrap
+
+UNLIMITED = 100_000
+
+_CODES = {
+    "bold": "1",
+    "dim": "2",
+    "red": "31",
+    "green": "32",
+    "yellow": "33",
+    "blue": "34",
+    "magenta": "35",
+    "cyan": "36",
+}
+STATE_COLOURS = {"failed": "red", "blocked": "magenta", "pending": "yellow", "running": "blue", "done": "green"}
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    now: float
+    columns: int = UNLIMITED  # a pipe gets whole lines
+    colour: bool = False
+    home: str = ""
+    command: str = "canvasd"  # how to run us on the same receipts
+    dir_option: str = ""
+
+    def paint(self, text: str, style: str | None) -> str:
+        return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self.colour and style and text.strip() else text
+
+    def hint(self, *words: str) -> str:
+        """A command that the user can paste."""
+        return plain(" ".join([self.command, *words, self.dir_option]))
+
+    def path(self, path: str) -> str:
+        if self.home and f"{path}/".startswith(f"{self.home}/"):
+            path = "~" + path[len(self.home) :]
+        return plain(path)
+
+    def when(self, moment: float) -> str:
+        """Local time, as briefly as is unambiguous."""
+        then, now = datetime.fromtimestamp(moment), datetime.fromtimestamp(self.now)
+        days = (now.date() - then.date()).days
+        if days == 0:
+            return f"today {then:%H:%M}"
+        return f"{then:%a %H:%M}" if 0 < days < 7 else f"{then:%Y-%m-%d}"
+
+    def section(self, name: str, style: str | None, items: Iterable[str], most: int = 2, indent: int = 0) -> list[str]:
+        """Items in a column beside their name, each on up to `most` lines."""
+        lines = []
+        for item in items:
+            first, *rest = wrap(plain(item), self.columns - indent - 11, most)
+            lines += [first, *(f"  {line}" for line in rest)]
+        names = [self.paint(f"{name:<8}", style), *[" " * 8] * len(lines)]
+        return [f"{' ' * indent}{head} {line}" for head, line in zip(names, lines, strict=False)]
+
+
+def full_time(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment).astimezone():%Y-%m-%d %H:%M %Z}"
