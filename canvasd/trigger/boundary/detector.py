@@ -1,25 +1,28 @@
-"""Decide whether a run is a task boundary."""
+"""Decide whether a run is a task boundary, and say which phrases decided."""
 
-import re
+from canvasd.model.decision import Boundary
+from canvasd.trigger.boundary.features import Group, describe
+from canvasd.trigger.boundary.weights import KINDS, log_odds, shipped_weights
 
-from canvasd.model.decision import Boundary, BoundaryKind
-
-_CUES: dict[BoundaryKind, re.Pattern[str]] = {
-    "handoff": re.compile(r"\bhand-?(?:off|over)\b|交接"),
-    "checkpoint": re.compile(r"\bcheckpoint\b|檢查點|检查点"),
-    "map": re.compile(r"\b(?:task|work) map\b|任務地圖|任务地图"),
-    "verifier": re.compile(r"\bverdict\b|驗收|验收"),
-    "subagent": re.compile(r"\bsub-?agent (?:reported|finished|returned)\b"),
-    "closure": re.compile(r"\b(?:all done|wrap (?:it )?up|commit and push)\b|收尾|全部完成"),
-}
+_PHRASES_NAMED = 3
 
 
 def detect(prompt: str, reply: str) -> Boundary | None:
     """The boundary that this run is, if any. `prompt` is empty when the host started the run."""
-    text = f"{prompt[:400]}\n{reply[:400]}".lower()
-    return next((Boundary(kind, kind) for kind, cue in _CUES.items() if cue.search(text)), None)
+    run = describe(prompt, reply)
+    scores = shipped_weights().scores(run)
+    if log_odds(scores) <= 0:
+        return None
+    kind = scores.index(max(scores))
+    return Boundary(KINDS[kind], _deciding_phrases(run, kind))
 
 
-def is_about_the_work(prompt: str) -> bool:
-    """Whether a prompt only asks to wrap up, ship, verify or record the work already done."""
-    return len(prompt) < 200 and detect(prompt, "") is not None
+def _deciding_phrases(run: list[Group], kind: int) -> str:
+    """The entries of our own list that added most to a kind's score."""
+    added: dict[str, float] = {}
+    for group in run:
+        known, share = shipped_weights().groups[group.name], group.share
+        for feature in known.keys() & group.features:
+            added[feature] = added.get(feature, 0) + share * known[feature][kind]
+    strongest = sorted(added, key=lambda feature: (-added[feature], feature))
+    return ", ".join(strongest[:_PHRASES_NAMED])
