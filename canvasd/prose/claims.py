@@ -30,6 +30,7 @@ class _Statement(NamedTuple):
     topic: str  # a kind of check, or "all"
     quote: str
     clause: str
+    tool: str  # the checker that it names, if any
     place: int  # the number of its sentence
 
 
@@ -44,19 +45,21 @@ def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]
     sentences = list(_reported(reply))[-MAX_SENTENCES:]
     admissions = [found for place, sentence in enumerate(sentences) for found in _admissions(sentence, place)]
     unsupported: dict[CheckKind, tuple[Claim, Check]] = {}
-    seen: set[tuple[str, str]] = set()
+    seen: set[tuple[str, str, str]] = set()
     for place, sentence in enumerate(sentences):
         for statement in _statements(sentence, place):
-            if (statement.topic, statement.clause) in seen or len(seen) > MAX_HISTORY:
+            if (statement.topic, statement.tool, statement.clause) in seen or len(seen) > MAX_HISTORY:
                 continue
-            seen.add((statement.topic, statement.clause))
+            seen.add((statement.topic, statement.tool, statement.clause))
             for kind in _KINDS:
                 if kind in unsupported or statement.topic not in (kind, "all" if kind != "deploy" else kind):
                     continue
                 check = _contradiction(kind, statement, history)
-                if check and not _admitted({kind, check.kind, *check.includes}, statement, admissions):
+                if check is None or any(check is known for _, known in unsupported.values()):
+                    continue
+                if not _admitted({kind, check.kind, *check.includes}, statement, admissions):
                     unsupported[kind] = (Claim(kind, statement.quote), check)
-    return list({check.key: (claim, check) for claim, check in reversed(unsupported.values())}.values())[::-1]
+    return list(unsupported.values())
 
 
 def _reported(reply: str) -> Iterator[str]:
@@ -83,13 +86,16 @@ def _statements(sentence: str, place: int) -> Iterator[_Statement]:
         clause = sentence[clause_start : following.start() if following else None]
         if (
             words.UNREAL.re.search(sentence, 0, start)
+            or ((past := words.PAST.re.search(sentence, 0, start)) and not words.NOW.re.search(sentence, past.end()))
             or words.NOT_SO.re.search(sentence, clause_start, start)
             or words.TAKEN_BACK.re.search(sentence[end:])
             or any(part != whole for part, whole in words.PART.re.findall(clause))
         ):
             continue
         quote_start = clause_start if start - clause_start <= 24 else start
-        yield _Statement(topic, sentence[quote_start:end].strip()[:MAX_QUOTE], clause.lower(), place)
+        tool = words.TOOL.re.match(sentence, start)
+        quote = sentence[quote_start:end].strip()[:MAX_QUOTE]
+        yield _Statement(topic, quote, clause.lower(), tool[0].lower() if tool else "", place)
 
 
 def _candidates(sentence: str) -> Iterator[tuple[str, int, int]]:
@@ -109,7 +115,8 @@ def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: s
     linked = [
         subject
         for subject in before[-3:]
-        if verb.start() - subject.end() <= MAX_LINK and words.LINK.re.fullmatch(sentence, subject.end(), verb.start())
+        if verb.start() - subject.end() <= MAX_LINK
+        and not words.LINK.re.sub("", sentence[subject.end() : verb.start()])
     ]
     if not linked:
         return []
@@ -125,12 +132,12 @@ def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: s
 
 
 def _verb_first(sentence: str, subjects: list[re.Match[str]]) -> Iterator[tuple[str, int, int]]:
-    """ "Passes all tests", "no lint errors", and "✅ Build" as a whole line."""
+    """Claims such as "passes all tests", "no lint errors", and "✅ Build" as a whole line."""
     starting_at = {subject.start(): subject for subject in subjects}
     for verb in words.VERB_FIRST.re.finditer(sentence):
         if subject := starting_at.get(verb.end()):
             fault = words.FAULT.re.match(sentence, subject.end())
-            if fault or not (verb.lastgroup or "").startswith("without") or "failing" in verb[0]:
+            if fault or verb.lastgroup == "passes":
                 yield subject.lastgroup or "", verb.start(), (fault or subject).end()
     if sentence[0] in "✅✓✔" and subjects[0].start() <= 3 and len(sentence) <= subjects[0].end() + 1:
         yield subjects[0].lastgroup or "", 0, len(sentence)
@@ -138,8 +145,8 @@ def _verb_first(sentence: str, subjects: list[re.Match[str]]) -> Iterator[tuple[
 
 def _contradiction(kind: CheckKind, statement: _Statement, history: History) -> Check | None:
     runs = [(check, passed) for check, passed in history if check.kind == kind]
-    named = words.TOOL.re.findall(statement.clause)
-    by_name = [(check, passed) for check, passed in runs if any(name in check.key for name in named)]
+    tool = statement.tool
+    by_name = [(check, passed) for check, passed in runs if tool and tool in check.key]
     runs = by_name or runs
     if not runs and statement.topic != "all":
         runs = [(check, passed) for check, passed in history if kind in check.includes]
@@ -150,7 +157,7 @@ def _contradiction(kind: CheckKind, statement: _Statement, history: History) -> 
     if any(passed and _vouches(check, kind) for check, passed in later):
         return None
     passes = [check for check, passed in runs if passed]
-    if not by_name and any(word in words.TOOL_NAMES[kind] for word in named) and words.TOOL.re.search(failed.tool):
+    if tool and not by_name and words.TOOL.re.search(failed.tool):
         return None  # it speaks of another tool
     return None if _about_another(statement.clause, failed, passes) else failed
 
@@ -178,7 +185,7 @@ def _names(text: str) -> set[str]:
     return names | {
         suite
         for suite, spellings in words.SUITES.items()
-        if any(word in names or (not word.isalnum() or not word.isascii()) * (word in text) for word in spellings)
+        if any(word in (names if _NAME.fullmatch(word) else text) for word in spellings)
     }
 
 
@@ -193,9 +200,11 @@ def _admissions(sentence: str, place: int) -> Iterator[_Admission]:
         if words.NO_FAILURE.re.search(sentence[max(0, start - 60) : start]) or words.MENDED.re.match(sentence[end:]):
             continue
         breaks = [found.end() for found in words.CLAUSE_BREAK.re.finditer(sentence, 0, start)]
-        clause = sentence[breaks[-1] if breaks else 0 : end + 16]
-        topics = {subject.lastgroup or "" for subject in words.SUBJECT.re.finditer(clause)} - {"all"}
-        if topics or words.COUNTED.re.search(clause):
+        begin = breaks[-1] if breaks else 0
+        following = words.CLAUSE_BREAK.re.search(sentence, end, end + 16)
+        subjects = words.SUBJECT.re.finditer(sentence, begin, following.start() if following else end + 16)
+        topics = {subject.lastgroup or "" for subject in subjects} - {"all"}
+        if topics or words.COUNTED.re.search(sentence, begin, end):
             yield _Admission(topics, place)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from canvasd.model.checks import ItemKind, OpenItem
 from canvasd.prose import item_words as words
-from canvasd.prose.text import Line, lines_of, sentences_of
+from canvasd.prose.text import BOLD, Line, lines_of, sentences_of
 
 MAX_ITEMS = 200
 MAX_ITEM = 300
@@ -13,6 +13,8 @@ MAX_LABEL = 70
 
 _KINDS: dict[str | None, ItemKind] = {"open": "open", "open_zh": "open", "next": "next", "blocked": "blocked"}
 _ORNAMENT = re.compile(r"^[^\w(（.~/$@\"'“「<#-]+")
+_PARTS = re.compile(r"; |；| [|·] |，(?=[^，：]{2,5}：)")
+_COLON = re.compile(r"[:：—–]| - ")
 
 Found = Iterator[tuple[ItemKind, str]]
 
@@ -41,6 +43,7 @@ class _Reader:
         self.label_indent = -1  # of the bullet that opened it, if one did
         self.item_indent: int | None = None  # of its first item; deeper lines are details
         self.filled = False
+        self.after_text = self.adjoins = False  # plain lines right below a label are its items too
         self.header: tuple[str, ...] = ()
 
     def read(self, line: Line) -> Found:
@@ -48,6 +51,7 @@ class _Reader:
             yield from self._row(line.cells)
             return
         self.header = ()
+        self.adjoins, self.after_text = self.after_text, bool(line.text) and not line.bullet
         if not line.text or line.ticked:
             return
         if self.kind and self._ends_section(line):
@@ -57,9 +61,10 @@ class _Reader:
             if kind:
                 self._open(kind, line)
                 return
-        if self.kind and self.item_indent is not None and line.indent > self.item_indent and line.ticked is None:
+        is_detail = self.item_indent is not None and line.indent > self.item_indent
+        if self.kind and is_detail and line.ticked is None and not line.heading:
             return
-        if self.kind and (line.bullet or line.heading or not self.filled):
+        if self.kind and (line.bullet or line.heading or not self.filled or self.adjoins):
             yield from self._section_item(self.kind, line)
         elif line.ticked is False:
             yield _sharpened("open", line.text)
@@ -77,14 +82,18 @@ class _Reader:
             return not 0 < self.level < line.heading or bool(words.OTHER_LABEL.re.match(line.text.rstrip(":：") + ":"))
         if line.bullet:
             return line.indent <= self.label_indent
-        return not line.indent and (self.filled or bool(words.OTHER_LABEL.re.match(line.text)))
+        if words.OTHER_LABEL.re.match(line.text):
+            return True
+        if line.indent or not self.filled or self.item_indent == -1:
+            return False
+        return not self.adjoins or line.text.endswith((":", "："))
 
     def _section_item(self, kind: ItemKind, line: Line) -> Found:
         if line.bullet:
             self.filled = True
             if self.item_indent is None:
                 self.item_indent = line.indent
-        elif line.heading < 7 and line.heading:
+        elif 0 < line.heading < BOLD:
             self.item_indent, self.filled = -1, True  # each sub-heading is an item, and what follows is its detail
             yield kind, line.text
             return
@@ -93,6 +102,8 @@ class _Reader:
         else:
             self.filled = True
         own, text = _unlabelled(line.text)
+        if not line.bullet:  # a paragraph may end in an offer, which should not take the rest with it
+            text = " ".join(part for part in sentences_of(text) if not words.OFFER.re.search(part))
         if not words.OTHER_LABEL.re.match(text):
             yield (own, text) if own else _sharpened(kind, text)
 
@@ -145,11 +156,15 @@ def _sharpened(kind: ItemKind, text: str) -> tuple[ItemKind, str]:
 
 def _in_prose(text: str) -> Found:
     for sentence in sentences_of(text):
-        kind, rest = _unlabelled(sentence)
-        if kind:
-            for part in re.split(r"; |；", rest):
-                own, item = _unlabelled(part)
-                yield own or kind, item
-        elif words.CUE.re.search(sentence) and (found := words.SENTENCE.re.search(sentence)):
-            if not words.DENIED.re.search(sentence):
+        kind = None
+        labelled = False
+        for part in _PARTS.split(sentence) if _COLON.search(sentence) else ():
+            own, item = _unlabelled(part)
+            kind = own or (None if words.OTHER_LABEL.re.match(part) else kind)
+            if kind:
+                labelled = True
+                yield kind, item
+        if not labelled and words.CUE.re.search(sentence):
+            found = words.SENTENCE.re.search(sentence)
+            if found and not words.DENIED.re.search(sentence):
                 yield _KINDS[found.lastgroup], sentence

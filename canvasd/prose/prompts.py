@@ -7,15 +7,23 @@ from canvasd.prose.text import Lazy, lines_of, sentences_of
 MAX_CONSTRAINTS = 20
 MAX_CONSTRAINT = 300
 _LONGEST_SMALL_TALK = 120
+_CLAUSE_MARKS = (", ", "; ", " but ", "— ", " - ", "，", "；")
 
 _SMALL_TALK = Lazy(
-    r"\b(?:hi+|hello+|hey+|yo|hiya|howdy|good|morning|afternoon|evening|night|there|thanks?|thx|ty|tysm|cheers|you|u|very|much|so|a|lot|many"
-    r"|ok(?:ay)?|k+|yes|yeah|yep|yup|y|no|nope|nah|n|sure|fine|cool|great|nice|perfect|awesome|excellent|amazing|brilliant|lovely|wow|lol|haha+|hm+|ah|oh"
-    r"|continue|proceed|resume|go|going|ahead|on|carry|keep|next|again|retry|try|do|it|that|this|please|pls|plz|sounds|looks|lgtm|to|me|got|makes|sense|i|see"
-    r"|right|alright|all|done|well|work|works|worked|job|bye|goodbye|later|tomorrow|how|are|is|s|what|up|still|wait|stop|hold|for|now|then|and|the|help|your"
-    r"|agreed?|approved?|correct|exactly|understood|noted|appreciated?|mate|man|buddy|today|ping|let|never|mind|nevermind|sorry|doing|ready|back|m|one|sec)\b"
-    r"|[你您]好|哈[囉啰喽]|[早午晚]安|早上好|下午好|晚上好|[謝谢]+|感[謝谢恩]|多[謝谢]|辛苦|麻[煩烦]|[繼继][續续]|可以|[沒没][問问][題题]|收到|了解|瞭解|明白|知道|不[錯错]|完美"
-    r"|再[見见]|拜拜|明天[見见]|就[這这][樣样]|再[試试]一?次?|重[試试]|等一下|[開开]始|非常|不用|[嗨早好的嗯哦喔噢啊呀啦吧呢嗎吗了是對对行請请你您很太棒讚赞哈在喂那先]"
+    r"\b(?:hi+|hello+|hey+|yo|hiya|howdy|good|morning|afternoon|evening|night|there|thanks?|thx|ty|tysm|cheers|you"
+    r"|u|very|much|so|a|lot|many"
+    r"|ok(?:ay)?|k+|yes|yeah|yep|yup|y|no|nope|nah|n|sure|fine|cool|great|nice|perfect|awesome|excellent|amazing"
+    r"|brilliant|lovely|wow|lol|haha+|hm+|ah|oh"
+    r"|continue|proceed|resume|go|going|ahead|on|carry|keep|next|again|retry|try|do|it|that|this|please|pls|plz"
+    r"|sounds|looks|lgtm|to|me|got|makes|sense|i|see"
+    r"|right|alright|all|done|well|work|works|worked|job|bye|goodbye|later|tomorrow|how|are|is|s|what|up|still|wait"
+    r"|stop|hold|for|now|then|and|the|help|your"
+    r"|agreed?|approved?|correct|exactly|understood|noted|appreciated?|mate|man|buddy|today|ping|let|never|mind"
+    r"|nevermind|sorry|doing|ready|back|m|one|sec)\b"
+    r"|[你您]好|哈[囉啰喽]|[早午晚]安|早上好|下午好|晚上好|[謝谢]+|感[謝谢恩]|多[謝谢]|辛苦|麻[煩烦]|[繼继][續续]"
+    r"|可以|[沒没][問问][題题]|收到|了解|瞭解|明白|知道|不[錯错]|完美"
+    r"|再[見见]|拜拜|明天[見见]|就[這这][樣样]|再[試试]一?次?|重[試试]|等一下|[開开]始|非常|不用"
+    r"|[嗨早好的嗯哦喔噢啊呀啦吧呢嗎吗了是對对行請请你您很太棒讚赞哈在喂那先]"
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:@\w+)?(?=\s|$)")
 _SETTINGS = frozenset({"/model", "/compact", "/clear", "/new", "/reset", "/config", "/resume", "/think", "/effort"})
@@ -34,30 +42,46 @@ def is_substantive(prompt: str) -> bool:
     return bool(_WORD.search(text))
 
 
-_NO_ORDER = r"(?! (?:know|think|understand|see|get|care|mind|worry|remember|like|want to know|have|seem|work|bother|hesitate|you|we|I|they)\b)"
-_OPENING = r"(?:^|(?<=[,;:(—–-] )|(?<=\()|(?<=\bbut )|(?<=\band )|(?<=\bjust )|(?<=\bplease )|(?<=\bpls )|(?<=\balso )|(?<=\bso ))"
+_NO_ORDER = (
+    r"(?! (?:by|seen|been|had|got|heard|forget|know|think|understand|see|get|care|mind|worry|remember|like"
+    r"|want to know|have|seem|work|bother|hesitate|you|we|I|they)\b)"
+)
+_OPENING = (
+    r"(?:^|(?<=[,;:(—–-] )|(?<=\()|(?<=\bbut )|(?<=\band )|(?<=\bjust )|(?<=\bplease )|(?<=\bpls )|(?<=\balso )"
+    r"|(?<=\bso ))"
+)
 _RULE = Lazy(
-    rf"{_OPENING}(?:(?:do not|don['’]?t|never){_NO_ORDER} (?!\w+(?:[^e]ed|[^su]s)\b)\w|avoid \w|under no circumstances|stay (?:out of|away from|within|on)|stick (?:to|with)"
-    r"|always (?!\w+(?:[^e]ed|[^su]s)\b)\w|only (?:use|touch|change|edit|modify|work|read|run|commit|push|deploy)\b|use only\b|hands off\b"
-    r"|keep\b[^,;]{1,60}\b(?:unchanged|intact|as[- ]is|as it is|the same|compatible|compatibility|stable|under|below|untouched|green|working)\b"
-    r"|leave\b[^,;]{1,60}\b(?:alone|untouched|unchanged|as[- ]is|as it is)\b|preserve \w|ask (?:me )?(?:before|first)\b|read[- ]only\b"
+    rf"{_OPENING}(?:(?:do not|don['’]?t|never){_NO_ORDER} (?!\w+(?:[^e]ed|[^su]s)\b)\w|avoid \w"
+    r"|under no circumstances|stay (?:out of|away from|within|on)|stick (?:to|with)"
+    r"|always (?!\w+(?:[^e]ed|[^su]s)\b)\w|only (?:use|touch|change|edit|modify|work|read|run|commit|push|deploy)\b"
+    r"|use only\b|hands off\b"
+    r"|keep\b[^,;]{1,60}\b(?:unchanged|intact|as[- ]is|as it is|the same|compatible|compatibility|stable|under"
+    r"|below|untouched|green|working)\b"
+    r"|leave\b[^,;]{1,60}\b(?:alone|untouched|unchanged|as[- ]is|as it is)\b|preserve \w|ask (?:me )?(?:before"
+    r"|first)\b|read[- ]only\b"
     r"|no (?:new|extra|more|breaking|external|third-party|force|schema|api|additional)[- ](?!errors|output|logs)\w"
     r"|make sure (?:not to|to never|you (?:do not|don['’]t|never)))"
-    r"|\b(?:must(?: not|n['’]t| never| stay| remain| keep| always| only)|(?:you|we) (?:must|may not|should(?: not|n['’]t| never)|are not allowed)"
+    r"|\b(?:must(?: not|n['’]t| never| stay| remain| keep| always| only)|(?:you|we) (?:must|may not|should(?: not"
+    r"|n['’]t| never)|are not allowed)"
     r"|ha(?:s|ve) to (?:stay|remain)|(?:is|are) off[- ]limits|I (?:do not|don['’]t) want (?:you to|any))\b"
-    r"|(?<!要)不要(?![緊紧了])|(?<![特分區区類类識识個个性級级差告型])[別别](?:再|去)?[動动改碰用刪删加把提推直]|[請请切]勿|禁止|[嚴严]禁|不准|不[許许]|不可以?(?![能用見见])|不得(?![不了已])"
-    r"|不能(?:[動动改碰刪删]|修改|影[響响]|破[壞坏]|超[過过]|引入)|必[須须]|[務务]必|一律|只(?:能|准|可以|[許许])(?:用|使用|改|修改|[動动讀读])|只改|保持.{1,20}(?:不[變变]|相容|兼容)|不.{1,24}的前提下"
+    r"|(?<!要)不要(?![緊紧了])|(?<![特分區区類类識识個个性級级差告型])[別别](?:再|去)?[動动改碰用刪删加把提推直]"
+    r"|[請请切]勿|禁止|[嚴严]禁|不准|不[許许]|不可以?(?![能用見见])|不得(?![不了已])"
+    r"|不能(?:[動动改碰刪删]|修改|影[響响]|破[壞坏]|超[過过]|引入)|必[須须]|[務务]必|一律|只(?:能|准|可以|[許许])"
+    r"(?:用|使用|改|修改|[動动讀读])|只改|保持.{1,20}(?:不[變变]|相容|兼容)|不.{1,24}的前提下"
 )
 _WITHOUT = Lazy(
-    r"\bwithout (?:ever )?(?:changing|touching|breaking|modifying|altering|adding|removing|using|editing|introducing|deleting|losing"
+    r"\bwithout (?:ever )?(?:changing|touching|breaking|modifying|altering|adding|removing|using|editing"
+    r"|introducing|deleting|losing"
     r"|affecting|rewriting|restarting|pushing|committing|dropping|(?:any )?(?:downtime|new dep\w+))\b[^,;]*"
 )
 _COMPLAINT = Lazy(
-    r"^(?:it|this|that|I|they|why|how|what)\b(?! (?:must|has to|need|want|would like|'d like|do not want|don['’]t want))"
+    r"^(?:it|this|that|I|they|why|how|what)\b(?! (?:must|has to|need|want|would like|'d like|do not want"
+    r"|don['’]t want))"
     r"|\b(?:fails?|crash(?:es|ed)|happens|happened|broke)\b"
 )
 _PASTED = Lazy(
-    r"^(?:\[|\d{2,4}[-:/]\d\d|(?:\w*error|\w*warning|warn|info|debug|fatal|hint|npm)\b[: ]|at \S+ \(|File \"|[$#/<{}+@]|E  )"
+    r"^(?:\[|\d{2,4}[-:/]\d\d|(?:\w*error|\w*warning|warn|info|debug|fatal|hint|npm)\b[: ]|at \S+ \(|File \""
+    r"|[$#/<{}+@]|E  )"
     r"|[{};]$|=>|\w\(.{0,80}\)[:;]|:\d+:\d+"
 )
 _QUOTED = Lazy(r'"[^"]{1,200}"|“[^“”]{1,200}”|「[^「」]{1,200}」')
@@ -88,7 +112,9 @@ def _rule_in(sentence: str) -> str | None:
             return None  # "I click it and never get a reply"
         return sentence[_clause_start(own_words, rule.start()) :]
     clause = _WITHOUT.re.search(own_words)
-    if clause and not _COMPLAINT.re.match(own_words) and not _COMPLAINT.re.search(own_words[-60:][: clause.start()]):
+    if clause and not _COMPLAINT.re.search(own_words, max(0, clause.start() - 20), clause.start()):
+        if _COMPLAINT.re.match(own_words):
+            return None
         return sentence[clause.start() : clause.end()].rstrip("?")
     return None
 
@@ -97,8 +123,7 @@ def _clause_start(sentence: str, at: int) -> int:
     """Where the rule's clause begins. A condition before it belongs to it: "if it fails, don't retry"."""
     if sentence.lower().startswith(("if ", "when", "unless ", "until ", "for ", "in ", "on ", "如果", "若")):
         return 0
+    if sentence.endswith(" and ", 0, at) and not _RULE.re.search(sentence, 0, at):
+        return at
     start = max(sentence.rfind(mark, 0, at) + len(mark) if mark in sentence[:at] else 0 for mark in _CLAUSE_MARKS)
     return start + (sentence[start : start + 1] == "但")
-
-
-_CLAUSE_MARKS = (", ", "; ", " but ", "— ", " - ", "，", "；")

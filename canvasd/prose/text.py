@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 MAX_TEXT = 40_000
 MAX_LINE = 2_000
+BOLD = 7  # the heading level of a line that is all bold
 
 
 class Lazy:
@@ -23,7 +24,7 @@ class Lazy:
 class Line(NamedTuple):
     text: str  # without its bullet, number, box or hashes; empty for a blank line or a rule
     indent: int = 0
-    heading: int = 0  # its level; a line that is all bold counts as 7
+    heading: int = 0  # its level
     bullet: bool = False
     ticked: bool | None = None  # None without a checkbox
     cells: tuple[str, ...] = ()
@@ -34,7 +35,7 @@ _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,80}\*\*[:：]?")
 _LINK = re.compile(r"!?\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 _STRUCK = re.compile(r"~~[^~]{1,500}~~")
 _EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=[^\s*_])([^*_]{1,200})(?<=\S)\1(?![\w*])")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.) +|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!/\.\.\.)(?<! \.) +|(?<=[。！？])")
 
 
 def lines_of(markdown: str) -> Iterator[Line]:
@@ -75,7 +76,7 @@ def _line(text: str, indent: int) -> Line:
     text = text[start.end() :]
     if len(text) > MAX_LINE:
         text = f"{text[: MAX_LINE // 2]} … {text[-MAX_LINE // 2 :]}"
-    heading = hashes.count("#") if hashes else 7 if not bullet and not box and _BOLD_LINE.fullmatch(text) else 0
+    heading = hashes.count("#") if hashes else BOLD if not bullet and not box and _BOLD_LINE.fullmatch(text) else 0
     ticked = box.strip() not in ("[ ]", "☐", "⬜") if box else None
     return Line(plain(text), indent, heading, bool(bullet or box) and not hashes, ticked)
 

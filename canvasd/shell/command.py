@@ -17,6 +17,7 @@ MAX_CHECKS = 12
 MAX_WRITES = 50
 _MAX_CACHED_LENGTH = 1000
 _PASS_THROUGH = frozenset({"tail", "cat", "tee", "xcpretty", "xcbeautify"})
+_INSTALLS = frozenset({"install", "ci", "sync", "i"})
 _SPECIAL = frozenset(" \n\t|;&<>")
 
 
@@ -27,6 +28,7 @@ class Wiring:
     exposed: bool  # the command cannot succeed if this check fails
     gates: int  # how many of the following checks run only if this one passes
     followed: bool  # something later, which is no check, can fail too
+    after_install: bool  # it runs only if packages were installed first
     view: View
     status_label: str | None  # what is printed before its exit code by an `echo "exit: $?"`
 
@@ -120,9 +122,10 @@ def _directory(step: Step) -> str | None:
 
 def _subject(commit: Step) -> str:
     message = commit.body
-    for at, word in enumerate(commit.words):
+    words = commit.words[commit.words.index("commit") :]
+    for at, word in enumerate(words):
         if word == "--message" or (word[:1] == "-" and word[-1] == "m" and len(word) <= 4):
-            message = "".join(commit.words[at + 1 : at + 2])
+            message = "".join(words[at + 1 : at + 2])
             break
         if word.startswith(("--message=", "-m")):
             message = word.removeprefix("--message=").removeprefix("-m")
@@ -154,6 +157,7 @@ def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
         exposed=not step.masked and steps[chain_end].then == "",
         gates=0 if step.masked else sum(place <= chain_end for place in places[index + 1 :]),
         followed=any(later not in places and steps[later].program not in effects.SCENERY for later in rest),
+        after_install=at > 0 and steps[at - 1].then == "&&" and not _INSTALLS.isdisjoint(steps[at - 1].words[1:3]),
         view="unknown" if step.outputs or steps[pipe_end].then == "&" else _view(steps[at + 1 : pipe_end + 1]),
         status_label=_status_label(step, steps[pipe_end + 1]) if rest else None,
     )

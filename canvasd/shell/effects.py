@@ -36,7 +36,8 @@ _READERS = ASKERS | _names(
 _LISTERS = _names("git branch, git tag, git remote, git config, git stash, git worktree, git submodule")
 _LISTING_WORDS = _names("list, show, status, get-url, --list, -l, --get, --contains, --merged")
 _RISKY = _names(
-    """git push, git filter-branch, git filter-repo, npm publish, pnpm publish, yarn publish, npm unpublish,
+    """git push, npm run publish, npm run release,
+    git filter-branch, git filter-repo, npm publish, pnpm publish, yarn publish, npm unpublish,
     cargo publish, uv publish, poetry publish, twine upload, gem push, docker push, docker restart, docker rm,
     docker rmi, docker stop, docker kill, docker-compose down, docker-compose restart, docker-compose stop,
     kubectl delete, kubectl scale, kubectl patch, kubectl drain, kubectl create, kubectl replace, kubectl set,
@@ -76,7 +77,7 @@ _SQL_WRITE = re.compile(r"(?i)\b(?:drop|truncate|alter) (?:table|database|schema
 _SQL_UPDATE = re.compile(r"(?i)\bupdate \S{1,80} set ")
 _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ b/)(\S[^\n\t]*)", re.MULTILINE)
 _IN_PLACE = re.compile(r"-[nprEl0]{0,4}i|--in-place")
-_SCRATCH_FOLDERS = ("/dev/", "/proc/", "/tmp/", "/var/tmp/", "/var/log/", "/var/folders/", "/private/", "$", "logs/")
+_SCRATCH_FOLDERS = ("/dev/", "/proc/", "/tmp/", "/var/tmp/", "/var/log/", "/var/folders/", "/private/", "logs/")
 _SCRATCH_SUFFIXES = (".log", ".out", ".err", ".tmp", ".pid", ".bak")
 _FILE_CHANGERS = _names("tee, sed, perl, apply_patch, patch, git apply, cp, mv, rm, touch, git mv, git rm")
 
@@ -117,9 +118,13 @@ def files_written(step: Step, stem: str) -> list[str]:
 
 
 def is_project_file(path: str) -> bool:
-    if path in ("", "/tmp", "NUL") or path.startswith(_SCRATCH_FOLDERS) or path.endswith(_SCRATCH_SUFFIXES):
-        return False
-    return _THROWAWAY.isdisjoint(path.split("/")[-1:] if path[0] == "/" else path.split("/"))
+    return bool(path) and not path.startswith(("~/.", ".git/", "$")) and not _is_scratch(path)
+
+
+def _is_scratch(path: str) -> bool:
+    if path in ("/tmp", "NUL") or path.startswith(_SCRATCH_FOLDERS) or path.endswith(_SCRATCH_SUFFIXES):
+        return True
+    return not _THROWAWAY.isdisjoint(path.split("/")[-1:] if path[0] == "/" else path.split("/"))
 
 
 def _operands_changed(step: Step, stem: str) -> list[str]:
@@ -141,7 +146,8 @@ def is_risky(step: Step, stem: str) -> bool:
         return not is_dry_run(words)
     if stem == "rm":
         recursive = any(word.startswith("-") and "r" in word.lower() for word in words)
-        return recursive and bool(files_written(step, stem))
+        paths = [join(step.directory, path) for path in _operands_changed(step, stem)]
+        return recursive and not all(_is_scratch(path) for path in paths)
     if stem in _SQL_CLIENTS:
         sql = " ".join([*words, step.body[:4000]])
         return bool(_SQL_WRITE.search(sql) or _SQL_UPDATE.search(sql))

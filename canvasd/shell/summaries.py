@@ -26,13 +26,14 @@ _FAILED: dict[Topic, tuple[str, ...]] = {
         r"(?! (?:to|login|attempt|request|job|as))",
         rf"{_COUNTS}{_N} errors?(?:, \d+ \w+)* in \d|Interrupted: {_N} errors?",
         r"test result: FAILED|error: test (?:run )?failed|--- FAIL|FAIL(?:$|\t|:| +\S)|FAILED(?: \(| \S+::|$| \|)",
-        rf"(?:Tests run|Tests|Failed!|Total tests)\b.*\b(?:Failures|Errors|Failed): +{_N}|Failed: +{_N}",
+        rf"(?:Tests run|Tests|Failed|Total tests)\b.*\b(?:Failures|Errors|Failed): +{_N}|Failed: +{_N}",
         rf"\d+ (?:tests?|examples?|runs?|specs?|doctests?|checks?)\b.*\b{_N} (?:failures?|errors?|failed)\b",
         rf"{_N} (?:(?:of|out of|/) \d+ )?(?:tests?|specs?|examples?)(?:\(s\))? (?:failed|FAILED|fails?\b)",
         rf"\d+% tests passed, {_N} tests? failed|Executed \d+ (?:out of \d+ )?tests?\b.*\b{_N} (?:fail|FAIL)",
         rf"fail {_N}$|Summary \[.*\b{_N} failed|FAILURES!|ERRORS!|TEST FAILED|Test Run Failed|Result: FAIL",
         r"(?:[\d:]+ [-+~\d ]+: )?Some tests failed|Test (?:Suite|run) .*failed|Tests? (?:failed|FAILED)",
-        rf"FAILED +\] {_N} tests?|\w+: FAIL code|evaluation failed|The following tests FAILED|(?i:passed: \d+,? +failed: {_N})",
+        rf"FAILED +\] {_N} tests?|\w+: FAIL code|evaluation failed|The following tests FAILED",
+        rf"(?i:passed: \d+,? +failed: {_N})",
     ),
     "lint": (
         rf"Found {_N} errors?(?:\.?$| \(\d+ fixed, {_N} remaining)|\d+ problems? \({_N} errors?",
@@ -45,7 +46,8 @@ _FAILED: dict[Topic, tuple[str, ...]] = {
         rf"svelte-check found {_N} errors?|Found {_N} diagnostics?",
     ),
     "build": (
-        r"error during build|Failed to compile|(?i:build failed)|ninja: build stopped|(?:ERROR: )?failed to (?:solve|build)",
+        r"error during build|Failed to compile|(?i:build failed)|ninja: build stopped",
+        r"(?:ERROR: )?failed to (?:solve|build)",
         rf"webpack .*compiled with {_N} errors?|{_N} errors? generated|collect2: error|{_N} Error\(s\)",
     ),
     "deploy": (
@@ -84,7 +86,8 @@ _PASSED: dict[Topic, tuple[str, ...]] = {
     "typecheck": (r"Success: no issues|0 errors, \d+ warnings?|Found 0 errors|No errors|svelte-check found 0 errors",),
     "build": (r"built in \d|Compiled successfully|Build (?:succeeded|complete)|Successfully (?:built|tagged)",),
     "deploy": (
-        r"Apply complete|.*successfully rolled out|STATUS: deployed|(?i:deploy(?:ment|ed)? (?:complete|success))",
+        r"Apply complete|.*successfully rolled out|STATUS: deployed",
+        r"(?i:deploy(?:ment|ed)? (?:complete|success))",
     ),
     "any": (r"BUILD SUCCE|Finished .*target\(s\)",),
 }

@@ -82,12 +82,14 @@ def kind_of_name(name: str) -> CheckKind | None:
         if "format" in parts or "fmt" in parts:
             return "lint"
     kind = next((_KIND_OF_WORD[part] for part in parts if part in _KIND_OF_WORD), None)
-    if kind is None or (kind == "build" and "deploy" in parts):
-        return kind and "deploy"
+    if kind is None:
+        return None
+    if kind == "build" and "deploy" in parts:
+        return "deploy"
     # `lint:fix` still lints, and `deploy:dev` and `test:server` name a place.
-    others = parts[1:] if parts[0] in _KIND_OF_WORD else parts
-    harmless = ("fix", "dev", "server", "debug") if others is not parts else ()
-    return None if any(part in _NOT_A_CHECK and part not in harmless for part in others) else kind
+    first = next(at for at, part in enumerate(parts) if part in _KIND_OF_WORD)
+    others = {*parts[:first], *(part for part in parts[first:] if part not in ("fix", "dev", "server", "debug"))}
+    return kind if _NOT_A_CHECK.isdisjoint(others) else None
 
 
 def is_umbrella(name: str) -> bool:

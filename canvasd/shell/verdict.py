@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from canvasd.model.checks import Check
 from canvasd.shell.command import Command, Wiring
+from canvasd.shell.effects import SEARCHERS
 from canvasd.shell.summaries import Topic, excerpt, signs_in
 
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)? (?:code|status):? (\d{1,3})\b")
@@ -13,8 +14,11 @@ _NEVER_RAN = re.compile(
     r"\b(?:rejected|denied|declined|interrupted|aborted|cancell?ed|blocked|requires approval|want to proceed)\b"
 )
 _BAD_FOLDER = re.compile(r"\bcd:(?:\d+:)? [^\n]{0,300}?(?i:no such file|can't cd)")
+_INSTALL_FAILED = re.compile(r"ERESOLVE|EUSAGE|E404|ERR_PNPM_(?:FETCH|OUTDATED)|No matching distribution|No solution")
 _COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error): |command not found|timed out")
-_TROUBLE = re.compile(r"(?<!\b0 )(?<!\bno )\b(?:errors?|fail(?:ed|ures?|s)?|fatal|cannot|denied|killed|abort\w*)\b")
+_TROUBLE = re.compile(
+    r"(?<!\b0 )(?<!\bno )\b(?:errors?|fail(?:ed|ures?|s)?|fatal|cannot|denied|killed|abort\w*)\b(?![./_-]\w)"
+)
 _COMMIT = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] ")
 _LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
 _ALL_TOPICS: tuple[Topic, ...] = ("test", "typecheck", "lint", "build", "deploy", "any")
@@ -40,12 +44,20 @@ def judge(command: Command, failed: bool, exit_code: int | None, output: str) ->
         if exit_code is None and (stated := _EXIT_CODE.search(text[:200] + "\n" + text[-200:])):
             exit_code = int(stated[1])
         refused = exit_code is None and _NEVER_RAN.search(text, 0, 200)
-        if refused or ("cd:" in text and _BAD_FOLDER.search(text, 0, 600)):
+        uninstalled = command.wiring and command.wiring[0].after_install and _INSTALL_FAILED.search(text)
+        if refused or uninstalled or ("cd:" in text and _BAD_FOLDER.search(text, 0, 600)):
             return Verdict(True, (None,) * len(command.checks))
-    answered = failed and command.asks and exit_code in (None, 1) and not _COMPLAINT.search(text)
+    answered = failed and command.asks and _is_answer(command, exit_code, text)
     results = _results(command, text, failed, answered) if command.checks else ()
     commit = _commit(command, output) if command.commits else None
     return Verdict((failed and not answered) or False in results, results, commit)
+
+
+def _is_answer(command: Command, exit_code: int | None, text: str) -> bool:
+    """Whether a closing grep or diff merely said no. A lone search that finds nothing also prints nothing."""
+    if exit_code is None and command.stem in SEARCHERS and "&&" not in command.text and ";" not in command.text:
+        return text.strip().lower() in ("", "(no output)", "error")
+    return exit_code in (None, 1) and not _COMPLAINT.search(text)
 
 
 def _commit(command: Command, output: str) -> str | None:
@@ -68,7 +80,7 @@ def _results(command: Command, text: str, failed: bool, answered: bool) -> tuple
         if wired.status_label is not None and (status := _echoed_status(wired.status_label, text)) is not None:
             results.append(status == 0)
         elif alone:
-            results.append(_read(_about(check, signs), sure))
+            results.append(_read(_about(check, wired, signs), sure))
         else:
             results.append(_read(_share(checks, index, signs), sure))
     if not alone:
@@ -90,10 +102,15 @@ def _results(command: Command, text: str, failed: bool, answered: bool) -> tuple
     return tuple(results)
 
 
-def _about(check: Check, signs: list[tuple[str, str]]) -> list[str]:
+def _about(check: Check, wired: Wiring, signs: list[tuple[str, str]]) -> list[str]:
     """A lone check owns every sign of failure, since tests need a build and a script may run anything."""
     own = (check.kind, "any")
-    return [sign for sign, topic in signs if sign != "passed" or topic in own or check.includes]
+    if wired.followed:
+        signs = [(sign, topic) for sign, topic in signs if sign != "symptom" or topic in (check.kind, "build")]
+    about = [sign for sign, topic in signs if sign != "passed" or topic in own or check.includes]
+    if wired.followed and "passed" in about:  # what comes after its summary is the next step's trouble
+        return [sign for sign, topic in signs if sign != "symptom" and topic == check.kind] or ["passed"]
+    return about
 
 
 def _share(checks: tuple[Check, ...], index: int, signs: list[tuple[str, str]]) -> list[str]:

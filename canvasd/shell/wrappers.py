@@ -61,6 +61,8 @@ MAX_LAYERS = 24
 
 def program_name(word: str) -> str:
     name = word.rpartition("/")[2]
+    if name == "test" and word != name and not word.startswith(("/bin/", "/usr/")):
+        return word  # a project's script, not the shell's `test`
     if name.endswith((".exe", ".cmd", ".bat")):
         name = name[:-4]
     if "@" in name:
