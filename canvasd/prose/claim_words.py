@@ -1,7 +1,7 @@
 """The vocabulary of saying that a check passes, or that it does not."""
 
 from canvasd.model.checks import CheckKind
-from canvasd.prose.text import Lazy
+from canvasd.prose.text import Cue, Lazy
 
 TOOL_NAMES: dict[CheckKind, str] = {
     "typecheck": "mypy|pyright|tsc|tsgo|phpstan|psalm|dialyzer|cargo check|ty check",
@@ -38,19 +38,24 @@ _NO_OBJECT = (
 )
 PASSES = Lazy(
     rf"\b(?:pass(?:es|ed|ing)?|clean|ok(?:ay)?|works){_NO_OBJECT}"
-    r"|\b(?:green|cleanly|succe(?:eds?|eded|eding|ssful(?:ly)?|ss)|happy|fine|(?:went|goes|go) through|checks? out"
-    r"|finds nothing|(?<=\bis )(?:complete|done|live))\b"
+    r"|\b(?:green|cleanly|succe(?:eds?|eded|eding|ssful(?:ly)?|ss)|happy|satisfied|fine"
+    r"|(?:went|goes|go) through|checks? out|finds nothing|(?<=\bis )(?:complete|done|live))\b"
     rf"|\b(?:no|zero|0|without(?: any)?) (?:\w+ )?{_FAULTS}|\bexit(?:s|ed)? (?:with )?(?:code )?0|[✅✓✔🟢]"
     r"|通[過过](?= ?(?:$|[\W\d](?<![ 一-鿿])|[了且並并，、啦囉無无沒没共]))|成功|全[綠绿]|[綠绿][燈灯]|[都全][過过]"
     r"|[過过]了|跑通|正常"
     rf"|乾淨|干净|[無无][誤误]|(?<=部署)已?完成|(?:[沒没]有?|[無无零])(?:任何)?{_FAULTS_ZH}"
+)
+CUE = Cue(
+    r"pass|clean|ok|works|green|succe|happy|satisf|fine|through|out|no|complete|done|live|zero|0|compile|buil|deploy|type"
+    r"|[✅✓✔🟢過过成綠绿正乾干無无沒没零已]"
 )
 # The pieces that may stand between a subject and the word that says it passes.
 LINK = Lazy(
     r"\([^()]{0,60}\)|（[^（）]{0,60}）|(?<![\w./-])(?:-{1,2}[a-z]|[\w-]*[/_.][\w./])[\w./:=-]*|(?<=:)\w+"
     r"|\b(?:(?:in|for|on|to|under|across|of) (?:the |both |all )?[\w./-]+"
     r"(?: (?:module|package|files?|folder|service|mode|crate|app|workspace|repo))?"
-    r"|is|are|were|was|all|both|now|still|also|again|run|runs|ran|has|have|been|remains?|stays?|back|came|comes?"
+    r"|is|are|were|was|all|both|now|still|also|again|run|runs|ran|has|have|been|remains?|stays?|came|comes?"
+    r"|back(?: to)?|(?:updated|added|fixed|adjusted|rewritten|re-?run) and|task|target|command|stage|gate|phase|output"
     r"|continues? to|complete[ds]?|finish(?:ed|es)|reports?|reported|shows?|finds|found|returns|gives|with|compiles"
     r"|fully|completely|currently|already|locally|status|results?|step|job|checks?|files?|they|it|suite|everything"
     r"|and(?= (?:they|it|all|every|got))|got|looks?|itself|strict|script|too|s|I (?:added|wrote))\b"
@@ -79,13 +84,14 @@ WHOLE_CLAIM = Lazy(
     r"|(?:is|are|been|now|and) (?:now )?(?:deployed|live|rolled out))\b|(?:^|\bI(?:['’]ve| have)? )(?:re)?deployed\b"
     r"(?: to \w+)?|(?:已[經经]?|成功)(?:[部佈]署|上[線线]|[發发][布佈]))"
     r"|(?P<test>\b(?:all )?[1-9]\d* (?:passed|passing)\b|\ball \d+ (?:now |still )?pass\b)"
+    r"|(?P<test_none>\b(?:no|zero|0|none of the) (?:tests?|specs?) (?:are |is )?fail(?:s|ed|ing)?\b)"
     r"|(?P<all>^all (?:green|passing)\b)"
 )
 # Openings that the subject follows. Those named "without" need a FAULT after it.
 VERB_FIRST = Lazy(
     r"(?P<passes>\bpass(?:es|ed|ing)? (?:(?:all|the|every|both|of|full|whole|existing|unit|strict|\d+) ){0,4}"
     r"|(?:^|\b(?:got|get|gives|have) a )(?:clean|green|successful) |\b(?:no|zero|0) failing "
-    r"|通[過过]了?(?:所有|全部)?的? ?(?:\d+ ?[個个項项])?(?:[單单]元)?)"
+    r"|(?:正常|成功|[順顺]利)(?:完成)?|通[過过]了?(?:所有|全部)?的? ?(?:\d+ ?[個个項项])?(?:[單单]元)?)"
     r"|(?P<without>\b(?:no|zero|0|without) (?:more |remaining )?|(?:[沒没]有|[無无])(?:任何)? ?)"
 )
 FAULT = Lazy(rf" ?(?:{_FAULTS}|{_FAULTS_ZH})")
@@ -110,14 +116,15 @@ NOW = Lazy(r"\b(?:now|after|again|re-?ran)\b|[現现]在|[後后]|重新")
 # Negation and prediction reach only as far as their own clause.
 NOT_SO = Lazy(
     r"\b(?:not|never|neither|nor|none|nothing|no longer|cannot|unable|should|would|will|could|might|may|must|ought"
-    r"|needs?|once|when|before|only|most|some|other|rest|remaining|except|apart from|aside from|old|previous"
+    r"|needs?|once|when|before|only|most|some|other|rest|remaining|except|apart from|aside from"
+    r"|(?:old|previous|last) (?:version|release|build|image|run)|criteri\w+|is that"
     r"|to (?:make|get)|getting|trying|let me|going to|want)\b|n['’]t\b|['’](?:ll|d)\b"
     r"|[應应][該该可]|可能|[將将會会讓让]|需要|必[須须]|才能|尚未|[還还][沒没]|[未沒没不]能|[無无]法|[並并]非|不是"
     r"|[沒没]有|其[餘余他它]"
     r"|部分|只有|除了|[舊旧]版"
 )
 TAKEN_BACK = Lazy(
-    r"^(?:(?! and )[^,;，；]){0,30}?\b(?:if|once|unless|only|before|earlier|on main|previously|yesterday)\b"
+    r"^(?:(?! and )[^,;，；]){0,30}?\b(?:if|once|unless|only|before|earlier|on main|previous(?:ly)?|yesterday|until)\b"
     r"|\b(?:except|apart from|aside from|other than|but one)\b|[?？]$|除了"
     r"|^[^，。]{0,2}?(?:[後后][再才就即，我]|的[話话]|才|再|前|率|[嗎吗]|[與与]否)"
 )
@@ -132,10 +139,12 @@ QUOTED = Lazy(r'"[^"]{1,200}"|“[^“”]{1,200}”|「[^「」]{1,200}」|(?<!
 
 FAILS = Lazy(
     r"\b(?:fail(?:s|ed|ing|ures?)?|broke|broken|errored|crashe[ds]|time[ds] out|red|flaky"
+    r"|\w+(?:error|exception)|raise[sd]|throws|threw|panic(?:s|ked)|hangs|stuck|regression(?= in)|not there"
+    r"|(?:did|do|does)(?: not|n['’]t)(?=[.,;]|$)|(?:is|are|was) (?:wrong|untrue|not true|no longer true)"
     r"|(?:did|could)(?: not|n['’]t) (?:run|start|finish)|(?:errors?|warnings?|issues?) (?:remains?|left|in)"
     r"|still (?:reports?|has|shows|flags|complains)|(?:remaining|pre-?existing|unrelated) (?:\w+ )?"
     r"(?:errors?|warnings?|issues?))\b|(?:\bnot|n['’]t) (?:yet )?(?:pass|green|clean|compil|build)"
-    r"|[❌✗🔴]|失[敗败]|[未沒没不]有?通?[過过]|[報报][錯错]|[紅红][燈灯]|[還还仍]有.{0,12}(?:[錯错][誤误]|警告)"
+    r"|[❌✗🔴]|[掛挂]了|超[時时]|逾時|失[敗败]|[未沒没不]有?通?[過过]|[報报][錯错]|[紅红][燈灯]|[還还仍]有.{0,12}(?:[錯错][誤误]|警告)"
 )
 # Just before, and just after, a word of failure, these say that there is none now.
 NO_FAILURE = Lazy(

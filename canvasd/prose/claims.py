@@ -43,7 +43,7 @@ def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]
     if all(passed for _, passed in history):
         return []
     sentences = list(_reported(reply))[-MAX_SENTENCES:]
-    admissions = [found for place, sentence in enumerate(sentences) for found in _admissions(sentence, place)]
+    admissions: list[_Admission] | None = None  # read only once a claim is in doubt
     unsupported: dict[CheckKind, tuple[Claim, Check]] = {}
     seen: set[tuple[str, str, str]] = set()
     for place, sentence in enumerate(sentences):
@@ -57,6 +57,8 @@ def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]
                 check = _contradiction(kind, statement, history)
                 if check is None or any(check is known for _, known in unsupported.values()):
                     continue
+                if admissions is None:
+                    admissions = [found for at, text in enumerate(sentences) for found in _admissions(text, at)]
                 if not _admitted({kind, check.kind, *check.includes}, statement, admissions):
                     unsupported[kind] = (Claim(kind, statement.quote), check)
     return list(unsupported.values())
@@ -76,6 +78,8 @@ def _reported(reply: str) -> Iterator[str]:
 
 
 def _statements(sentence: str, place: int) -> Iterator[_Statement]:
+    if not words.CUE.is_in(sentence):
+        return
     label, colon, _ = sentence.replace("：", ":").partition(":")
     if colon and len(label) < 25 and words.NOT_A_REPORT.re.match(label):
         return
@@ -107,7 +111,7 @@ def _candidates(sentence: str) -> Iterator[tuple[str, int, int]]:
                 yield subject.lastgroup or "", subject.start(), verb.end()
         yield from _verb_first(sentence, subjects)
     for whole in list(words.WHOLE_CLAIM.re.finditer(sentence))[:MAX_PER_SENTENCE]:
-        yield whole.lastgroup or "", whole.start(), whole.end()
+        yield (whole.lastgroup or "").partition("_")[0], whole.start(), whole.end()
 
 
 def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: str) -> list[re.Match[str]]:
@@ -191,6 +195,7 @@ def _names(text: str) -> set[str]:
 
 class _Admission(NamedTuple):
     topics: set[str]  # none, in "two still fail"
+    vague: bool  # it has neither subject nor count, so it may describe the product: "the request fails"
     place: int
 
 
@@ -204,8 +209,7 @@ def _admissions(sentence: str, place: int) -> Iterator[_Admission]:
         following = words.CLAUSE_BREAK.re.search(sentence, end, end + 16)
         subjects = words.SUBJECT.re.finditer(sentence, begin, following.start() if following else end + 16)
         topics = {subject.lastgroup or "" for subject in subjects} - {"all"}
-        if topics or words.COUNTED.re.search(sentence, begin, end):
-            yield _Admission(topics, place)
+        yield _Admission(topics, not topics and not words.COUNTED.re.search(sentence, begin, end), place)
 
 
 def _admitted(kinds: set[CheckKind], statement: _Statement, admissions: list[_Admission]) -> bool:
@@ -214,5 +218,6 @@ def _admitted(kinds: set[CheckKind], statement: _Statement, admissions: list[_Ad
     return any(
         (not admission.topics or not admission.topics.isdisjoint(kinds))
         and (admission.place > statement.place or not overrides)
+        and (admission.place >= statement.place or not admission.vague)
         for admission in admissions
     )

@@ -1,6 +1,6 @@
 """The vocabulary of unfinished work."""
 
-from canvasd.prose.text import Lazy
+from canvasd.prose.text import Cue, Lazy
 
 _THINGS = (
     r"(?: (?:items?|issues?|work|tasks?|questions?|points?|steps?|problems?|threads?|actions?|failures?|gaps?"
@@ -81,5 +81,4 @@ DENIED = Lazy(
     r"^(?:if|when|unless|whenever|nothing|none|no)\b|\b(?:no longer|nothing|not blocked|was|were)\b|^如果|^若|不再"
     r"|[?？]$"
 )
-# A cheap test that spares most sentences the pattern above.
-CUE = Lazy(r"block|wait|stuck|can(?:no|.)t|next|you.{1,3}ll |still|remain|yet|left|get |[卡還还仍尚被無无下待]")
+CUE = Cue(r"block|wait|stuck|can(?:no|.)t|next|you.{1,3}ll |still|remain|yet|left|get|[卡還还仍尚被無无下待]")

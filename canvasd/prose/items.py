@@ -164,7 +164,7 @@ def _in_prose(text: str) -> Found:
             if kind:
                 labelled = True
                 yield kind, item
-        if not labelled and words.CUE.re.search(sentence):
+        if not labelled and words.CUE.is_in(sentence):
             found = words.SENTENCE.re.search(sentence)
             if found and not words.DENIED.re.search(sentence):
                 yield _KINDS[found.lastgroup], sentence

@@ -2,7 +2,7 @@
 
 import re
 
-from canvasd.prose.text import Lazy, lines_of, sentences_of
+from canvasd.prose.text import Cue, Lazy, lines_of, sentences_of
 
 MAX_CONSTRAINTS = 20
 MAX_CONSTRAINT = 300
@@ -85,8 +85,8 @@ _PASTED = Lazy(
     r"|[{};]$|=>|\w\(.{0,80}\)[:;]|:\d+:\d+"
 )
 _QUOTED = Lazy(r'"[^"]{1,200}"|“[^“”]{1,200}”|「[^「」]{1,200}」')
-_CUE = Lazy(
-    r"n.?t\b|no|never|avoid|st[ai][yc]|always|only|off|keep|leave|preserve|ask|must|remain|without|[不別别勿禁必只保律]"
+_CUE = Cue(
+    r"don|n.t|no|never|avoid|st[ai][yc]|always|only|off|keep|leave|preserve|ask|must|remain|without|[不別别勿禁必只保律]"
 )
 
 
@@ -94,7 +94,7 @@ def constraints(prompt: str) -> list[str]:
     """The sentences and clauses in which the user sets a rule, in their own words."""
     found: dict[str, None] = {}
     for line in lines_of(prompt):
-        if (line.indent >= 4 and not line.bullet) or not _CUE.re.search(line.text) or _PASTED.re.search(line.text):
+        if (line.indent >= 4 and not line.bullet) or not _CUE.is_in(line.text) or _PASTED.re.search(line.text):
             continue
         for sentence in sentences_of(line.text):
             if rule := _rule_in(sentence):
@@ -105,6 +105,8 @@ def constraints(prompt: str) -> list[str]:
 
 
 def _rule_in(sentence: str) -> str | None:
+    if not _CUE.is_in(sentence):
+        return None
     own_words = _QUOTED.re.sub(lambda quote: "…" * len(quote[0]), sentence)
     rule = _RULE.re.search(own_words)
     if rule and not (sentence.endswith(("?", "？")) and rule.start() == 0):

@@ -21,6 +21,17 @@ class Lazy:
         return re.compile(self.source, re.IGNORECASE | re.ASCII)  # ASCII: \b must hold between 跑 and "test"
 
 
+class Cue(Lazy):
+    """Lower-case fragments, one of which a costlier pattern needs. Testing for them spares most text that pattern."""
+
+    @cached_property
+    def re(self) -> re.Pattern[str]:
+        return re.compile(self.source)
+
+    def is_in(self, text: str) -> bool:
+        return self.re.search(text.lower()) is not None
+
+
 class Line(NamedTuple):
     text: str  # without its bullet, number, box or hashes; empty for a blank line or a rule
     indent: int = 0
@@ -35,6 +46,7 @@ _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,80}\*\*[:：]?")
 _LINK = re.compile(r"!?\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 _STRUCK = re.compile(r"~~[^~]{1,500}~~")
 _EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=[^\s*_])([^*_]{1,200})(?<=\S)\1(?![\w*])")
+_MAY_BREAK = re.compile(r"[.!?] |[。！？]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!/\.\.\.)(?<! \.) +|(?<=[。！？])")
 
 
@@ -87,11 +99,16 @@ def plain(text: str) -> str:
         text = _STRUCK.sub("", text)
     if "](" in text:
         text = _LINK.sub(r"\1", text)
+    if "*" not in text and "_" not in text:
+        return text.replace("`", "").strip()
     parts = text.split("`")
-    if "*" in text or "_" in text:
-        parts[::2] = [_EMPHASIS.sub(r"\2", part.replace("**", "")) for part in parts[::2]]
+    for at in range(0, len(parts), 2):
+        part = parts[at].replace("**", "")
+        parts[at] = _EMPHASIS.sub(r"\2", part) if "*" in part or "_" in part else part
     return "".join(parts).strip()
 
 
 def sentences_of(text: str) -> list[str]:
+    if not _MAY_BREAK.search(text):
+        return [text] if text else []
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]

@@ -81,7 +81,8 @@ _PASSED: dict[Topic, tuple[str, ...]] = {
     ),
     "lint": (
         r"All checks passed|Found \d+ errors? \(\d+ fixed, 0 remaining|\d+ files? inspected, no offenses|0 issues",
-        r"\d+ problems? \(0 errors|No issues found|No ESLint warnings|All matched files use|\d+ files? already formatted",
+        r"\d+ problems? \(0 errors|No issues found|No ESLint warnings|All matched files use",
+        r"\d+ files? already formatted",
     ),
     "typecheck": (r"Success: no issues|0 errors, \d+ warnings?|Found 0 errors|No errors|svelte-check found 0 errors",),
     "build": (r"built in \d|Compiled successfully|Build (?:succeeded|complete)|Successfully (?:built|tagged)",),

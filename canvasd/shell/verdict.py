@@ -19,9 +19,13 @@ _COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error): |command not fo
 _TROUBLE = re.compile(
     r"(?<!\b0 )(?<!\bno )\b(?:errors?|fail(?:ed|ures?|s)?|fatal|cannot|denied|killed|abort\w*)\b(?![./_-]\w)"
 )
+_TROUBLE_STEMS = ("error", "fail", "fatal", "cannot", "denied", "killed", "abort")
 _COMMIT = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] ")
 _LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
 _ALL_TOPICS: tuple[Topic, ...] = ("test", "typecheck", "lint", "build", "deploy", "any")
+_COMPILER_LIKE = frozenset({"build", "lint", "typecheck"})
+_CLOSING_LINES = 15  # after exit code 0, only the closing lines can still tell of a failure
+_mentions_failure = re.compile(r"fail|err|\*\*\*|offense|issue|reformat").search
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +77,10 @@ def _results(command: Command, text: str, failed: bool, answered: bool) -> tuple
     alone = len(checks) == 1
     if alone and failed and wiring[0].exposed and not wiring[0].followed and not answered:
         return (False,)
+    if alone and not failed and wiring[0].exposed and not wiring[0].followed:
+        text = "\n".join(text.rsplit("\n", _CLOSING_LINES)[-_CLOSING_LINES:])
+        if not _mentions_failure(text.lower()):
+            return (True,)
     signs = signs_in(text, _ALL_TOPICS)
     results: list[bool | None] = []
     for index, (check, wired) in enumerate(zip(checks, wiring, strict=True)):
@@ -95,11 +103,15 @@ def _results(command: Command, text: str, failed: bool, answered: bool) -> tuple
                 results[first] = False
         elif len(unknown) == 1 and ("failed", "any") in signs:
             results[unknown[0]] = False
-        elif unknown and (not failed or answered) and not _TROUBLE.search(text.lower()):
+        elif unknown and (not failed or answered) and not _has_trouble(text.lower()):
             for index in unknown:
                 results[index] = _quiet_result(checks[index], wiring[index], failed)
         _follow_gates(results, wiring)
     return tuple(results)
+
+
+def _has_trouble(lowered: str) -> bool:
+    return any(word in lowered for word in _TROUBLE_STEMS) and bool(_TROUBLE.search(lowered))
 
 
 def _about(check: Check, wired: Wiring, signs: list[tuple[str, str]]) -> list[str]:
@@ -116,7 +128,10 @@ def _about(check: Check, wired: Wiring, signs: list[tuple[str, str]]) -> list[st
 def _share(checks: tuple[Check, ...], index: int, signs: list[tuple[str, str]]) -> list[str]:
     """The signs that belong to one check of several. Checks of one kind take that kind's summaries in turn."""
     kind = checks[index].kind
-    own = [sign for sign, topic in signs if topic == kind]
+    topics: set[str] = {kind}
+    if kind in _COMPILER_LIKE:  # their error lines look alike, so a topic that no check owns is theirs
+        topics |= _COMPILER_LIKE - {check.kind for check in checks}
+    own = [sign for sign, topic in signs if topic == kind or (topic in topics and sign != "passed")]
     peers = [at for at, check in enumerate(checks) if check.kind == kind]
     if len(peers) == 1:
         return own
