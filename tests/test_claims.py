@@ -35,8 +35,9 @@ def test_development_cases():
     assert [case["id"] for case in score(ROOT / "cases/claims/development.jsonl").wrong] == []
 
 
-def test_shared_cases():
-    result = score(shared("cases/claims.jsonl"))
+@pytest.mark.parametrize("own", [True, False], ids=["heldout", "shared"])
+def test_precision_and_recall(own):
+    result = score(ROOT / "cases/claims/heldout.jsonl" if own else shared("cases/claims.jsonl"))
     assert result.precision >= 0.95
     assert result.recall >= 0.85
 

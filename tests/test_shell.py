@@ -274,3 +274,7 @@ def test_a_huge_command_gives_a_small_result(piece):
     command = understand("pytest " + piece * 100_000)
     assert len(repr(command)) < 50_000
     assert len(judge(command, False, 0, piece * 100_000).checks) == len(command.checks)
+
+
+def test_a_credential_stays_out_of_a_check():
+    assert "hunter2" not in repr(only_check("./deploy.sh --api-token hunter2 staging --password=hunter2"))

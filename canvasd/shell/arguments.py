@@ -43,6 +43,8 @@ _TAKES_A_VALUE = _flags(
     "--set -count -timeout -coverprofile -ldflags -destination -configuration -sdk -project -workspace -var -var-file"
 )
 _TAKES_A_VALUE_BY_PROGRAM = {"docker": _flags("-t --tag"), "helm": _flags("-f"), "make": _flags("-f")}
+# Left in a label without its flag, a credential would no longer be recognised as one.
+_CREDENTIALS = ("token", "password", "secret", "key", "auth")
 _FILLER = _flags("run discover analyse analyze")
 _NONE: frozenset[str] = frozenset()
 
@@ -64,7 +66,7 @@ def sort_arguments(program: str, words: list[str]) -> Arguments:
                 operands.append(word)
             continue
         flag, equals, value = word.partition("=")
-        if flag in valued:
+        if flag in valued or flag.endswith(_CREDENTIALS):
             value = value if equals else next(rest, "")
         elif flag == "--workspace" and program == "cargo":
             continue  # here it widens, and takes no value
