@@ -4,14 +4,14 @@ Readers are dataclasses of plain values, which the daemon saves as they stand. S
 transcript text: use `values.digest` to remember one.
 """
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from canvasd.hosts.base import Host
 from canvasd.model.events import End, Event, Outcome, Prompt, Withdraw
 from canvasd.model.record import Health, Record
-from canvasd.stores.jsonl import Cursor, read_records
+from canvasd.stores.jsonl import Cursor, read_records, records_at
 
 if TYPE_CHECKING:
     from canvasd.hosts.database import SessionDatabase
@@ -33,6 +33,17 @@ class Stream:
 
     def reader(self) -> "Reader":
         return self.database.reader() if self.database else self.host.file_reader()
+
+    def records(self) -> Iterator[Record]:
+        if self.database and self.session is not None:
+            return self.database.records(self.session)
+        return (record for line in read_records(self.path, Cursor(), Health()) for record in line)
+
+    def records_at(self, position: int) -> list[Record]:
+        if self.database and self.session is not None:
+            first = next(self.database.records(self.session, position - 1), None)
+            return [first] if first and first.position == position else []
+        return records_at(self.path, position)
 
 
 @dataclass(slots=True)
@@ -59,6 +70,10 @@ class Reader:
 
     def decode(self, record: Record) -> Sequence[Event]:
         """One record's events. On a new reader this gives a lone record's text, which is how evidence is shown."""
+        raise NotImplementedError
+
+    def place(self) -> int:
+        """How far it has read."""
         raise NotImplementedError
 
     def ending(self) -> End | None:
@@ -117,6 +132,9 @@ class FileReader(Reader):
                     yield [event for record in records for event in self.decode(record)]
         finally:
             lines.close()
+
+    def place(self) -> int:
+        return self.cursor.offset
 
     def carries_nothing(self, line: bytes) -> bool:
         """Whether a line can be passed over unparsed."""

@@ -55,12 +55,13 @@ def text_of(content: object) -> str:
         return content
     if type(content) is not list:
         return ""
-    texts = [
-        block if type(block) is str else string(block.get("text"))
-        for block in content
-        if type(block) is str or (type(block) is dict and string(block.get("type", "text")).lower().endswith("text"))
-    ]
-    return "\n\n".join([text for text in texts if text])
+    texts = []
+    for block in content:
+        if type(block) is dict and string(block.get("type", "text")).lower().endswith("text"):
+            block = block.get("text")
+        if block and type(block) is str:
+            texts.append(block)
+    return "\n\n".join(texts)
 
 
 def moment(value: object) -> float | None:

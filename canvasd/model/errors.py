@@ -11,3 +11,7 @@ class StoreError(Exception):
 
 class Rewritten(Exception):
     """What was read of a session is no longer there as it was, so reading must start again."""
+
+
+class BuildFailed(Exception):
+    """The outside builder failed. The message holds neither transcript text nor its output, so it may be logged."""

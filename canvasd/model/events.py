@@ -71,8 +71,8 @@ class Result:
 @dataclass(slots=True)
 class JobEnded:
     record: Record
-    job: str  # a Result's `job`, or the id of its call
-    failed: bool
+    job: str | None  # a Result's `job`, or the id of its call; None if the host does not say which
+    failed: bool | None
     output: str = ""
     exit_code: int | None = None
 

@@ -11,14 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import OutsideBuilder
 
 _DEFAULT_COMMAND = "openclaw-mem"
 _EXIT_POLL_SECONDS = 0.02
-
-
-class BuildFailed(Exception):
-    """The message holds neither transcript text nor the builder's output, so it may be logged."""
 
 
 def run_builder(builder: OutsideBuilder, folder: Path) -> bool:

@@ -193,6 +193,6 @@ def _unpacked(file: BinaryIO) -> Iterator[BinaryIO]:
 
     try:
         with zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False) as reader:
-            yield io.BufferedReader(reader)  # type: ignore[type-var]
+            yield io.BufferedReader(reader)
     except zstandard.ZstdError as error:
         raise StoreError(f"its compression is damaged ({error})") from error

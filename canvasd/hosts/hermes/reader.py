@@ -67,6 +67,9 @@ class HermesReader(Reader):
             handed_on = lineage[-1].end_reason == "compression"  # the run goes on in a child session
             yield self._withdraw() if handed_on else self.finish("incomplete")
 
+    def place(self) -> int:
+        return self.row
+
     def anchor_of(self, record: Record) -> str:
         return self.content
 

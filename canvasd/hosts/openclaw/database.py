@@ -117,6 +117,9 @@ class OpenClawRowReader(TranscriptReader):
             yield [event for record in database.parse(session, row, self.health) for event in self.decode(record)]
         yield self.caught_up()
 
+    def place(self) -> int:
+        return self.seq
+
     def _read_trajectory(self, database: OpenClawDatabase, session: str) -> None:
         again = database.last_marker_row(session) < self.trajectory_seq  # expired rows' numbers are used anew
         seq, events = -1 if again else self.trajectory_seq, []

@@ -6,6 +6,7 @@ from typing import Any
 from canvasd.hosts.values import mapping, string, text_of
 
 SUBAGENT_BRIEF = "[Subagent Context]"
+JOB_NOTICE = "[OpenClaw exec completion]"  # it names neither the job nor its result
 
 _NOTICES = ("[OpenClaw ", "[System] ", "[Inter-session message]", "Read HEARTBEAT.md", "A new session was started via")
 _QUEUED = "[Queued messages while agent was busy]"

@@ -166,6 +166,8 @@ class TranscriptReader(Reader):
         self.host_run.prompt_key = key
         if text.is_subagent_report(message):
             events.append(Report(record))
+        elif text_of(message.get("content")).startswith(text.JOB_NOTICE):
+            events.append(JobEnded(record, None, None))
         return events
 
     def _steers(self, message: dict[str, Any]) -> bool:

@@ -1,0 +1,110 @@
+"""`canvasd scan`: receipts for past runs."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+
+from canvasd.cli.options import Since, json_option
+from canvasd.cli.transcripts import chosen_policy, chosen_sessions, optional_config, report_troubles, transcript_options
+from canvasd.config.paths import resolve
+from canvasd.model.errors import UserError
+from canvasd.model.policy import TriggerMode
+from canvasd.pipeline.backfill import ALREADY_THERE, Backfill, backfill
+from canvasd.pipeline.sources import Found
+from canvasd.receipts.shelf import Shelf
+from canvasd.views.text import counted, json_line, plain
+
+EXAMPLES = """\b
+Examples:
+  canvasd scan --since 7d
+  canvasd scan ./transcripts --out ./receipts --mode always
+"""
+
+
+@click.command(epilog=EXAMPLES)
+@transcript_options
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="Write here, even with no config or while disabled."
+)
+@click.option("--since", type=Since(), help="Only runs that ended from then on: yesterday, 3d or a date.")
+@click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Read with N processes.")
+@json_option
+@click.pass_obj
+def scan(
+    config_option: Path | None,
+    paths: tuple[Path, ...],
+    mode: TriggerMode | None,
+    min_messages: int | None,
+    out: Path | None,
+    since: float | None,
+    jobs: int,
+    as_json: bool,
+) -> None:
+    """Write receipts for past runs. A repeat writes nothing new.
+
+    PATH is a transcript, a database or a folder of them. With none, the configured sources are read.
+    """
+    settings = optional_config(config_option)
+    if out is None and not settings.enabled:
+        fix = "run `canvasd enable`" if settings.path.exists() else "run `canvasd init` and `canvasd enable`"
+        raise UserError(f"{settings.path}: canvasd is not enabled, so nothing was written; {fix}, or give --out DIR")
+    shelf = Shelf(resolve(str(out), Path.cwd()) if out else settings.output_dir)
+    policy = chosen_policy(settings, mode, min_messages)
+    gc.freeze()  # the collector would otherwise walk every module again and again
+    with closing(chosen_sessions(settings, paths)) as found, _progress(found.since(since)) as advance:
+        try:
+            result = backfill(found, shelf, policy, since=since, jobs=jobs, on_session=advance)
+        except OSError as error:
+            raise UserError(
+                f"{shelf.path}: cannot write receipts ({error.strerror}); mend that, or give another --out"
+            ) from error
+    click.echo(_as_json(result, shelf.path) if as_json else _as_text(result, shelf.path, named=out is not None))
+    report_troubles(found, result.troubles)
+
+
+@contextmanager
+def _progress(sessions: list[Found]) -> Iterator[Callable[[Found], None] | None]:
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield None
+        return
+    total = sum(found.size or 1 for found in sessions)
+    label = f"Reading {counted(len(sessions), 'session')}"
+    with click.progressbar(length=total, label=label, file=sys.stderr, width=24, update_min_steps=total // 200) as bar:
+        yield lambda found: bar.update(found.size or 1)
+
+
+def _as_json(result: Backfill, output_dir: Path) -> str:
+    skipped = dict(result.skipped.most_common())
+    return json_line(
+        {
+            "output_dir": str(output_dir),
+            "sessions": result.sessions,
+            "runs": result.runs,
+            "written": len(result.written),
+            "already_there": skipped.pop(ALREADY_THERE, 0),
+            "skipped": skipped,
+            "receipts": result.written,
+            "problems": result.troubles.problems,
+            "warnings": result.troubles.warnings,
+        }
+    )
+
+
+def _as_text(result: Backfill, output_dir: Path, *, named: bool) -> str:
+    place = plain(str(output_dir))
+    lines = [
+        f"Wrote {counted(len(result.written), 'receipt')} to {place}",
+        f"  from {counted(result.runs, 'run')} in {counted(result.sessions, 'session')}",
+    ]
+    if result.skipped:
+        lines.append("  skipped: " + ", ".join(f"{count:,} {reason}" for reason, count in result.skipped.most_common()))
+    if result.written or result.skipped[ALREADY_THERE]:
+        lines += ["", f"Next: canvasd list{f' --dir {place}' * named}"]
+    elif result.runs:
+        lines += ["", "Next: `canvasd explain` shows why each run was skipped"]
+    return "\n".join(lines)

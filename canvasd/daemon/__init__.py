@@ -1,0 +1,1 @@
+"""The loop: wake, reload, saved state and systemd."""

@@ -1,0 +1,45 @@
+"""The daemon's log: fixed event names with ids, paths and counts. Transcript text never goes here."""
+
+import os
+import sys
+
+import structlog
+from structlog.typing import EventDict, FilteringBoundLogger, Processor, WrappedLogger
+
+log: FilteringBoundLogger = structlog.get_logger()
+
+
+def configure() -> None:
+    """Readable on a terminal, and one JSON object per line anywhere else."""
+    terminal = sys.stderr.isatty()
+    renderer: Processor = structlog.processors.JSONRenderer()
+    if terminal:
+        renderer = structlog.dev.ConsoleRenderer(colors=not os.environ.get("NO_COLOR"), sort_keys=False)
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="%H:%M:%S" if terminal else "iso", utc=not terminal),
+            _printable,
+            renderer,
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger("info"),
+        logger_factory=lambda *_: _Stderr(),
+    )
+
+
+def _printable(_: WrappedLogger, __: str, event: EventDict) -> EventDict:
+    """A file's name can hold escape codes."""
+    return {
+        key: ascii(value)[1:-1] if isinstance(value, str) and not value.isprintable() else value
+        for key, value in event.items()
+    }
+
+
+class _Stderr:
+    def msg(self, line: str) -> None:
+        try:
+            print(line, file=sys.stderr, flush=True)
+        except OSError:  # a full disk or a closed pipe must not stop the receipts
+            return
+
+    debug = info = warning = error = critical = msg

@@ -1,0 +1,232 @@
+"""The daemon: follow the config file, and while it says so, keep an engine running."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+from canvasd import config
+from canvasd.daemon.engine import Engine
+from canvasd.daemon.log import log
+from canvasd.daemon.notify import Notifier
+from canvasd.daemon.publisher import ConfigChanged
+from canvasd.daemon.state import State, is_damage, open_state, state_path
+from canvasd.daemon.switch import follow_clock_back, switch_off, switch_on
+from canvasd.daemon.watcher import Watcher
+
+TICK = 0.75  # config edits are followed within a second
+RESCAN = 3.0
+STATE_RETRY = 1.0
+# The watcher costs CPU for each look, so it looks often only when a run may be about to end:
+# (seconds since the last news, whether a run must be open, seconds between looks)
+PACES = ((3.0, False, 0.003), (30.0, True, 0.005), (float("inf"), True, 0.025))
+IDLE_STEP = 0.125
+COMMIT_LAG = 1.0  # a commit can become visible this long after its file event, and no second event follows
+COMMIT_POLL = 0.004
+
+
+class Daemon:
+    def __init__(self, config_path: Path, clock: Callable[[], float] = time.monotonic) -> None:
+        self.stopping = threading.Event()
+        self.reload_asked = False
+        self.status = "starting"
+        self._path = config_path
+        self._clock = clock
+        self._config: config.Config | None = None
+        self._problems: list[str] = []
+        self._stamp: object = object()
+        self._looked_at: float | None = None  # when the config file was last seen unchanged
+        self._state: State | None = None
+        self._state_damaged = False
+        self._state_error = ""
+        self._since: dict[str, float] = {}
+        self._engine: Engine | None = None
+        self._watcher = Watcher()
+        self._synced = False
+        self._report: object = None
+        self._next_rescan = self._commit_until = self._state_retry = float("-inf")
+
+    def run(self, notifier: Notifier) -> None:
+        self.poll(watch=True, work=False)
+        notifier.send("READY=1")
+        log.info("daemon.ready", pid=os.getpid(), status=self.status)
+        while not self.stopping.is_set():
+            notifier.alive(self.status)
+            timeout, step = self._pace()
+            self.poll(self._watcher.wait(timeout, step, self.stopping), watch=True)
+        notifier.send("STOPPING=1")
+        self.close()
+        log.info("daemon.stopped")
+
+    def catch_up(self) -> None:
+        """Look at everything, and work until nothing is due. This steps the daemon by hand, with no watcher."""
+        self.poll(everything=True)
+        while self._config_changed() or (
+            self._engine and (due := self._engine.next_due()) is not None and due <= self._clock()
+        ):
+            self.poll(everything=True)
+
+    def poll(
+        self, changed: Collection[str] = (), *, everything: bool = False, watch: bool = False, work: bool = True
+    ) -> None:
+        try:
+            self._follow_config()
+            if self._engine:
+                self._turn(self._engine, changed, everything, watch, work)
+            elif watch:
+                self._watcher.close()
+            self._publish_report()
+        except ConfigChanged as changed_for:
+            self._drop_engine()
+            self._follow_file()
+            if self._config and not self._config.enabled:
+                log.info("run.skipped", run=str(changed_for), reason="disabled")
+        except (sqlite3.Error, OSError) as error:  # stores and receipts have handled their own, so this is our state's
+            self._state_failed(error)
+
+    def close(self) -> None:
+        with suppress(sqlite3.Error):
+            if self._engine:
+                self._engine.save_all()
+        self._drop_engine()
+        self._watcher.close()
+        if self._state:
+            self._state.close()
+            self._state = None
+
+    def _turn(self, engine: Engine, changed: Collection[str], everything: bool, watch: bool, work: bool) -> None:
+        now = self._clock()
+        if everything or now >= self._next_rescan:
+            self._next_rescan = now + RESCAN
+            engine.rescan(everything=everything or not self._watcher.working)
+            if watch and self._watcher.aim(engine.targets()):
+                engine.rescan(everything=True)  # whatever happened before the watch began
+        if engine.notice(changed):
+            self._commit_until = now + COMMIT_LAG
+        if work:
+            engine.work(self.stopping.is_set)
+            engine.publisher.apply_retention(now)
+
+    def _pace(self) -> tuple[float, float]:
+        """How long to wait for events, and how often to look for them."""
+        engine, now = self._engine, self._clock()
+        if engine is None:
+            return TICK, IDLE_STEP
+        due = engine.next_due()
+        timeout = max(0.0, min(TICK, self._next_rescan - now, TICK if due is None else due - now))
+        quiet, run_open = now - engine.last_news, engine.has_open_run()
+        step = next(
+            (step for until, needs_run, step in PACES if quiet < until and (run_open or not needs_run)), IDLE_STEP
+        )
+        if now < self._commit_until:
+            return min(timeout, COMMIT_POLL if now < self._commit_until - 0.9 * COMMIT_LAG else 0.05), COMMIT_POLL
+        return timeout, step
+
+    def _config_stamp(self) -> object:
+        try:
+            status = os.stat(self._path)
+        except OSError as error:
+            return error.errno
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def _config_changed(self) -> bool:
+        return self._config_stamp() != self._stamp
+
+    def _follow_file(self) -> None:
+        self._stamp, self.reload_asked, self._synced = self._config_stamp(), False, False
+        try:
+            self._config, self._problems = config.load(self._path), []
+        except config.ConfigError as error:
+            if error.problems != self._problems:
+                log.error("config.paused", problems=error.problems)
+            self._config, self._problems, self.status = None, error.problems, "paused: the config does not load"
+            return
+        self.status = "enabled" if self._config.enabled else "disabled"
+        log.info("config.loaded", path=str(self._path), enabled=self._config.enabled)
+        for warning in self._config.warnings:
+            log.warning("config.warning", warning=warning)
+
+    def _follow_config(self) -> None:
+        now = time.time()
+        if self.reload_asked or self._config_changed():
+            self._follow_file()
+        if self._clock() < self._state_retry:
+            return
+        state = self._open_state()
+        if not self._synced:
+            self._sync(state, now)
+        if self._since and now < max(self._since.values()) - 2 and self._engine:
+            log.warning("clock.set_back", seconds=round(max(self._since.values()) - now))
+            self._since = follow_clock_back(state, min(now, self._looked_at or now) - RESCAN)
+            self._restart_engine(state)
+        self._looked_at = now
+
+    def _sync(self, state: State, now: float) -> None:
+        settings = self._config
+        if settings and settings.enabled:
+            # An edit that we saw happen counts from when it was saved, not from when we looked.
+            with suppress(OSError):
+                now = max(min(now, os.stat(self._path).st_ctime), self._looked_at or now)
+            self._since = switch_on(state, settings, now)
+            if not self._engine or (self._engine.config, self._engine.since) != (settings, self._since):
+                self._restart_engine(state)
+        else:
+            if self._engine:
+                self._engine.save_all()
+            self._drop_engine()
+            if settings:  # a file that does not load only pauses
+                self._since = {}
+                switch_off(state)
+        self._synced, self._state_error = True, ""
+
+    def _restart_engine(self, state: State) -> None:
+        assert self._config
+        if self._engine:
+            self._engine.save_all()
+        self._drop_engine()
+        self._engine = Engine(self._config, state, self._since, self._config_changed, self._clock)
+        self._engine.publisher.shelf.sweep()
+        self._next_rescan = float("-inf")
+
+    def _drop_engine(self) -> None:
+        if self._engine:
+            self._engine.close()
+        self._engine, self._synced = None, False
+
+    def _open_state(self) -> State:
+        if self._state and self._clock() >= self._next_rescan and not self._state.is_in_place():
+            self._drop_state()
+        if self._state is None:
+            self._state, aside = open_state(state_path(self._path), known_damaged=self._state_damaged)
+            self._state_damaged, self._synced, self._report = False, False, None
+            if aside:
+                log.warning("state.set_aside", path=str(aside), effect="it was damaged; a new one starts from now")
+            if self._since and not self._state.sources():  # lost while we ran, so we still know since when
+                for source, since in self._since.items():
+                    self._state.add_source(source, since, {})
+        return self._state
+
+    def _drop_state(self) -> None:
+        self._drop_engine()
+        if self._state:
+            self._state.close()
+        self._state = None
+
+    def _state_failed(self, error: Exception) -> None:
+        self._drop_state()
+        self._state_damaged = isinstance(error, sqlite3.Error) and is_damage(error)
+        self._state_retry = self._clock() + STATE_RETRY
+        if str(error) != self._state_error:
+            self._state_error = str(error)
+            log.error("state.failed", path=str(state_path(self._path)), error=str(error), effect="trying again")
+
+    def _publish_report(self) -> None:
+        """What `status` cannot see for itself."""
+        errors = self._engine.errors() if self._engine else {}
+        report = {"errors": errors, "watching": self._watcher.working}
+        if self._state and report != self._report:
+            self._state.set_fact("report", report)
+            self._report = report

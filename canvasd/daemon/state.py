@@ -1,0 +1,187 @@
+"""The daemon's memory: one SQLite file per config file. It holds no unredacted text, and losing it loses no receipt."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from canvasd.config import state_home
+from canvasd.model.errors import UserError
+from canvasd.model.record import Health
+from canvasd.stores.jsonl import Cursor
+
+VERSION = 1
+SNAPSHOT_DAYS = 90
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS sources (source TEXT PRIMARY KEY, since REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS baselines (
+    source TEXT NOT NULL, path TEXT NOT NULL, inode TEXT NOT NULL, cursor TEXT NOT NULL, PRIMARY KEY (source, path)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS baselines_by_inode ON baselines (inode);
+CREATE TABLE IF NOT EXISTS sessions (
+    path TEXT NOT NULL, session TEXT NOT NULL, source TEXT NOT NULL, mark TEXT NOT NULL, health TEXT NOT NULL,
+    saved_at REAL NOT NULL, flavour TEXT NOT NULL, snapshot BLOB, PRIMARY KEY (source, path, session)
+);
+CREATE TABLE IF NOT EXISTS runs (
+    id TEXT PRIMARY KEY, reason TEXT NOT NULL, written INTEGER NOT NULL, at REAL NOT NULL
+) WITHOUT ROWID;
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Key(NamedTuple):
+    source: str
+    path: str  # printable
+    session: str = ""
+
+
+def state_path(config: Path) -> Path:
+    return state_home() / f"{sha256(os.fsencode(os.path.realpath(config))).hexdigest()[:16]}.sqlite"
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such" in str(error)
+
+
+def open_state(path: Path, *, known_damaged: bool = False) -> tuple["State", Path | None]:
+    """The state, and the place to which a damaged one was moved."""
+    if not known_damaged:
+        try:
+            return State(path), None
+        except sqlite3.Error as error:
+            if not is_damage(error):
+                raise
+    aside = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
+    for suffix in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            os.rename(f"{path}{suffix}", f"{aside}{suffix}")
+    return State(path), aside
+
+
+class State:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # SQLite would make it readable by everyone
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        self._db = sqlite3.connect(path, timeout=5, isolation_level=None)
+        try:
+            self._prepare()
+            self._inode = os.stat(path).st_ino
+        except BaseException:
+            self._db.close()
+            raise
+
+    def _prepare(self) -> None:
+        (version,) = self._db.execute("PRAGMA user_version").fetchone()
+        if version > VERSION:
+            raise UserError(f"{self.path}: written by a newer canvasd; upgrade, or delete it to start from now")
+        # A power cut may lose the last commits. Those runs are then read again, and their receipts found in place.
+        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "temp_store = MEMORY", "cache_size = -512"):
+            self._db.execute(f"PRAGMA {pragma}")
+        if version < VERSION:
+            self._db.executescript(_SCHEMA)
+        self._db.execute("SELECT 1 FROM facts, sources, baselines, sessions, runs LIMIT 1").fetchall()
+
+    def is_in_place(self) -> bool:
+        try:
+            return os.stat(self.path).st_ino == self._inode
+        except OSError:
+            return False
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def durably(self) -> Iterator[None]:
+        """One transaction that survives a power cut, as a flip of the switch must."""
+        self._db.execute("PRAGMA synchronous = FULL")
+        try:
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                yield
+        finally:
+            self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def fact(self, name: str) -> Any:
+        row = self._db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return orjson.loads(row[0]) if row else None
+
+    def set_fact(self, name: str, value: object) -> None:
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, orjson.dumps(value).decode()))
+
+    def sources(self) -> dict[str, float]:
+        """Each source that is being followed, and since when. None while the switch is off."""
+        return dict(self._db.execute("SELECT source, since FROM sources"))
+
+    def add_source(self, source: str, since: float, baselines: dict[str, Cursor]) -> None:
+        self._db.execute("REPLACE INTO sources VALUES (?, ?)", (source, since))
+        rows = [(source, path, str(end.inode), orjson.dumps(end).decode()) for path, end in baselines.items()]
+        self._db.executemany("REPLACE INTO baselines VALUES (?, ?, ?, ?)", rows)
+
+    def drop_source(self, source: str) -> None:
+        self._db.execute("DELETE FROM sources WHERE source = ?", (source,))
+        self._db.execute("DELETE FROM baselines WHERE source = ?", (source,))
+
+    def baselines(self, key: Key, inode: int) -> list[Cursor]:
+        """Where the file ended when its source was switched on. It may have been renamed since."""
+        sql = "SELECT cursor FROM baselines WHERE (source = ? AND path = ?) OR inode = ?"
+        return [Cursor(**orjson.loads(row[0])) for row in self._db.execute(sql, (key.source, key.path, str(inode)))]
+
+    def marks(self, source: str) -> dict[Key, str]:
+        rows = self._db.execute("SELECT path, session, mark FROM sessions WHERE source = ?", (source,))
+        return {Key(source, path, session): mark for path, session, mark in rows}
+
+    def snapshot(self, key: Key, flavour: str) -> bytes | None:
+        sql = "SELECT snapshot FROM sessions WHERE source = ? AND path = ? AND session = ? AND flavour = ?"
+        row = self._db.execute(sql, (*key, flavour)).fetchone()
+        return row[0] if row else None
+
+    def save_session(self, key: Key, mark: str, health: Health, flavour: str, snapshot: bytes | None) -> None:
+        values = (
+            key.path,
+            key.session,
+            key.source,
+            mark,
+            orjson.dumps(health).decode(),
+            time.time(),
+            flavour,
+            snapshot,
+        )
+        self._db.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+
+    def forget_session(self, key: Key) -> None:
+        self._db.execute("DELETE FROM sessions WHERE source = ? AND path = ? AND session = ?", key)
+
+    def drop_snapshots(self, keep_flavour: str) -> None:
+        """Those made under other settings may hold what is now to be redacted. All can be made again."""
+        sql = "UPDATE sessions SET snapshot = NULL, flavour = '' WHERE flavour != '' AND (flavour != ? OR saved_at < ?)"
+        self._db.execute(sql, (keep_flavour, time.time() - SNAPSHOT_DAYS * 86_400))
+
+    def healths(self, source: str) -> list[tuple[str, float, Health]]:
+        rows = self._db.execute("SELECT path, saved_at, health FROM sessions WHERE source = ?", (source,))
+        return [(path, saved_at, Health(**orjson.loads(health))) for path, saved_at, health in rows]
+
+    def reason_for(self, run_id: str) -> str | None:
+        row = self._db.execute("SELECT reason FROM runs WHERE id = ?", (run_id,)).fetchone()
+        return row[0] if row else None
+
+    def record_run(self, run_id: str, reason: str, *, written: bool = False) -> None:
+        self._db.execute("REPLACE INTO runs VALUES (?, ?, ?, ?)", (run_id, reason, written, time.time()))
+
+    def run_counts(self) -> list[tuple[str, bool, int, float]]:
+        """For each reason: whether it writes, how many runs had it, and when the last one did."""
+        return self._db.execute(
+            "SELECT reason, written, count(*), max(at) FROM runs GROUP BY 1, 2 ORDER BY 3 DESC"
+        ).fetchall()

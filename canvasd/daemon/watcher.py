@@ -1,0 +1,67 @@
+"""File events, which only ever say "look now". Whenever they fail, the timed rescan still finds everything."""
+
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from canvasd.daemon.log import log
+
+if TYPE_CHECKING:
+    from watchfiles._rust_notify import RustNotify
+
+RETRY_SECONDS = 30
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._notify: RustNotify | None = None
+        self._targets: dict[str, object] = {}
+        self._retry_at = 0.0
+
+    @property
+    def working(self) -> bool:
+        return self._notify is not None or not self._targets
+
+    def aim(self, targets: dict[str, object]) -> bool:
+        """Watch these paths from now on. Returns whether the watch is new, so that events may have been missed."""
+        if targets == self._targets and (self.working or time.monotonic() < self._retry_at):
+            return False
+        self.close()
+        self._targets = targets
+        if not targets:
+            return False
+        # The low-level class, since `watchfiles.watch` cannot change its pace without building every watch again.
+        from watchfiles._rust_notify import RustNotify
+
+        try:
+            self._notify = RustNotify(list(targets), False, False, 0, True, True)
+        except (OSError, RuntimeError, ValueError) as error:
+            self._failed(error)
+        return self._notify is not None
+
+    def wait(self, timeout: float, step: float, interrupt: threading.Event) -> set[str]:
+        """The paths that changed. Events are looked for every `step` seconds, and reported one step later."""
+        if self._notify is None:
+            time.sleep(min(timeout, 0.25))
+            return set()
+        step_ms = max(1, round(min(step, timeout) * 1000))
+        try:
+            changes = self._notify.watch(1, step_ms, max(1, round(timeout * 1000)), interrupt)
+        except (OSError, RuntimeError) as error:  # any event on a name that is not UTF-8 does this
+            self._failed(error)
+            return set()
+        return set() if isinstance(changes, str) else {path for _, path in changes}
+
+    def close(self) -> None:
+        if self._notify:
+            self._notify.close()
+        self._notify, self._targets = None, {}
+
+    def _failed(self, error: Exception) -> None:
+        targets = self._targets
+        self.close()
+        now = time.monotonic()
+        repeated = now - self._retry_at < RETRY_SECONDS
+        self._targets, self._retry_at = targets, now + RETRY_SECONDS * repeated
+        if not repeated:
+            log.warning("watcher.failed", error=type(error).__name__, effect="the timed rescan carries on")

@@ -1,0 +1,147 @@
+"""Receipts for past runs. Workers stage them side by side; one process publishes them, in order."""
+
+import os
+import signal
+from collections import Counter
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from canvasd.model.errors import BuildFailed
+from canvasd.model.policy import Policy
+from canvasd.pipeline.compose import compose, final_decision
+from canvasd.pipeline.history import Troubles, past_runs
+from canvasd.pipeline.sources import Catalogue, Found
+from canvasd.receipts.shelf import Shelf
+from canvasd.receipts.stage import stage
+
+PUBLISH_EVERY = 500  # receipts that share one sync
+SESSIONS_PER_TURN = 16
+
+ALREADY_THERE = "already_there"
+
+
+class Decided(NamedTuple):
+    id: str
+    reason: str
+    staged: tuple[str, str] | None = None  # (folder, name)
+
+
+@dataclass(slots=True)
+class Backfill:
+    sessions: int = 0
+    runs: int = 0
+    written: list[str] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    troubles: Troubles = field(default_factory=Troubles)
+
+
+@dataclass(slots=True)
+class _Job:
+    sessions: list[Found]
+    policy: Policy
+    since: float | None
+    scratch: str
+    published: frozenset[str]
+    met: set[str] = field(default_factory=set)
+
+    def __call__(self, index: int) -> tuple[list[Decided], Troubles]:
+        decided, troubles = [], Troubles()
+        for ended in past_runs(self.sessions[index].stream, self.policy, troubles):
+            if ended.id in self.met or (self.since is not None and ended.ended_at < self.since):
+                continue
+            if ended.end.outcome != "running":
+                self.met.add(ended.id)
+            decision = final_decision(ended, self.published)
+            if not decision.write or ended.id in self.published:
+                decided.append(Decided(ended.id, ALREADY_THERE if decision.write else decision.reason))
+                continue
+            draft, folder = compose(ended, self.policy, self.published), f"{self.scratch}/{index}-{ended.id}"
+            try:
+                stage(draft, folder, self.policy.builder)
+                decided.append(Decided(ended.id, decision.reason, (folder, draft.folder_name)))
+            except BuildFailed as error:
+                decided.append(Decided(ended.id, "build_failed"))
+                troubles.problems.append(f"run {ended.id} has no receipt: {error}")
+        return decided, troubles
+
+
+def backfill(
+    catalogue: Catalogue,
+    shelf: Shelf,
+    policy: Policy,
+    *,
+    since: float | None = None,
+    jobs: int = 1,
+    on_session: Callable[[Found], None] | None = None,
+) -> Backfill:
+    """Raises OSError if the output folder cannot be written. What was published by then stays."""
+    sessions = catalogue.since(since)
+    result = Backfill(len(sessions), troubles=Troubles(list(catalogue.problems)))
+    if not sessions:
+        return result
+    shelf.sweep()
+    catalogue.close()  # a connection must not cross a fork; each process opens its own
+    seen: set[str] = set()
+    staged: list[tuple[str, str]] = []
+
+    def publish() -> None:
+        written = shelf.publish(staged)
+        result.written += written
+        result.skipped.update([ALREADY_THERE] * (len(staged) - len(written)))
+        staged.clear()
+
+    with shelf.scratch() as scratch:
+        job = _Job(sessions, policy, since, scratch, frozenset(shelf.ids()))
+        with closing(_results(job, min(jobs, len(sessions)))) as results:
+            for found, (decided, troubles) in zip(sessions, results, strict=True):
+                result.troubles.problems += troubles.problems
+                result.troubles.warnings += troubles.warnings
+                for run in decided:
+                    if run.id not in seen:
+                        result.runs += 1
+                        if run.staged:
+                            staged.append(run.staged)
+                        else:
+                            result.skipped[run.reason] += 1
+                    if run.reason != "agent_not_successful":  # a copy elsewhere may hold the rest of that run
+                        seen.add(run.id)
+                if len(staged) >= PUBLISH_EVERY:
+                    publish()
+                if on_session:
+                    on_session(found)
+        publish()
+    return result
+
+
+_forked_job: _Job | None = None
+
+
+def _results(job: _Job, workers: int) -> Generator[tuple[list[Decided], Troubles], None, None]:
+    indexes = range(len(job.sessions))
+    if workers <= 1:
+        yield from map(job, indexes)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(workers, get_context("fork"), initializer=_adopt, initargs=(job, os.getpid()))
+    try:
+        yield from pool.map(_work, indexes, chunksize=max(1, min(SESSIONS_PER_TURN, len(indexes) // (8 * workers))))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _adopt(job: _Job, parent: int) -> None:
+    global _forked_job
+    _forked_job = job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it, and stops us
+    # A worker that outlived a killed parent would wait for ever, holding the scratch folder's lock.
+    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(1))
+    signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
+
+
+def _work(index: int) -> tuple[list[Decided], Troubles]:
+    assert _forked_job
+    return _forked_job(index)

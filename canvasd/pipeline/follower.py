@@ -1,0 +1,124 @@
+"""One session on its way from records to decided runs. `watch`, `scan`, `explain` and `digest` all use this."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from copy import deepcopy
+from dataclasses import dataclass
+from hashlib import sha256
+
+from canvasd.hosts.reader import Stream
+from canvasd.model.decision import Decision
+from canvasd.model.errors import Rewritten, StoreError
+from canvasd.model.events import End, Event
+from canvasd.model.policy import Policy
+from canvasd.session.fold import SessionFold
+from canvasd.session.run import Run
+from canvasd.session.state import Session
+from canvasd.trigger.boundary import is_about_the_work
+from canvasd.trigger.table import decide
+
+MAX_FAULTS = 1000
+
+
+@dataclass(slots=True)
+class Ended:
+    """A decided run. `session` is as it stood at the run's end only until the follower reads on."""
+
+    id: str
+    stream: Stream
+    end: End
+    ended_at: float
+    run: Run
+    session: Session
+    decision: Decision
+
+
+def run_id(host: str, anchor: str) -> str:
+    return sha256(f"{host}\0{anchor}".encode("utf-8", "replace")).hexdigest()[:12]
+
+
+class Follower:
+    def __init__(self, stream: Stream, policy: Policy, *, list_tools: bool = False) -> None:
+        self.stream = stream
+        self.policy = policy
+        self.faults: list[str] = []  # the kinds of exception that our own code raised on some record
+        self.caught_up = False
+        self._list_tools = list_tools
+        self.reader = stream.reader()
+        self.fold = self._fold(Session())
+
+    def runs(self, *, to_end: bool = False, keep_going: Callable[[], bool] | None = None) -> Iterator[Ended]:
+        """Read on, yielding each run that ends. Raises OSError or StoreError if the store cannot be read.
+
+        With `to_end`, the last run is yielded too, as it stands. If the caller stops early by any means but
+        `keep_going`, the follower is left inside a record and must be thrown away.
+        """
+        self.caught_up = False
+        self.faults.clear()
+        while not self.caught_up:
+            try:
+                with closing(self.reader.read(self.stream, to_end=to_end)) as reading:
+                    for count, events in enumerate(reading):
+                        if events:
+                            yield from self._apply(events)
+                        # Readers open with the session's context, so stopping sooner could mean never moving on.
+                        if keep_going and count > 1 and not keep_going():
+                            return
+                self.caught_up = True
+            except Rewritten:
+                self.reader, self.fold = self.stream.reader(), self._fold(Session())
+            except (OSError, StoreError):
+                raise
+            except Exception as error:  # the reader has moved past the record, so reading can go on
+                self._fault(error)
+        if to_end and (end := self.reader.ending()):
+            yield from self._apply([end])
+
+    def as_if_ended(self) -> Ended | None:
+        """The open run, decided as it looks now. The session is untouched, since the run may yet go on."""
+        end = self.reader.ending()
+        return self._close(self._fold(deepcopy(self.fold.session)), end) if end else None
+
+    def resume(self, session: Session) -> None:
+        self.fold = self._fold(session)
+
+    def _apply(self, events: Iterable[Event]) -> Iterator[Ended]:
+        for event in events:
+            try:
+                if type(event) is not End:
+                    self.fold.apply(event)
+                    continue
+                ended = self._close(self.fold, event)
+            except Exception as error:
+                self._fault(error)
+                continue
+            if ended:
+                if not ended.session.inherited:
+                    yield ended
+                self.fold.conclude(ended.id, ended.decision)
+
+    def _close(self, fold: SessionFold, end: End) -> Ended | None:
+        run = fold.close(end.outcome, end.time)
+        if run is None:
+            return None
+        decision = decide(end.outcome, run, fold.session, self.policy)
+        ended_at = end.time or _modified(self.stream.path)
+        return Ended(run_id(self.stream.host.name, end.anchor), self.stream, end, ended_at, run, fold.session, decision)
+
+    def _fold(self, session: Session) -> SessionFold:
+        return SessionFold(session, self.policy, is_about_the_work, list_tools=self._list_tools)
+
+    def _fault(self, error: Exception) -> None:
+        """A record that trips our own code is counted like any other that cannot be read."""
+        self.reader.health.count_unreadable()
+        self.faults.append(type(error).__name__)
+        if len(self.faults) >= MAX_FAULTS:
+            raise StoreError(f"reading it keeps failing with {type(error).__name__}; please report this") from error
+
+
+def _modified(path: str) -> float:
+    try:
+        return max(os.stat(path).st_mtime, 0.0)
+    except FileNotFoundError:  # removed while we were reading it
+        return 0.0

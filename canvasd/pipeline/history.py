@@ -1,0 +1,45 @@
+"""Read whole sessions, once: for `explain`, `scan` and `digest`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from canvasd.hosts.reader import Stream
+from canvasd.model.errors import StoreError
+from canvasd.model.policy import Policy
+from canvasd.model.record import Health
+from canvasd.pipeline.follower import Ended, Follower
+from canvasd.pipeline.sources import describe_error
+from canvasd.stores.paths import printable
+
+
+@dataclass(slots=True)
+class Troubles:
+    problems: list[str] = field(default_factory=list)  # a whole session could not be read
+    warnings: list[str] = field(default_factory=list)  # some records could not
+
+
+def past_runs(stream: Stream, policy: Policy, troubles: Troubles, *, list_tools: bool = False) -> Iterator[Ended]:
+    """A last run that looks finished is taken as ended."""
+    follower = Follower(stream, policy, list_tools=list_tools)
+    try:
+        yield from follower.runs(to_end=True)
+    except FileNotFoundError:
+        return
+    except (OSError, StoreError) as error:
+        troubles.problems.append(describe_error(stream.path, error))
+    if warning := health_warning(follower.reader.health):
+        troubles.warnings.append(f"{printable(stream.path)}: {warning}")
+
+
+def health_warning(health: Health) -> str | None:
+    if health.drifted:
+        return (
+            f"its last {health.since_message} records hold no message that canvasd can read; "
+            "the host's format may have changed, so try a newer canvasd"
+        )
+    notes = []
+    if health.unreadable:
+        notes.append(f"{health.unreadable} skipped (not a JSON object, or over a size limit)")
+    if health.repaired:
+        notes.append(f"{health.repaired} mended (not UTF-8, padded, run together, or with an unreadable date)")
+    return f"damaged records: {', '.join(notes)}; the rest was read" if notes else None

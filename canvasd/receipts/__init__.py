@@ -1,0 +1,1 @@
+"""Publish, list, read and prune receipt folders."""

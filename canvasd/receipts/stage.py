@@ -1,0 +1,52 @@
+"""Write a receipt's files into a scratch folder, where no reader looks."""
+
+import os
+from pathlib import Path
+
+import orjson
+
+from canvasd import canvas
+from canvasd.model.errors import BuildFailed
+from canvasd.model.policy import OutsideBuilder
+from canvasd.receipts.layout import Draft, ref_of
+
+BUILD_ATTEMPTS = 3
+
+_JSON = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_CLOEXEC
+
+
+def stage(draft: Draft, folder: str, builder: OutsideBuilder | None) -> None:
+    """Make `folder` and fill it. Raises OSError, or BuildFailed when the outside builder keeps failing."""
+    os.mkdir(folder, 0o700)
+    refs = {ref_of(node_id): excerpt for node_id, excerpt in draft.excerpts.items()}
+    if refs:
+        os.mkdir(f"{folder}/refs", 0o700)
+    for name, excerpt in refs.items():
+        _write(f"{folder}/{name}", excerpt.encode())
+    _write(f"{folder}/trace.json", orjson.dumps(draft.trace, option=_JSON))
+    if not (builder and _built_outside(builder, folder)):
+        built = canvas.build(draft.trace, refs.__contains__)
+        _write(f"{folder}/canvas.json", canvas.canvas_json(built))
+        _write(f"{folder}/canvas.mmd", canvas.canvas_mermaid(built))
+    _write(f"{folder}/receipt.json", orjson.dumps(draft.receipt, option=_JSON))
+
+
+def _built_outside(builder: OutsideBuilder, folder: str) -> bool:
+    from canvasd.receipts.builder import run_builder
+
+    for _ in range(BUILD_ATTEMPTS - 1):
+        try:
+            return run_builder(builder, Path(folder))
+        except BuildFailed:
+            continue
+    return run_builder(builder, Path(folder))
+
+
+def _write(path: str, data: bytes) -> None:
+    descriptor = os.open(path, _NEW_FILE, 0o600)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,54 @@
+"""The one door through which transcript text enters: past it, text is redacted and holds no escape codes."""
+
+import re
+
+from canvasd.model.cut import GAP, cut_line, cut_middle
+from canvasd.redact import Redactor
+
+MAX_LABEL = 300
+MAX_MESSAGE = 2 * 1024 * 1024
+
+_MARGIN = 4096  # redacted along with each end of a long text, so that a secret at the cut is seen whole
+_EDGE = 256
+_CONTROL = re.compile(
+    r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+)
+_NO_CONTROLS = bytes(byte for byte in range(256) if (byte >= 32 and byte not in (0x7F, 0xC2)) or byte in b"\t\n\r")
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```.*|[-=_*|: ]{3,}$)|\*\*|`", re.M)
+
+
+class Scrubber:
+    def __init__(self, patterns: tuple[str, ...] = ()) -> None:
+        self._redact = Redactor(patterns)
+
+    def whole(self, text: str, limit: int = MAX_MESSAGE) -> str:
+        """All of the text, or its two ends if it is over about `limit` characters."""
+        if len(text) <= limit + 2 * _MARGIN:
+            return self._scrub(text)
+        end = limit * 3 // 5 + _MARGIN
+        return self._scrub(text[:end])[:-_EDGE] + GAP + self._scrub(text[-end:])[_EDGE:]
+
+    def excerpt(self, text: str, limit: int) -> str:
+        return cut_middle(self.whole(text, limit), limit)
+
+    def line(self, text: str) -> str:
+        return one_line(self.whole(text, MAX_LABEL))
+
+    def _scrub(self, text: str) -> str:
+        # Escape codes go first, or one inside a secret would hide it. The byte test spares most texts the search.
+        if text.encode("utf-8", "replace").translate(None, _NO_CONTROLS):
+            text = _CONTROL.sub("", text)
+        return self._redact(text)
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.lstrip()[: 4 * MAX_LABEL].split())
+    return cut_line(line if line.isascii() else _REORDERING.sub("", line), MAX_LABEL)
+
+
+def headline(message: str) -> str:
+    """The start of a message as a label, without its Markdown. Its lines stay apart."""
+    lines = [line.strip() for line in _MARKUP.sub("", message.lstrip()[: 2 * MAX_LABEL]).split("\n") if line.strip()]
+    joined = [line if line.endswith(tuple(".!?:;,。！？：；，")) else line + " ·" for line in lines[:-1]]
+    return one_line(" ".join([*joined, *lines[-1:]]) or message)

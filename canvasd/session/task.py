@@ -1,0 +1,144 @@
+"""The current task: what was asked and done, in bounded space. All of its text is redacted."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Literal
+
+from canvasd.model.checks import Check
+from canvasd.model.cut import cut_middle
+from canvasd.model.events import State
+from canvasd.model.record import Locator
+
+Kind = Literal[
+    "goal", "request", "reply", "plan", "command", "check", "edit", "commit", "subagent", "compaction", "read", "open"
+]
+Group = Literal[
+    "reads", "commands", "messages", "compactions", "finished steps", "edits", "passed checks", "subagents",
+    "commits", "jobs", "failed calls", "open steps", "open items", "failing checks",
+]  # fmt: skip
+
+RECENT_RUNS = 10  # a command that failed longer ago, unlike a check, is history and no longer a failure to report
+MAX_TRACKED = 2000  # failing checks, edited files and open steps, which must be recognised when they come up again
+MAX_CONSTRAINTS = 20
+MAX_FOLD_LINES = 30
+MAX_FOLD_LOCATORS = 3
+
+_TRIM_EVERY = 64
+_TRACKED: tuple[Group, ...] = ("failing checks", "edits", "open steps", "jobs")
+_GROUPS: dict[Kind, Group] = {
+    "read": "reads",
+    "command": "commands",
+    "request": "messages",
+    "reply": "messages",
+    "goal": "messages",
+    "compaction": "compactions",
+    "plan": "finished steps",
+    "edit": "edits",
+    "check": "passed checks",
+    "subagent": "subagents",
+    "commit": "commits",
+    "open": "open items",
+}
+
+
+def node_id(kind: str, stands_for: str) -> str:
+    return f"{kind}_{sha256(stands_for.encode('utf-8', 'replace')).hexdigest()[:8]}"
+
+
+@dataclass(slots=True)
+class Item:
+    id: str
+    kind: Kind
+    subject: str
+    state: State
+    excerpt: str
+    locators: list[Locator]
+    note: str = ""  # told after the subject, and never cut off
+    attempts: int = 0
+    failures: int = 0
+    last_failure: str = ""
+    check: Check | None = None
+    stem: str = ""
+    order: int = 0  # when it was last touched
+    run: int = 0
+    request: str = ""  # the id of the request under which that happened
+
+
+@dataclass(slots=True)
+class Fold:
+    """Items of which only a count and a sample are left."""
+
+    count: int = 0
+    failed: int = 0
+    lines: list[str] = field(default_factory=list)
+    locators: list[Locator] = field(default_factory=list)
+
+    def add(self, subject: str, state: State, locators: list[Locator]) -> None:
+        self.count += 1
+        self.failed += state == "failed"
+        self.lines.append(subject if state == "done" else f"[{state}] {subject}")
+        self.locators += locators[-1:]
+        del self.lines[:-MAX_FOLD_LINES], self.locators[:-MAX_FOLD_LOCATORS]
+
+
+@dataclass(slots=True)
+class Task:
+    goal: Item
+    room: int  # how many items of each group stay whole
+    items: dict[str, Item] = field(default_factory=dict)  # in the order last touched, by what each stands for
+    folds: dict[Group, Fold] = field(default_factory=dict)
+    constraints: list[str] = field(default_factory=list)
+    request: str = ""
+    runs: int = 0
+    clock: int = 0
+    last_check: int = 0
+    has_work: bool = False
+    placeholder: bool = False  # the goal is small talk, and gives way to the first real request
+    closed: bool = False
+
+    def put(self, key: str, item: Item) -> Item:
+        """Add an item, or move it to the present."""
+        self.clock += 1
+        item.order, item.run, item.request = self.clock, self.runs, self.request
+        self.items.pop(key, None)
+        self.items[key] = item
+        if self.clock % _TRIM_EVERY == 0:
+            self._trim()
+        return item
+
+    def worked_in_last_run(self) -> bool:
+        return any(item.run == self.runs and item.kind not in ("request", "reply") for item in self.items.values())
+
+    def fold(self, group: Group) -> Fold:
+        return self.folds.get(group) or self.folds.setdefault(group, Fold())
+
+    def group_of(self, item: Item) -> Group:
+        if item.kind == "plan" and item.state in ("pending", "running"):
+            return "open steps"
+        if item.state == "running" and item.kind != "goal":
+            return "jobs"
+        if item.state == "failed" and item.kind == "check":
+            return "failing checks"
+        if item.state == "failed" and self.runs - item.run < RECENT_RUNS:
+            return "failed calls"
+        if item.state != "done" and item.kind in ("check", "edit", "commit"):
+            return "commands"
+        return _GROUPS[item.kind]
+
+    def constrain(self, constraints: list[str]) -> None:
+        self.constraints += [text for text in dict.fromkeys(constraints) if text not in self.constraints]
+        half = MAX_CONSTRAINTS // 2
+        del self.constraints[half:-half]  # the first ones came with the goal
+
+    def _trim(self) -> None:
+        groups: dict[Group, list[str]] = {}
+        for key, item in self.items.items():
+            groups.setdefault(self.group_of(item), []).append(key)
+        for group, keys in groups.items():
+            for key in keys[: -(MAX_TRACKED if group in _TRACKED else self.room)]:
+                item = self.items.pop(key)
+                # Nothing could later fix a failed call that is only a count, so it goes down as history.
+                self.fold("commands" if group == "failed calls" else group).add(item.subject, item.state, item.locators)
+            for key in keys[-MAX_TRACKED : -self.room] if group in _TRACKED else ():
+                item = self.items[key]
+                item.excerpt, item.last_failure = cut_middle(item.excerpt, 256), ""

@@ -1,0 +1,1 @@
+"""Turn a task into a bounded trace, with excerpts and findings."""

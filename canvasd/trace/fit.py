@@ -1,0 +1,112 @@
+"""Choose what stays a node of its own and what folds into a counted one, to fit `maxNodes`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from canvasd.session.task import Fold, Group, Item, Task
+
+# Each step folds a group's oldest items, down to the given number of whole ones, until the map fits.
+_STEPS: tuple[tuple[Group, int], ...] = (
+    ("commands", 0),
+    ("messages", 5),
+    ("compactions", 0),
+    ("finished steps", 0),
+    ("edits", 0),
+    ("messages", 1),
+    ("passed checks", 3),
+    ("subagents", 0),
+    ("commits", 1),
+    ("failed calls", 3),
+    ("passed checks", 0),
+    ("commits", 0),
+    ("jobs", 0),
+)
+_FAILING: tuple[Group, ...] = ("failed calls", "failing checks")
+_OPEN: tuple[Group, ...] = ("open steps", "open items")
+_URGENT = (*_FAILING, *_OPEN)
+
+
+@dataclass(slots=True)
+class Pile:
+    """One counted node: what the task had folded already, and the items folded to fit."""
+
+    groups: list[Group]
+    earlier: list[Fold] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return sum(fold.count for fold in self.earlier) + len(self.items)
+
+
+@dataclass(slots=True)
+class Layout:
+    whole: dict[Group, list[Item]]  # each in the order in which it gives way
+    piles: dict[Group, Pile]
+    closing: Item | None
+    room: int
+
+    def excess(self) -> int:
+        return sum(map(len, self.whole.values())) + len(self.piles) + bool(self.closing) - self.room
+
+    def fold(self, group: Group, keep: int) -> None:
+        whole, excess = self.whole.get(group, []), self.excess()
+        new_node = group not in self.piles
+        count = min(len(whole) - keep, excess + new_node)
+        if excess > 0 and count > new_node:
+            self.piles.setdefault(group, Pile([group])).items += whole[:count]
+            del whole[:count]
+
+    def merge(self, groups: Collection[Group]) -> None:
+        """Put all that is left of several groups into one node."""
+        present = [group for group in groups if self.whole.get(group) or group in self.piles]
+        nodes = sum(len(self.whole.get(group, ())) + (group in self.piles) for group in present)
+        if self.excess() <= 0 or nodes < 2:
+            return
+        merged = Pile([])
+        for group in present:
+            pile = self.piles.pop(group, None) or Pile([group])
+            merged.groups += pile.groups
+            merged.earlier += pile.earlier
+            merged.items += pile.items + self.whole.pop(group, [])
+        self.piles[present[-1]] = merged
+
+
+def fit(task: Task, closing: Item | None, open_items: list[Item], flagged: Collection[str], max_nodes: int) -> Layout:
+    """The goal always has a node. `flagged` items, which findings point to, give way last in their group."""
+    whole: dict[Group, list[Item]] = {"open items": open_items[::-1]}
+    for item in task.items.values():
+        if item is not closing:
+            whole.setdefault(task.group_of(item), []).append(item)
+    for items in whole.values():
+        items.sort(key=lambda item: item.id in flagged)
+    whole.get("open steps", []).reverse()  # the next step matters most
+    whole.get("passed checks", []).sort(key=lambda item: item.failures > 0)
+    layout = Layout(whole, {group: Pile([group], [fold]) for group, fold in task.folds.items()}, closing, max_nodes - 1)
+    for group, keep in _STEPS:
+        layout.fold(group, keep)
+    routine = [group for group in dict.fromkeys([*layout.piles, *whole]) if group not in _URGENT]
+    layout.merge([group for group in routine if group not in ("messages", "jobs")])
+    layout.merge(routine)
+    layout.fold("failed calls", 0)
+    layout.fold("open steps", 0)
+    _share(layout, "failing checks", "open items")
+    layout.merge(_FAILING)
+    layout.merge(_OPEN)
+    if layout.excess() > 0 and layout.closing:
+        whole.setdefault("messages", []).append(layout.closing)
+        layout.closing = None
+        layout.merge([*routine, "messages"] if "messages" not in routine else routine)
+    everything = dict.fromkeys([*layout.piles, *whole])
+    layout.merge([group for group in everything if group not in _FAILING])
+    layout.merge(everything)
+    return layout
+
+
+def _share(layout: Layout, first: Group, second: Group) -> None:
+    """Shorten the longer of two groups first, so that neither pushes the other off the map."""
+    for keep in range(layout.room, -1, -1):
+        if layout.excess() <= 0:
+            return
+        layout.fold(second, keep)
+        layout.fold(first, keep)

@@ -1,0 +1,1 @@
+"""Decide whether a run gets a receipt, and say why."""

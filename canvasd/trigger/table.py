@@ -1,0 +1,69 @@
+"""The trigger table. The first matching row decides. Its first row, `disabled`, is the daemon's."""
+
+from fnmatch import fnmatchcase
+
+from canvasd.model.decision import Boundary, Decision
+from canvasd.model.events import Outcome
+from canvasd.model.policy import Policy
+from canvasd.session.run import Run
+from canvasd.session.state import Session
+from canvasd.trigger import complexity
+from canvasd.trigger.boundary import detect
+
+
+def decide(outcome: Outcome, run: Run, session: Session, policy: Policy) -> Decision:
+    if outcome != "success":
+        return Decision(False, "agent_not_successful")
+    # Found whatever the decision, because a closure ends the task even where it gets no receipt.
+    boundary = _boundary(run, session)
+    kind = boundary.kind if boundary else None
+    if excluded := exclusion(session, policy):
+        return Decision(False, "excluded", excluded, kind)
+    if run.closing is None or run.silent:
+        return Decision(False, "silent_run")
+    if session.messages < policy.min_messages:
+        return Decision(False, "too_few_messages", None, kind)
+    if policy.trigger_mode == "always":
+        return Decision(True, "trigger_mode_always", None, kind)
+    if (pattern := _pattern(run, policy)) is not None:
+        return Decision(True, "qualified_pattern", pattern, kind)
+    if boundary and policy.trigger_patterns is None:
+        return Decision(True, "task_boundary", boundary.matched, kind)
+    if policy.trigger_mode == "qualified":
+        return Decision(False, "not_qualified", None, kind)
+    if decisive := complexity.decisive(session.tally):
+        return Decision(True, "decisive_trigger", decisive, kind)
+    if complexity.is_simple(session.tally):
+        return Decision(False, "simple_or_bounded", None, kind)
+    if len(signals := complexity.signals(session.tally)) >= 2:
+        return Decision(True, "complexity_signals", ", ".join(signals), kind)
+    return Decision(False, "not_qualified", None, kind)
+
+
+def exclusion(session: Session, policy: Policy) -> str | None:
+    """What keeps this session off the record, if anything."""
+    if session.opted_out:
+        return "[no-canvas]"
+    if not policy.exclude:
+        return None
+    names = [name for name in (session.id, session.key) if name]
+    for folder in filter(None, (session.cwd, session.task_root)):
+        parts = folder.rstrip("/").split("/")
+        # A folder is excluded with everything in it, however the glob is spelled: `a/b`, `a/b/` or `a/b/*`.
+        names += ["/".join(parts[:depth]) + end for depth in range(2, len(parts) + 1) for end in ("", "/")]
+    return next((glob for glob in policy.exclude if any(fnmatchcase(name, glob) for name in names)), None)
+
+
+def _boundary(run: Run, session: Session) -> Boundary | None:
+    if session.subagent or run.closing is None or run.silent:
+        return None
+    found = detect(run.user_text, run.closing.text)
+    return found or (Boundary("subagent", "a subagent's report arrived") if run.got_report else None)
+
+
+def _pattern(run: Run, policy: Policy) -> str | None:
+    patterns = (*(policy.trigger_patterns or ()), *policy.extra_trigger_patterns)
+    if not patterns:
+        return None
+    text = "\n".join([run.user_text, *run.remarks, run.reply.text if run.reply else ""]).casefold()
+    return next((pattern for pattern in patterns if pattern and pattern.casefold() in text), None)
