@@ -4,16 +4,22 @@ import os
 import shlex
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
+from shutil import get_terminal_size
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
 
 from canvasd import config
 from canvasd.model.errors import UserError
-from canvasd.receipts.read import Shelf, read_map
+from canvasd.receipts.read import Library, read_map
 from canvasd.views.screen import UNLIMITED, Screen
-from canvasd.views.text import counted, fit, plain
+from canvasd.views.text import counted, fit, json_line, plain
+
+if TYPE_CHECKING:
+    from canvasd.pipeline.evidence import Resolver
 
 dir_option = click.option(
     "--dir",
@@ -39,6 +45,15 @@ def load_config(config_option: Path | None) -> config.Config:
     return config.load(path) if os.path.lexists(path) else config.defaults(path)
 
 
+def open_resolver(config_option: Path | None) -> "closing[Resolver]":
+    """A config that does not load is an error here: its redactPatterns must apply to live text."""
+    from canvasd.pipeline.evidence import Resolver
+    from canvasd.pipeline.sources import active_sources
+
+    settings = load_config(config_option)
+    return closing(Resolver(active_sources(settings), settings.policy.redact_patterns))
+
+
 def _named_config(config_option: Path | None) -> Path | None:
     if config_option and not os.path.lexists(os.path.expanduser(config_option)):
         raise UserError(f"{config_option}: there is no config file; check the path, or write one with `canvasd init`")
@@ -51,7 +66,7 @@ def terminal(config_option: Path | None = None, directory: Path | None = None) -
 
     return Screen(
         now=time.time(),
-        columns=max(size[0], 40) if (size := terminal_size()) else UNLIMITED,
+        columns=max(get_terminal_size().columns, 40) if sys.stdout.isatty() else UNLIMITED,
         colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb",
         home=os.path.expanduser("~").rstrip("/"),
         command=f"canvasd --config {quoted(config_option)}" if config_option else "canvasd",
@@ -59,14 +74,9 @@ def terminal(config_option: Path | None = None, directory: Path | None = None) -
     )
 
 
-def terminal_size() -> tuple[int, int] | None:
-    """Columns and lines, or None in a pipe."""
-    if not sys.stdout.isatty():
-        return None
-    from shutil import get_terminal_size
-
-    columns, lines = get_terminal_size()
-    return columns, lines
+def terminal_lines() -> int | None:
+    """How many lines fit above the next prompt, or None in a pipe."""
+    return max(get_terminal_size().lines - 2, 20) if sys.stdout.isatty() else None
 
 
 def say(text: str) -> None:
@@ -77,8 +87,6 @@ def say(text: str) -> None:
 
 def say_json(value: object) -> None:
     """JSON is UTF-8 whatever the locale."""
-    from canvasd.views.text import json_line
-
     sys.stdout.buffer.write(json_line(value).encode() + b"\n")
 
 
@@ -87,17 +95,17 @@ def note(text: str) -> None:
     click.echo(plain(text), err=True)
 
 
-def name_damaged(shelf: Shelf, screen: Screen, most: int = 5) -> None:
-    for error in shelf.damaged[:most]:
+def name_damaged(library: Library, screen: Screen, most: int = 5) -> None:
+    for error in library.damaged[:most]:
         note(f"canvasd: skipped {os.path.basename(error.folder)}: {error.cause}")
-    if shelf.damaged:
-        note(f"canvasd: {counted(len(shelf.damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
+    if library.damaged:
+        note(f"canvasd: {counted(len(library.damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
 
 
 def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
     found = [CompletionItem("last", help="the newest receipt")] * "last".startswith(incomplete)
     try:
-        for receipt in _shelf_being_typed(ctx).receipts():
+        for receipt in _library_being_typed(ctx).receipts():
             if receipt.id.startswith(incomplete) and receipt.id.isalnum():
                 found.append(CompletionItem(receipt.id, help=fit(plain(receipt.title), 60)))
             if len(found) > 20:
@@ -109,7 +117,7 @@ def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list
 
 def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
     try:
-        nodes = read_map(_shelf_being_typed(ctx).find(ctx.params.get("receipt_id") or "last")).nodes
+        nodes = read_map(_library_being_typed(ctx).find(ctx.params.get("receipt_id") or "last")).nodes
     except UserError:
         return []
     return [
@@ -119,5 +127,5 @@ def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> li
     ]
 
 
-def _shelf_being_typed(ctx: click.Context) -> Shelf:
-    return Shelf(receipts_dir(ctx.find_root().params.get("config"), ctx.params.get("directory")))
+def _library_being_typed(ctx: click.Context) -> Library:
+    return Library(receipts_dir(ctx.find_root().params.get("config"), ctx.params.get("directory")))

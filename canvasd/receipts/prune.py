@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from canvasd.model.policy import Retention
-from canvasd.receipts.read import NAME, Damaged, folder_names, id_of, read_receipt
+from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
+from canvasd.receipts.read import Damaged, folder_names, id_of, read_receipt
 from canvasd.receipts.values import Receipt
 
 
@@ -42,17 +42,15 @@ def expired(output_dir: Path, retention: Retention, now: float) -> list[Receipt]
 
 def remove(folder: Path) -> None:
     """Readers see the whole receipt or none. Dying after the rename leaves a folder that the daemon sweeps."""
-    bin_ = tempfile.mkdtemp(prefix=".canvasd-tmp-", dir=folder.parent)
-    try:
-        os.rename(folder, os.path.join(bin_, folder.name))
-    finally:
-        shutil.rmtree(bin_)
+    scratch = folder.with_name(SCRATCH_PREFIX + os.urandom(6).hex())
+    os.rename(folder, scratch)
+    shutil.rmtree(scratch, ignore_errors=True)  # the daemon's sweep may be at it too
 
 
 def _ours(output_dir: Path) -> Iterator[Receipt]:
     for name in folder_names(output_dir):
         folder = f"{output_dir}/{name}"
-        if not NAME.fullmatch(name) or os.path.islink(folder):
+        if not FOLDER_NAME.fullmatch(name) or os.path.islink(folder):
             continue
         try:
             receipt = read_receipt(folder)

@@ -13,10 +13,11 @@ import orjson
 from canvasd.model.errors import UserError
 from canvasd.model.filter import Filter
 from canvasd.receipts import imported
-from canvasd.receipts.values import Malformed, Node, Receipt, TaskMap, map_of, receipt_of
+from canvasd.receipts.layout import FOLDER_NAME, ref_of
+from canvasd.receipts.values import Malformed, Node, Receipt, TaskMap, first_refs, map_of, receipt_of
 
-NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)Z-.+-([0-9a-f]{12})")
 EVERYTHING = Filter()
+REPAIR = "delete the folder, and `canvasd scan` writes it again"
 
 _SECOND = slice(len("2026-12-25T08-21-03"))
 _LARGEST_FILE = 16 << 20
@@ -33,16 +34,20 @@ class Damaged(UserError):
         self.folder, self.cause = folder, cause
 
     def __str__(self) -> str:
-        return f"{self.folder}: damaged receipt: {self.cause}; delete the folder, and `canvasd scan` writes it again"
+        return f"{self.folder}: damaged receipt: {self.cause}; {REPAIR}"
 
 
 class NotFound(UserError):
     """No single receipt or node has that name. The message holds no path."""
 
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(f"{cause}; {fix}" if fix else cause)
+        self.cause = cause
 
-def read_bytes(path: str) -> bytes:
+
+def read_bytes(path: str, within: int | None = None) -> bytes:
     """A link is refused, or a copied receipt could show any of the user's files. A pipe reads as empty."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=within)
     try:
         data = os.read(descriptor, 65_536)
         return data if len(data) < 65_536 else data + os.read(descriptor, _LARGEST_FILE)
@@ -82,7 +87,7 @@ def read_excerpt(receipt: Receipt, node_id: str) -> str | None:
     if not _NODE_ID.fullmatch(node_id) or os.path.islink(f"{receipt.folder}/refs"):
         return None
     try:
-        return read_bytes(f"{receipt.folder}/refs/{node_id}.txt").decode("utf-8", "replace")
+        return read_bytes(f"{receipt.folder}/{ref_of(node_id)}").decode("utf-8", "replace")
     except OSError:
         return None
 
@@ -96,7 +101,7 @@ def find_node(receipt: Receipt, task: TaskMap, name: str) -> Node:
         return found[0]
     if found:
         raise NotFound(f"{name!r} starts {len(found)} node ids; use one of {_some([node.id for node in found])}")
-    raise NotFound(f"receipt {receipt.id} has no node {name!r}; `canvasd show {receipt.id}` lists its nodes")
+    raise NotFound(f"that receipt has no node {name!r}", "`canvasd show ID` lists its nodes")
 
 
 def folder_names(output_dir: Path) -> list[str]:
@@ -105,14 +110,16 @@ def folder_names(output_dir: Path) -> list[str]:
         names = os.listdir(output_dir)
     except FileNotFoundError:
         return []
-    return sorted((name for name in names if NAME.fullmatch(name) or imported.NAME.fullmatch(name)), reverse=True)
+    return sorted(
+        (name for name in names if FOLDER_NAME.fullmatch(name) or imported.NAME.fullmatch(name)), reverse=True
+    )
 
 
 def id_of(name: str) -> str:
-    return name[-12:] if NAME.fullmatch(name) else imported.imported_id(name)
+    return name[-12:] if FOLDER_NAME.fullmatch(name) else imported.imported_id(name)
 
 
-class Shelf:
+class Library:
     """The receipts in one folder. Damaged ones are stepped over, and noted in `damaged`."""
 
     def __init__(self, output_dir: Path) -> None:
@@ -142,19 +149,23 @@ class Shelf:
     def map(self, receipt: Receipt) -> TaskMap | None:
         return self._attempt(read_map, receipt)
 
+    def whole(self, receipt: Receipt) -> bool:
+        """A quick look for a copy or a deletion that stopped midway. `verify` looks at everything."""
+        return self._attempt(_checked_whole, receipt) is not None
+
     def latest(self, wanted: Filter = EVERYTHING) -> Receipt | None:
-        return next((receipt for receipt in self.receipts(wanted) if self.map(receipt)), None)
+        return next((receipt for receipt in self.receipts(wanted) if self.whole(receipt)), None)
 
     def find(self, name: str) -> Receipt:
-        """By id, the start of one, folder name or `last`. Raises NotFound or Damaged."""
-        if name != "last":
-            return read_receipt(self.folder_of(name))
-        if receipt := self.latest():
-            return receipt
-        raise NotFound("there are no receipts yet; `canvasd scan` writes them for past runs")
+        """Raises NotFound or Damaged."""
+        return read_receipt(self.folder_of(name))
 
     def folder_of(self, name: str) -> str:
-        """Raises NotFound."""
+        """By id, the start of one, folder name or `last`. Raises NotFound."""
+        if name == "last":
+            if receipt := self.latest():
+                return receipt.folder
+            raise NotFound("there are no receipts yet", "`canvasd scan` writes them for past runs")
         if name in self.names:
             return f"{self.path}/{name}"
         start = name.lower()
@@ -163,7 +174,7 @@ class Shelf:
             return f"{self.path}/{found.popitem()[1]}"
         if found and name:
             raise NotFound(f"{name!r} starts {len(found)} receipt ids; use one of {_some(list(found))}")
-        raise NotFound(f"no receipt has the id {name!r}; `canvasd list` shows the ids")
+        raise NotFound(f"no receipt has the id {name!r}", "`canvasd list` shows the ids")
 
     def successor(self, receipt: Receipt) -> str | None:
         """The id of the receipt that supersedes this one."""
@@ -189,5 +200,13 @@ class Shelf:
             return None
 
 
+def _checked_whole(receipt: Receipt) -> Receipt:
+    refs = [ref for ref in read_json(receipt.folder, "trace.json", first_refs) if ref.startswith("refs/")]
+    for name in ("canvas.json", "canvas.mmd", *refs):
+        if not os.access(f"{receipt.folder}/{name}", os.F_OK):
+            raise Damaged(receipt.folder, f"{name} is missing")
+    return receipt
+
+
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
+    return ascii(", ".join(names[:8]))[1:-1] + (", …" if len(names) > 8 else "")

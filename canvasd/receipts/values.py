@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from canvasd.model.record import Locator
+from canvasd.receipts.layout import FORMAT
 
 
 class Malformed(ValueError):
@@ -47,6 +48,7 @@ class TaskMap:
     edges: tuple[Edge, ...] = ()
     closing: str = ""  # the node of the closing message
     constraints: tuple[str, ...] = ()
+    task_id: str = ""
 
     def node(self, node_id: str) -> Node | None:
         return next((node for node in self.nodes if node.id == node_id), None)
@@ -88,7 +90,7 @@ def receipt_of(document: object, folder: str = "") -> Receipt:
     """Raises Malformed."""
     if not isinstance(document, dict) or "format" not in document:
         raise Malformed("is not a receipt")
-    if document["format"] != 1:
+    if document["format"] != FORMAT:
         raise Malformed("has a format that this canvasd does not know; upgrade canvasd")
     get = document.get
     if not (_text(get("id")) and _text(get("host"))):
@@ -121,15 +123,25 @@ def receipt_of(document: object, folder: str = "") -> Receipt:
 
 def map_of(trace: object) -> TaskMap:
     """Raises Malformed."""
-    if not isinstance(trace, dict) or not isinstance(trace.get("nodes"), list):
-        raise Malformed("has no list of nodes")
-    meta = _object(trace.get("meta"))
+    meta = _object(_object(trace).get("meta"))
     return TaskMap(
-        nodes=tuple(_node(_object(entry)) for entry in trace["nodes"]),
-        edges=tuple(map(_edge, _list(trace.get("edges")))),
+        nodes=tuple(_node(_object(entry)) for entry in _nodes(trace)),
+        edges=tuple(map(_edge, _list(_object(trace).get("edges")))),
         closing=_text(meta.get("closing")),
         constraints=_texts(meta.get("constraints")),
+        task_id=_text(_object(trace).get("task_id")),
     )
+
+
+def first_refs(trace: object) -> tuple[str, ...]:
+    """Raises Malformed."""
+    return next((_node(_object(entry)).refs for entry in _nodes(trace)), ())
+
+
+def _nodes(trace: object) -> list[Any]:
+    if not isinstance(nodes := _object(trace).get("nodes"), list):
+        raise Malformed("has no list of nodes")
+    return nodes
 
 
 def _node(fields: dict[str, Any]) -> Node:

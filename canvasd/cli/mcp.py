@@ -1,0 +1,31 @@
+"""`canvasd mcp`: serve receipts to an agent that asks for them."""
+
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from canvasd.cli.reading import dir_option, open_resolver, receipts_dir
+from canvasd.model.errors import UserError
+
+EXAMPLES = """\b
+Examples:
+  claude mcp add canvasd -- canvasd mcp
+  canvasd mcp --dir ./receipts
+"""
+
+
+@click.command(epilog=EXAMPLES)
+@dir_option
+@click.pass_obj
+def mcp(config_option: Path | None, directory: Path | None) -> None:
+    """Serve receipts over MCP on stdin and stdout. It only reads, and only answers when asked."""
+    if find_spec("mcp") is None:
+        raise UserError("the MCP server needs the extra canvasd[mcp]; in canvasd's source folder: pip install '.[mcp]'")
+    from canvasd.mcp.server import make_server
+    from canvasd.mcp.tools import Tools
+
+    receipts_dir(config_option, directory)  # a mistake shows now, in the client's log
+    tools = Tools(partial(receipts_dir, config_option, directory), partial(open_resolver, config_option))
+    make_server(tools).run("stdio")

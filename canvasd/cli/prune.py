@@ -1,0 +1,76 @@
+"""`canvasd prune`: delete old receipts."""
+
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from canvasd.cli.options import json_option
+from canvasd.cli.reading import dir_option, load_config, note, receipts_dir, say, say_json, terminal
+from canvasd.model.errors import UserError
+from canvasd.model.policy import Retention
+from canvasd.receipts.prune import expired, remove
+from canvasd.views.text import counted, fit, plain
+
+EXAMPLES = """\b
+Examples:
+  canvasd prune --dry-run
+  canvasd prune --keep-days 90
+  canvasd prune --dir ./receipts --keep-count 100
+"""
+
+_NAMED = 10
+
+
+@click.command(epilog=EXAMPLES)
+@click.option("--keep-days", type=click.IntRange(1, 1_000_000), metavar="N", help="Keep those of the last N days.")
+@click.option("--keep-count", type=click.IntRange(1), metavar="N", help="Keep the newest N.")
+@click.option("--dry-run", is_flag=True, help="Name what would go, and delete nothing.")
+@dir_option
+@json_option
+@click.pass_obj
+def prune(
+    config_option: Path | None,
+    keep_days: int | None,
+    keep_count: int | None,
+    dry_run: bool,
+    directory: Path | None,
+    as_json: bool,
+) -> None:
+    """Delete the receipts beyond keepDays or keepCount. Either option replaces both of the config's limits.
+
+    Only folders that canvasd wrote are deleted. Transcripts are never touched, so `canvasd scan` can bring them back.
+    """
+    folder, screen = receipts_dir(config_option, directory), terminal(config_option, directory)
+    retention = Retention(keep_days, keep_count) if keep_days or keep_count else load_config(config_option).retention
+    try:
+        doomed = expired(folder, retention, time.time())
+    except OSError as error:
+        raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
+
+    removed, failed = [], []
+    for receipt in doomed:
+        try:
+            if not dry_run:
+                remove(Path(receipt.folder))
+            removed.append(receipt)
+        except OSError as error:
+            if Path(receipt.folder).exists():  # or else the daemon pruned it first
+                failed.append(receipt.folder)
+                note(f"canvasd: {receipt.folder}: cannot be deleted ({error.strerror}); check its permissions")
+
+    if as_json:
+        say_json({"dry_run": dry_run, "removed": [receipt.folder for receipt in removed], "failed": failed})
+    elif retention == Retention():
+        say("Nothing to prune: set keepDays or keepCount in the config, or pass --keep-days or --keep-count.")
+    elif not doomed:
+        say("Nothing to prune: every receipt is within the limits.")
+    else:
+        named = removed if dry_run else removed[-_NAMED:]
+        for receipt in named:
+            say(fit(f"{receipt.id}  {screen.when(receipt.ended_at):<11}  {plain(receipt.title)}", screen.columns))
+        verb = "Would delete" if dry_run else "Deleted"
+        say(f"{verb} {counted(len(removed), 'receipt')} from {screen.path(str(folder))}.")
+    if failed:
+        sys.exit(1)

@@ -1,0 +1,77 @@
+"""`canvasd verify`: check receipts against the transcripts."""
+
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from canvasd.cli.options import json_option
+from canvasd.cli.reading import complete_id, dir_option, note, open_resolver, receipts_dir, say, say_json, terminal
+from canvasd.receipts import proof
+from canvasd.receipts.read import REPAIR, Library
+from canvasd.views.screen import Screen
+from canvasd.views.text import counted, fit, plain
+
+EXAMPLES = """\b
+Examples:
+  canvasd verify
+  canvasd verify last
+  canvasd verify --json | jq -r 'select(.ok | not) | .id'
+"""
+
+
+@click.command(epilog=EXAMPLES)
+@click.argument("receipt_ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
+@dir_option
+@json_option
+@click.pass_obj
+def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: Path | None, as_json: bool) -> None:
+    """Check that each ref of these receipts, or of all, still leads to the same record.
+
+    A ref is intact, moved, changed or gone. The exit code is 1 for changed or gone, or for a damaged receipt.
+    """
+    library, screen = Library(receipts_dir(config_option, directory)), terminal(config_option, directory)
+    folders = [library.folder_of(name) for name in receipt_ids] or [f"{library.path}/{name}" for name in library.names]
+    if not folders:
+        note(f"No receipts in {screen.path(str(library.path))}. `canvasd scan` writes them for past runs.")
+        return
+
+    refs: Counter[str] = Counter()
+    checked = damaged = 0
+    with open_resolver(config_option) as resolver:
+        for folder in dict.fromkeys(folders):
+            verdict = proof.verify(folder, resolver.resolve)
+            if verdict.damage and not os.path.lexists(folder):
+                continue  # pruned meanwhile
+            checked, damaged = checked + 1, damaged + bool(verdict.damage)
+            refs.update(verdict.counts)
+            if as_json:
+                each = [{"node_id": node_id, "status": status} for node_id, status in verdict.refs.items()]
+                facts = {"id": verdict.id, "folder": folder, "ok": verdict.ok, "damaged": verdict.damage}
+                say_json({**facts, "counts": verdict.counts, "refs": each})
+            elif not verdict.ok:
+                _report(verdict, screen, each_node=bool(receipt_ids))
+
+    lost = refs["changed"] + refs["gone"]
+    if not as_json:
+        found = ", ".join(f"{count:,} {name}" for name, count in refs.items() if count) or "none to check"
+        say(f"{counted(checked, 'receipt')}{f', {damaged} damaged' if damaged else ''}. Refs: {found}.")
+        if lost:
+            note("For a changed or gone ref, `canvasd show ID NODE_ID` falls back on the receipt's excerpt.")
+        if damaged:
+            note(f"For a damaged receipt, {REPAIR}.")
+    if lost or damaged:
+        sys.exit(1)
+
+
+def _report(verdict: proof.Verdict, screen: Screen, each_node: bool) -> None:
+    name = screen.paint(verdict.id, "cyan")
+    if verdict.damage:
+        say(f"{name}  {screen.paint('damaged', 'red')}  {plain(verdict.damage)}, in {screen.path(verdict.folder)}")
+    for status in ("changed", "gone"):
+        nodes = [plain(node_id) for node_id, found in verdict.refs.items() if found == status]
+        whole = len(nodes) == len(verdict.refs) > 1 and not each_node
+        for text in nodes if each_node else [f"all {len(nodes)} refs" if whole else ", ".join(nodes)] * bool(nodes):
+            say(f"{name}  {screen.paint(f'{status:<7}', 'yellow')}  {fit(text, screen.columns - 23)}")
