@@ -6,54 +6,55 @@ from itertools import product
 from typing import TypeAlias
 
 from canvasd.trigger.boundary.data import data_lines
+from canvasd.trigger.boundary.words import CLAUSE_END, SENTENCE_END
 
-_Tree: TypeAlias = dict[str, tuple[list[str], "_Tree"]]  # token: the classes that end here, and what may follow
+_Branch: TypeAlias = tuple[list[str], dict[str, "_Branch"]]  # the classes that end here, and the tokens that may follow
 
 _CHOICE = re.compile(r"\{(.*?)\}")
 _LISTED_TOKEN = re.compile(r"[a-z]+|\S")
-_CLAUSE_ENDS = ",;:"
-_SENTENCE_ENDS = ".!?\n"
 _NEGATION_REACH = 5  # tokens
-_SCOPES = {"later": "later-", "if": "later-", "what-is": "about-"}
+_SCOPES = {"later": "later-", "if": "later-", "what-is": "about-"}  # each lasts to the end of its sentence
 
 
-def clauses(tokens: list[str]) -> list[list[str]]:
-    """The classes in each clause, in order, such as `["not", "not-handoff"]` for "this is not a handover"."""
-    tree = _tree()
-    found: list[list[str]] = [[]]
-    scope, denied_until, resume_at, size = "", -1, 0, len(tokens)
+def classes(tokens: list[str]) -> set[str]:
+    """The classes in a text, such as `{"not", "not-handoff"}` for "this is not a handover"."""
+    starts = _phrases()
+    found = set()
+    scope, denied_until, resume_at = "", 0, 0
+    tokens = [*tokens, SENTENCE_END]  # no phrase runs past this, so looking ahead needs no bounds check
     for at, token in enumerate(tokens):
-        if token not in tree or at < resume_at:
+        if token not in starts or at < resume_at:
             continue
-        names, following = tree[token]
+        if token == SENTENCE_END:
+            scope, denied_until = "", 0
+            continue
+        if token == CLAUSE_END:
+            denied_until = 0
+            continue
+        names, following = _branch(token)
         resume_at = ahead = at + 1
-        while ahead < size and tokens[ahead] in following:
+        while tokens[ahead] in following:
             longer, following = following[tokens[ahead]]
             ahead += 1
             if longer:
                 names, resume_at = longer, ahead
         for name in names:
-            if name == "clause-end" or name == "sentence-end":
-                if found[-1]:
-                    found.append([])
-                denied_until = -1
-                if name == "sentence-end":
-                    scope = ""
-            elif name == "not":
+            if name == "not":
                 denied_until = resume_at + _NEGATION_REACH
-                found[-1].append(name)
             elif name in _SCOPES:
                 scope = _SCOPES[name]
-                found[-1].append(name)
-            elif name != "plain":
-                found[-1].append(("not-" if at < denied_until else scope) + name)
+            elif at < denied_until:
+                name = "not-" + name
+            elif scope:
+                name = scope + name
+            found.add(name)
     return found
 
 
 @cache
-def _tree() -> _Tree:
-    tree: _Tree = {mark: (["clause-end"], {}) for mark in _CLAUSE_ENDS}
-    tree |= {mark: (["sentence-end"], {}) for mark in _SENTENCE_ENDS}
+def _phrases() -> dict[str, list[tuple[str, str]]]:
+    """Each phrase and its class, by the phrase's first token."""
+    phrases: dict[str, list[tuple[str, str]]] = {SENTENCE_END: [], CLAUSE_END: []}
     name = ""
     for line in data_lines("concepts.txt"):
         if line.startswith("["):
@@ -61,12 +62,24 @@ def _tree() -> _Tree:
             continue
         for pattern in line.split("|"):
             for phrase in _spellings(pattern):
-                level = tree
-                for token in _LISTED_TOKEN.findall(phrase):
-                    names, level = level.get(token) or level.setdefault(token, ([], {}))
-                if name not in names:
-                    names.append(name)
-    return tree
+                if phrase.isascii():
+                    first = phrase.partition(" ")[0]
+                else:
+                    first = _LISTED_TOKEN.findall(phrase)[0] if phrase[0].isascii() else phrase[0]
+                phrases.setdefault(first, []).append((phrase, name))
+    return phrases
+
+
+@cache
+def _branch(first: str) -> _Branch:
+    """The phrases that start with a token, as a tree. Building only those that are met keeps loading quick."""
+    root: _Branch = ([], {})
+    for phrase, name in _phrases()[first]:
+        branch = root
+        for token in _LISTED_TOKEN.findall(phrase)[1:]:
+            branch = branch[1].setdefault(token, ([], {}))
+        branch[0].append(name)
+    return root
 
 
 def _spellings(pattern: str) -> list[str]:

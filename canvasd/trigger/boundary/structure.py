@@ -4,12 +4,11 @@ Every part has a fixed size, so a long message has no more say than a short one,
 """
 
 import re
-from dataclasses import dataclass
 
-_PROMPT_START, _PROMPT_END = 260, 140
-_OPENING, _BODY, _ENDING = 140, 320, 180
-_HEADINGS, _HEADING = 8, 60
-_MARGIN = 1500  # read at each end of a message: room for the parts above once quotes and logs are gone
+_PROMPT_START, _PROMPT_END = 200, 100
+_OPENING, _BODY, _ENDING = 140, 200, 120
+_HEADINGS, _HEADING = 4, 40
+_MARGIN = 600  # read at each end of a message: room for the parts above once quotes and logs are gone
 
 _FENCE = re.compile(r"\n[ \t]*(`{3,}|~{3,})([^\n]*)")
 _PASTED_LINE = re.compile(
@@ -22,19 +21,11 @@ _PASTED_LINE = re.compile(
 )
 _QUOTED = re.compile(
     r"""`[^`\n]{1,200}`|"[^"\n]{1,300}"|“[^“”\n]{1,300}”|「[^「」\n]{1,300}」|『[^『』\n]{1,300}』"""
-    r"""|'(?<![^\s(]')[^'\n]{1,120}'(?!\w)|h(?<!\wh)ttps?://\S+"""
+    r"""|'(?<![^\s(]')[^'\n]{1,120}'(?!\w)|://\S+"""
 )
 _HEADING_LINE = re.compile(r"\n(?:#{1,6} ([^\n]+)|\*\*([^\n*]{1,60})\*\*:?(?=\n))")
 _SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
 _SHORTEST_OPENING = 24  # "Perfect!" is not yet what a reply has to say
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    opening: str
-    body: str
-    ending: str
-    headings: str
 
 
 def prompt_text(prompt: str) -> str:
@@ -45,14 +36,18 @@ def prompt_text(prompt: str) -> str:
     return f"{text[:_PROMPT_START]}\n{text[-_PROMPT_END:]}"
 
 
-def reply_parts(reply: str) -> Reply:
+def reply_parts(reply: str) -> tuple[str, str]:
+    """A reply's opening sentence, and the rest that is read: what follows it, later headings and the last line."""
     prose = _without_code(reply)
-    headings = [(marked or bold)[:_HEADING] for marked, bold in _HEADING_LINE.findall(prose)[:_HEADINGS]]
     text = _own_words(prose)
     first = _SENTENCE_END.search(text, _SHORTEST_OPENING, _OPENING)
     cut = first.end() if first else _OPENING
-    last_line = text[max(text.rfind("\n") + 1, len(text) - _ENDING) :]
-    return Reply(text[:cut], text[cut : cut + _BODY], last_line, _QUOTED.sub(" ", "\n".join(headings)))
+    opening, rest = text[:cut], text[cut:]
+    if len(rest) <= _BODY + _ENDING:
+        return opening, rest
+    headings = [(marked or bold)[:_HEADING] for marked, bold in _HEADING_LINE.findall(prose, cut + _BODY)[-_HEADINGS:]]
+    last_line = rest[-_ENDING:].rpartition("\n")[2]
+    return opening, "\n".join([rest[:_BODY], _QUOTED.sub(" ", "\n".join(headings)), last_line])
 
 
 def _without_code(message: str) -> str:

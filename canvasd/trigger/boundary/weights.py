@@ -1,50 +1,68 @@
 """The fitted phrase list: how much each feature speaks for each kind of boundary, against none."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cache
 from math import exp, log
 from typing import get_args
 
 from canvasd.model.decision import BoundaryKind
 from canvasd.trigger.boundary.data import data_lines
-from canvasd.trigger.boundary.features import Group
+from canvasd.trigger.boundary.features import Features, share
 
 KINDS: tuple[BoundaryKind, ...] = get_args(BoundaryKind)
-SCALE = 100  # weights are whole hundredths of log-odds
+SCALE = 100  # weights are whole hundredths of log-odds, and shares are rounded to hundredths too
 
-Row = tuple[int, ...]  # one weight for each of KINDS
+# A feature's six weights lie side by side in one integer, so that one addition serves every kind.
+# It matters in a backfill, which scores thousands of runs.
+_BITS = 32
+_HALF = 1 << (_BITS - 1)
 
 
-@dataclass(frozen=True, slots=True)
 class Weights:
-    start: Row  # the score of a run with no known feature; the threshold is folded into it
-    groups: dict[str, dict[str, Row]]
+    def __init__(self, lines: Iterable[str]) -> None:
+        """Read the lines of `weights.txt`: "[group]", then for each feature one weight per kind and its name."""
+        self._groups: dict[str, dict[str, int]] = {}
+        for line in lines:
+            if line.startswith("["):
+                rows = self._groups[line.strip("[]")] = {}
+            else:
+                *weights, feature = line.split()
+                rows[feature] = _pack(weights)
 
-    def scores(self, run: list[Group]) -> list[float]:
-        """The log-odds of each kind against no boundary."""
-        totals: list[float] = list(self.start)
-        for group in run:
-            known = self.groups[group.name]
-            if rows := [known[feature] for feature in group.features if feature in known]:
-                share = group.share
-                for kind, column in enumerate(zip(*rows, strict=True)):
-                    totals[kind] += share * sum(column)
-        return [total / SCALE for total in totals]
+    def scores(self, run: Features, kinds: Iterable[BoundaryKind]) -> list[float]:
+        """The log-odds of each kind against no boundary. The threshold is part of the starting score."""
+        total = SCALE * self._groups["start"]["always"]
+        for group, features in run.items():
+            if features:
+                added = sum(filter(None, map(self._groups[group].get, features)))
+                total += round(SCALE * share(group, len(features))) * added
+        return [_weight(total, kind) / SCALE**2 for kind in kinds]
+
+    def support(self, run: Features, feature: str, kind: BoundaryKind) -> int:
+        """A feature's weight for one kind, over all the groups in which the run has it."""
+        return _weight(sum(self._groups[group].get(feature, 0) for group in run if feature in run[group]), kind)
 
 
 def log_odds(scores: list[float]) -> float:
     """The log-odds of any kind of boundary. A run is one when this is above zero."""
     best = max(scores)
-    return best + log(sum(exp(score - best) for score in scores))
+    return best + log(sum([exp(score - best) for score in scores]))
 
 
 @cache
 def shipped_weights() -> Weights:
-    groups: dict[str, dict[str, Row]] = {}
-    for line in data_lines("weights.txt"):
-        if line.startswith("["):
-            rows = groups[line.strip("[]")] = {}
-        else:
-            *numbers, feature = line.split()
-            rows[feature] = tuple(map(int, numbers))
-    return Weights(groups.pop("start")["always"], groups)
+    return Weights(data_lines("weights.txt"))
+
+
+def _pack(weights: list[str]) -> int:
+    packed = 0
+    for weight in reversed(weights):
+        packed = (packed << _BITS) + int(weight)
+    return packed
+
+
+_BIAS = _pack([str(_HALF)] * len(KINDS))  # lifts every weight above zero, so that none borrows from its neighbour
+
+
+def _weight(packed: int, kind: BoundaryKind) -> int:
+    return ((packed + _BIAS) >> (_BITS * KINDS.index(kind))) % (2 * _HALF) - _HALF

@@ -1,14 +1,60 @@
 """Tell a prompt about the work already done from one that asks for new work."""
 
-from canvasd.trigger.boundary.concepts import clauses
+import re
+from functools import cache
+from itertools import takewhile
+from typing import Literal
+
+from canvasd.trigger.boundary.concepts import classes
+from canvasd.trigger.boundary.data import data_lines
 from canvasd.trigger.boundary.structure import prompt_text
 from canvasd.trigger.boundary.words import tokens
+
+_Ask = Literal["record", "finish", "new work", "remark"]
+
+# These can only be about the work. The others need their object checked: "summarise this" or "summarise this book".
+_RECORDS = {"handoff", "ask-handoff", "checkpoint", "ask-checkpoint", "our-work"}
+_FINISHES = {"ship", "commit", "close", "pause", "summary", "map", "record", "where-we-are"}
+_FINISHES |= {"verify", "check", "ask-verdict", "verdict", "tests-pass", "run-checks"}
+_CHANGES = {"tweak", "build"}
+_CIRCUMSTANCES = {"leaving", "successor", "resume", "thanks", "not", "durable", "evidence"}
+_DESTINATIONS = {"to", "into", "as", "for", "with", "against", "so", "before", "到"}
+_BETWEEN_CLAUSES = re.compile(r" (?:[.,]|and|then|also|but|然 后|顺 便|另 外|接 着|再)(?= )")
 
 
 def is_about_the_work(prompt: str) -> bool:
     """Whether a prompt only asks to wrap up, ship, verify or record the work already done."""
-    found = {name for clause in clauses(tokens(prompt_text(prompt))) for name in clause}
-    return bool(found & {"handoff", "checkpoint", "close", "ship", "commit", "our-work"}) and not found & {
-        "tweak",
-        "build",
-    }
+    said = " ".join(tokens(prompt_text(prompt)))
+    asks = {_ask(clause.split()) for clause in _BETWEEN_CLAUSES.split(f" {said} ")}
+    if "new work" in asks:
+        return False
+    # A request for a record often goes on to say what belongs in it; after "commit", a new subject is new work.
+    return "record" in asks or ("finish" in asks and "remark" not in asks)
+
+
+def _ask(clause: list[str]) -> _Ask | None:
+    named = {name.removeprefix("later-") for name in classes(clause)}
+    if "about-our-work" in named or "about-where-we-are" in named:
+        return "record"
+    before_destination = [*clause[:1], *takewhile(lambda word: word not in _DESTINATIONS, clause[1:])]
+    names_a_subject = not _vocabulary().issuperset(clause)
+    if "homonym" in named or "what-is" in named or (names_a_subject and named & _CHANGES and _leads(clause, _CHANGES)):
+        return "new work"
+    if named & _RECORDS:
+        return "record"
+    if named & _FINISHES and (_vocabulary().issuperset(before_destination) or _leads(clause, {"commit"})):
+        return "finish"
+    return "remark" if names_a_subject and not named & _CIRCUMSTANCES else None
+
+
+def _leads(clause: list[str], wanted: set[str]) -> bool:
+    """Whether one of these classes comes before any other request: "fix the commit hook", not "commit the fix"."""
+    for end in range(1, len(clause) + 1):
+        if named := classes(clause[:end]) & (_CHANGES | _RECORDS | _FINISHES):
+            return bool(named & wanted)
+    return False
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    return frozenset(" ".join(data_lines("wrap_up.txt")).split())
