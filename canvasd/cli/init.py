@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from canvasd import config
+from canvasd.cli.options import json_option
 from canvasd.config.edit import write_atomically
 from canvasd.config.new import importable, render, tilde
 from canvasd.hosts import default_state_dir, usual_sources
@@ -31,7 +32,7 @@ Examples:
     help="Import the autoBuild block of this openclaw.json. Default: the one in OpenClaw's state dir, if any.",
 )
 @click.option("--force", is_flag=True, help="Replace an existing config file, keeping a copy beside it.")
-@click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+@json_option
 @click.pass_obj
 def init(config_option: Path | None, named_file: Path | None, force: bool, as_json: bool) -> None:
     """Write a config file, switched off, that names the agents found on this machine."""

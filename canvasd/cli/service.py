@@ -7,9 +7,8 @@ from pathlib import Path
 import click
 
 from canvasd import config
+from canvasd.cli.options import json_option
 from canvasd.daemon import unit
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
 
 
 @click.group()
