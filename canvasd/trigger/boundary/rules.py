@@ -26,7 +26,7 @@ SIGNS: dict[BoundaryKind, frozenset[str]] = {
     ),
     "verifier": frozenset({"verify", "check", "ask-verdict", "verdict", "criteria"}),
     "subagent": frozenset({"agent", "came-back", "reported"}),
-    "map": frozenset({"map", "our-work", "durable", "evidence", "record"}),
+    "map": frozenset({"map", "our-work", "durable", "evidence"}),
 }
 
 _REQUESTS: dict[str, BoundaryKind] = {"ask-handoff": "handoff", "ask-checkpoint": "checkpoint"}

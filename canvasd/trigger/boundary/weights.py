@@ -21,26 +21,27 @@ _HALF = 1 << (_BITS - 1)
 class Weights:
     def __init__(self, lines: Iterable[str]) -> None:
         """Read the lines of `weights.txt`: "[group]", then for each feature one weight per kind and its name."""
-        self._groups: dict[str, dict[str, int]] = {}
+        self._groups: dict[str, dict[str, str]] = {}
         for line in lines:
             if line.startswith("["):
                 rows = self._groups[line.strip("[]")] = {}
             else:
-                *weights, feature = line.split()
-                rows[feature] = _pack(weights)
+                weights, _, feature = line.rpartition(" ")
+                rows[feature] = weights
 
     def scores(self, run: Features, kinds: Iterable[BoundaryKind]) -> list[float]:
         """The log-odds of each kind against no boundary. The threshold is part of the starting score."""
-        total = SCALE * self._groups["start"]["always"]
+        total = SCALE * _pack(self._groups["start"]["always"])
         for group, features in run.items():
             if features:
-                added = sum(filter(None, map(self._groups[group].get, features)))
+                added = sum(map(_pack, filter(None, map(self._groups[group].get, features))))
                 total += round(SCALE * share(group, len(features))) * added
         return [_weight(total, kind) / SCALE**2 for kind in kinds]
 
     def support(self, run: Features, feature: str, kind: BoundaryKind) -> int:
         """A feature's weight for one kind, over all the groups in which the run has it."""
-        return _weight(sum(self._groups[group].get(feature, 0) for group in run if feature in run[group]), kind)
+        rows = (self._groups[group].get(feature, "") for group in run if feature in run[group])
+        return _weight(sum(map(_pack, rows)), kind)
 
 
 def log_odds(scores: list[float]) -> float:
@@ -54,14 +55,15 @@ def shipped_weights() -> Weights:
     return Weights(data_lines("weights.txt"))
 
 
-def _pack(weights: list[str]) -> int:
+@cache  # each row is parsed when first met, which keeps loading quick
+def _pack(weights: str) -> int:
     packed = 0
-    for weight in reversed(weights):
+    for weight in reversed(weights.split()):
         packed = (packed << _BITS) + int(weight)
     return packed
 
 
-_BIAS = _pack([str(_HALF)] * len(KINDS))  # lifts every weight above zero, so that none borrows from its neighbour
+_BIAS = _pack(f"{_HALF} " * len(KINDS))  # lifts every weight above zero, so that none borrows from its neighbour
 
 
 def _weight(packed: int, kind: BoundaryKind) -> int:

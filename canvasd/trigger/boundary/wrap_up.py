@@ -5,17 +5,23 @@ from functools import cache
 from itertools import takewhile
 from typing import Literal
 
+from canvasd.model.decision import BoundaryKind
 from canvasd.trigger.boundary.concepts import classes
 from canvasd.trigger.boundary.data import data_lines
+from canvasd.trigger.boundary.features import describe
+from canvasd.trigger.boundary.rules import SIGNS
 from canvasd.trigger.boundary.structure import prompt_text
+from canvasd.trigger.boundary.weights import log_odds, shipped_weights
 from canvasd.trigger.boundary.words import tokens
 
-_Ask = Literal["record", "finish", "new work", "remark"]
+_Ask = Literal["finish", "new work", "remark"]
 
 # These can only be about the work. The others need their object checked: "summarise this" or "summarise this book".
-_RECORDS = {"handoff", "ask-handoff", "checkpoint", "ask-checkpoint", "our-work"}
-_FINISHES = {"ship", "commit", "close", "pause", "summary", "map", "record", "where-we-are"}
+_RECORDS = {"ask-handoff", "ask-checkpoint", "our-work"}
+_FINISHES = {"handoff", "checkpoint", "ship", "commit", "close", "pause", "summary", "map", "record", "where-we-are"}
 _FINISHES |= {"verify", "check", "ask-verdict", "verdict", "tests-pass", "run-checks"}
+_RECORD_KINDS: tuple[BoundaryKind, ...] = ("handoff", "checkpoint", "map")
+_LOG_ODDS = -3.0  # below zero, since the reply that would confirm it is missing
 _CHANGES = {"tweak", "build"}
 _CIRCUMSTANCES = {"leaving", "successor", "resume", "thanks", "not", "durable", "evidence"}
 _DESTINATIONS = {"to", "into", "as", "for", "with", "against", "so", "before", "到"}
@@ -28,20 +34,27 @@ def is_about_the_work(prompt: str) -> bool:
     asks = {_ask(clause.split()) for clause in _BETWEEN_CLAUSES.split(f" {said} ")}
     if "new work" in asks:
         return False
-    # A request for a record often goes on to say what belongs in it; after "commit", a new subject is new work.
-    return "record" in asks or ("finish" in asks and "remark" not in asks)
+    # A remark may be a new subject ("commit. the login is slow") or say what belongs in a handoff.
+    return ("finish" in asks and "remark" not in asks) or _sounds_like_a_record(prompt)
+
+
+def _sounds_like_a_record(prompt: str) -> bool:
+    """Whether the fitted phrases hear a handoff, a checkpoint or a map in the prompt alone."""
+    run = describe(prompt, "")
+    kinds = [kind for kind in _RECORD_KINDS if SIGNS[kind] & run["prompt"]]
+    return bool(kinds) and log_odds(shipped_weights().scores(run, kinds)) > _LOG_ODDS
 
 
 def _ask(clause: list[str]) -> _Ask | None:
     named = {name.removeprefix("later-") for name in classes(clause)}
     if "about-our-work" in named or "about-where-we-are" in named:
-        return "record"
+        return "finish"
     before_destination = [*clause[:1], *takewhile(lambda word: word not in _DESTINATIONS, clause[1:])]
     names_a_subject = not _vocabulary().issuperset(clause)
     if "homonym" in named or "what-is" in named or (names_a_subject and named & _CHANGES and _leads(clause, _CHANGES)):
         return "new work"
     if named & _RECORDS:
-        return "record"
+        return "finish"
     if named & _FINISHES and (_vocabulary().issuperset(before_destination) or _leads(clause, {"commit"})):
         return "finish"
     return "remark" if names_a_subject and not named & _CIRCUMSTANCES else None
