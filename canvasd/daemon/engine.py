@@ -1,5 +1,6 @@
 """All that happens while the switch is on: sessions with news take turns, and their runs are handed on."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
@@ -8,7 +9,7 @@ from canvasd.config import Config
 from canvasd.daemon import snapshot
 from canvasd.daemon.feed import Feed, News
 from canvasd.daemon.log import log
-from canvasd.daemon.publisher import CannotPublish, Publisher
+from canvasd.daemon.publisher import CannotPublish, ConfigChanged, Publisher
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.model.errors import StoreError
@@ -151,8 +152,10 @@ class Engine:
                 self._active[key] = active
             else:
                 self._state.forget_session(key)
-        except (OSError, StoreError, CannotPublish) as error:
-            why = str(error) if isinstance(error, CannotPublish) else describe_error(news.stream.path, error)
+        except (ConfigChanged, sqlite3.Error):  # these concern every session
+            raise
+        except Exception as error:
+            why = _describe(news.stream.path, error)
             self._failed[key] = (news, self._clock() + RETRY_SECONDS, why)
             if why != last_error:
                 log.error("receipt.failed" if isinstance(error, CannotPublish) else "session.unreadable", error=why)
@@ -225,6 +228,14 @@ class Engine:
         mark = active.mark if active.settle_at is None else ""  # after a restart, look at it again
         self._state.save_session(key, mark, follower.reader.health, self._flavour, snapshot.dump(follower))
         active.unsaved_since, active.saved_at = None, self._clock()
+
+
+def _describe(path: str, error: Exception) -> str:
+    if isinstance(error, CannotPublish):
+        return str(error)
+    if not isinstance(error, OSError | StoreError):  # a bug of ours, whose message may quote the transcript
+        error = StoreError(f"reading it raised {type(error).__name__}; please report this")
+    return describe_error(path, error)
 
 
 def _trouble(follower: Follower) -> tuple[int, int, bool]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key
-from canvasd.daemon.switch import source_key
+from canvasd.daemon.switch import CLOCK_GRAIN, is_before, source_key
 from canvasd.daemon.tree import Change, Tree
 from canvasd.hosts import HOSTS
 from canvasd.hosts.database import SessionDatabase
@@ -17,7 +17,6 @@ from canvasd.model.source import Source
 from canvasd.pipeline.sources import describe_error
 from canvasd.stores.paths import printable
 
-CLOCK_GRAIN = 0.02  # files are dated by a coarser clock than ours
 SWEEP_SHARE = 200  # listing all of a database's sessions may take at most one part in this of the time
 
 
@@ -96,7 +95,8 @@ class Feed:
             except (OSError, StoreError) as error:
                 watched.version, watched.ready = None, False
                 why = describe_error(path, error)
-                if "locked" not in why and why != self._database_errors.get(path):  # else the host is just writing
+                host_is_writing = str(error).endswith("is locked")
+                if not host_is_writing and why != self._database_errors.get(path):
                     self._database_errors[path] = why
                     log.error("source.failed", error=why)
         return news
@@ -121,11 +121,14 @@ class Feed:
         for watched in self._databases.values():
             watched.database.db.close()
 
+    def _is_old(self, modified: float) -> bool:
+        return is_before(modified + CLOCK_GRAIN, self.since)
+
     def _file_news(self, changes: list[Change]) -> list[News]:
         news = []
         for change in changes:
             # At the start, a file that has not changed since the switch was flipped need not even be opened.
-            old = change.mark is not None and change.modified < self.since - CLOCK_GRAIN
+            old = change.mark is not None and self._is_old(change.modified)
             if old and not self._saved and not self._surveyed:
                 continue
             key = Key(self.name, printable(change.path))
@@ -157,7 +160,7 @@ class Feed:
             for session, (mark, modified) in stamps.items():
                 if watched.marks.get(session) != hash(mark):
                     saved = self._saved.pop(Key(self.name, database.store, session), None) if self._saved else None
-                    if session in watched.marks or (modified >= self.since - CLOCK_GRAIN and saved != mark):
+                    if session in watched.marks or (saved != mark and not self._is_old(modified)):
                         news.append(about(session, mark))
             news += [about(session, gone=True) for session in watched.marks.keys() - stamps.keys()]
             watched.marks = {session: hash(stamp.mark) for session, stamp in stamps.items()}

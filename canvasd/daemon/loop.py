@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from canvasd import config
+from canvasd.daemon.config_file import ConfigFile
 from canvasd.daemon.engine import Engine
 from canvasd.daemon.log import log
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.publisher import ConfigChanged
 from canvasd.daemon.state import State, is_damage, open_state, state_path
-from canvasd.daemon.switch import follow_clock_back, switch_off, switch_on
+from canvasd.daemon.switch import switch_off, switch_on
 from canvasd.daemon.watcher import Watcher
 
 TICK = 0.75  # config edits are followed within a second
@@ -32,22 +32,22 @@ class Daemon:
     def __init__(self, config_path: Path, clock: Callable[[], float] = time.monotonic) -> None:
         self.stopping = threading.Event()
         self.reload_asked = False
-        self.status = "starting"
-        self._path = config_path
+        self._file = ConfigFile(config_path)
         self._clock = clock
-        self._config: config.Config | None = None
-        self._problems: list[str] = []
-        self._stamp: object = object()
-        self._looked_at: float | None = None  # when the config file was last seen unchanged
+        self._looked_at = time.time()  # when the state last agreed with the config file
+        self._seen_off = False  # and the state has yet to hear of it
         self._state: State | None = None
         self._state_damaged = False
         self._state_error = ""
-        self._since: dict[str, float] = {}
         self._engine: Engine | None = None
         self._watcher = Watcher()
         self._synced = False
         self._report: object = None
         self._next_rescan = self._commit_until = self._state_retry = float("-inf")
+
+    @property
+    def status(self) -> str:
+        return "paused: the state cannot be saved" if self._state_error else self._file.status
 
     def run(self, notifier: Notifier) -> None:
         self.poll(watch=True, work=False)
@@ -64,7 +64,7 @@ class Daemon:
     def catch_up(self) -> None:
         """Look at everything, and work until nothing is due. This steps the daemon by hand, with no watcher."""
         self.poll(everything=True)
-        while self._config_changed() or (
+        while self._file.changed() or (
             self._engine and (due := self._engine.next_due()) is not None and due <= self._clock()
         ):
             self.poll(everything=True)
@@ -79,10 +79,12 @@ class Daemon:
             elif watch:
                 self._watcher.close()
             self._publish_report()
+            if self._state and work:
+                self._state_error = ""
         except ConfigChanged as changed_for:
-            self._drop_engine()
-            self._follow_file()
-            if self._config and not self._config.enabled:
+            self._drop_engine()  # unsaved, so the run is read and decided again
+            self.poll(watch=watch, work=False)
+            if self._file.settings and not self._file.settings.enabled:
                 log.info("run.skipped", run=str(changed_for), reason="disabled")
         except (sqlite3.Error, OSError) as error:  # stores and receipts have handled their own, so this is our state's
             self._state_failed(error)
@@ -108,7 +110,7 @@ class Daemon:
             self._commit_until = now + COMMIT_LAG
         if work:
             engine.work(self.stopping.is_set)
-            engine.publisher.apply_retention(now)
+            engine.publisher.tidy(now)
 
     def _pace(self) -> tuple[float, float]:
         """How long to wait for events, and how often to look for them."""
@@ -125,71 +127,35 @@ class Daemon:
             return min(timeout, COMMIT_POLL if now < self._commit_until - 0.9 * COMMIT_LAG else 0.05), COMMIT_POLL
         return timeout, step
 
-    def _config_stamp(self) -> object:
-        try:
-            status = os.stat(self._path)
-        except OSError as error:
-            return error.errno
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-    def _config_changed(self) -> bool:
-        return self._config_stamp() != self._stamp
-
-    def _follow_file(self) -> None:
-        self._stamp, self.reload_asked, self._synced = self._config_stamp(), False, False
-        try:
-            self._config, self._problems = config.load(self._path), []
-        except config.ConfigError as error:
-            if error.problems != self._problems:
-                log.error("config.paused", problems=error.problems)
-            self._config, self._problems, self.status = None, error.problems, "paused: the config does not load"
-            return
-        self.status = "enabled" if self._config.enabled else "disabled"
-        log.info("config.loaded", path=str(self._path), enabled=self._config.enabled)
-        for warning in self._config.warnings:
-            log.warning("config.warning", warning=warning)
-
     def _follow_config(self) -> None:
         now = time.time()
-        if self.reload_asked or self._config_changed():
-            self._follow_file()
+        if self.reload_asked or self._file.changed():
+            self.reload_asked = self._synced = False
+            self._file.load()
+            self._seen_off |= bool(self._file.settings and not self._file.settings.enabled)
         if self._clock() < self._state_retry:
             return
         state = self._open_state()
         if not self._synced:
-            self._sync(state, now)
-        if self._since and now < max(self._since.values()) - 2 and self._engine:
-            log.warning("clock.set_back", seconds=round(max(self._since.values()) - now))
-            self._since = follow_clock_back(state, min(now, self._looked_at or now) - RESCAN)
-            self._restart_engine(state)
+            self._sync(state)
         self._looked_at = now
 
-    def _sync(self, state: State, now: float) -> None:
-        settings = self._config
+    def _sync(self, state: State) -> None:
+        """Bring the state and the engine in line with the config. A file that does not load only pauses."""
+        settings, since = self._file.settings, {}
+        if self._seen_off:
+            switch_off(state)
+            self._seen_off = False
         if settings and settings.enabled:
             # An edit that we saw happen counts from when it was saved, not from when we looked.
-            with suppress(OSError):
-                now = max(min(now, os.stat(self._path).st_ctime), self._looked_at or now)
-            self._since = switch_on(state, settings, now)
-            if not self._engine or (self._engine.config, self._engine.since) != (settings, self._since):
-                self._restart_engine(state)
-        else:
-            if self._engine:
-                self._engine.save_all()
-            self._drop_engine()
-            if settings:  # a file that does not load only pauses
-                self._since = {}
-                switch_off(state)
-        self._synced, self._state_error = True, ""
-
-    def _restart_engine(self, state: State) -> None:
-        assert self._config
-        if self._engine:
+            since = switch_on(state, settings, max(self._file.saved_at(), min(self._looked_at, time.time())))
+        if self._engine and (self._engine.config, self._engine.since) != (settings, since):
             self._engine.save_all()
-        self._drop_engine()
-        self._engine = Engine(self._config, state, self._since, self._config_changed, self._clock)
-        self._engine.publisher.shelf.sweep()
-        self._next_rescan = float("-inf")
+            self._drop_engine()
+        if settings and settings.enabled and not self._engine:
+            self._engine = Engine(settings, state, since, self._file.changed, self._clock)
+            self._next_rescan = float("-inf")
+        self._synced = True
 
     def _drop_engine(self) -> None:
         if self._engine:
@@ -200,13 +166,10 @@ class Daemon:
         if self._state and self._clock() >= self._next_rescan and not self._state.is_in_place():
             self._drop_state()
         if self._state is None:
-            self._state, aside = open_state(state_path(self._path), known_damaged=self._state_damaged)
+            self._state, aside = open_state(state_path(self._file.path), known_damaged=self._state_damaged)
             self._state_damaged, self._synced, self._report = False, False, None
             if aside:
                 log.warning("state.set_aside", path=str(aside), effect="it was damaged; a new one starts from now")
-            if self._since and not self._state.sources():  # lost while we ran, so we still know since when
-                for source, since in self._since.items():
-                    self._state.add_source(source, since, {})
         return self._state
 
     def _drop_state(self) -> None:
@@ -221,7 +184,7 @@ class Daemon:
         self._state_retry = self._clock() + STATE_RETRY
         if str(error) != self._state_error:
             self._state_error = str(error)
-            log.error("state.failed", path=str(state_path(self._path)), error=str(error), effect="trying again")
+            log.error("state.failed", path=str(state_path(self._file.path)), error=str(error), effect="trying again")
 
     def _publish_report(self) -> None:
         """What `status` cannot see for itself."""

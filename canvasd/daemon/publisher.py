@@ -6,9 +6,9 @@ from collections.abc import Callable, Container
 from contextlib import suppress
 
 from canvasd.config import Config
-from canvasd.daemon.feed import CLOCK_GRAIN
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
+from canvasd.daemon.switch import CLOCK_GRAIN, is_before
 from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import Retention
 from canvasd.pipeline.compose import compose, final_decision
@@ -17,9 +17,11 @@ from canvasd.receipts.prune import prune
 from canvasd.receipts.shelf import Shelf
 from canvasd.receipts.stage import stage
 from canvasd.stores.jsonl import still_holds
+from canvasd.stores.paths import printable
 
 BEFORE_ENABLED = "before_enabled"
 PRUNE_EVERY = 3600.0
+SWEEP_RETRY = 30.0
 
 
 class ConfigChanged(Exception):
@@ -36,7 +38,7 @@ class Publisher:
         self._policy = config.policy
         self._retention = config.retention
         self._state = state
-        self._next_prune = self._earliest_prune = float("-inf")
+        self._next_sweep = self._next_prune = self._earliest_prune = float("-inf")
         self._config_changed = config_changed
 
     def handle(self, ended: Ended, key: Key, since: float) -> None:
@@ -49,7 +51,7 @@ class Publisher:
         # A run that looked failed can turn out well, when the host's end marker comes late.
         if known and not (known == "agent_not_successful" and ended.end.outcome == "success"):
             return
-        if not has_timestamps and (_ended_before(ended, since) or self._was_there_already(ended, key)):
+        if not has_timestamps and (_ended_before(ended, since) or self._was_there_already(ended, key, since)):
             state.record_run(ended.id, BEFORE_ENABLED)  # a rewritten file could not tell us again
             return
         about = {"run": ended.id, "host": ended.stream.host.name}
@@ -62,7 +64,9 @@ class Publisher:
                 return
             name = None if ended.id in published else self._publish(ended, published)
         except OSError as error:
-            raise CannotPublish(f"{self.shelf.path}: cannot write receipts ({error.strerror})") from error
+            raise CannotPublish(
+                f"{printable(str(self.shelf.path))}: cannot write receipts ({error.strerror})"
+            ) from error
         except BuildFailed as error:
             state.record_run(ended.id, "build_failed")
             log.error("receipt.failed", **about, reason="build_failed", error=str(error))
@@ -73,8 +77,11 @@ class Publisher:
             self._next_prune = self._earliest_prune
             log.info("receipt.written", **about, reason=decision.reason, path=f"{self.shelf.path}/{name}")
 
-    def apply_retention(self, now: float) -> None:
-        """Hourly, and after new receipts as often as is cheap."""
+    def tidy(self, now: float) -> None:
+        """Clear leftover scratch. Apply retention hourly, and after new receipts as often as is cheap."""
+        if self.shelf.untidy and now >= self._next_sweep:
+            self._next_sweep = now + SWEEP_RETRY
+            self.shelf.sweep()
         if now < self._next_prune or self._retention == Retention() or self._config_changed():
             return
         started = time.monotonic()
@@ -85,9 +92,14 @@ class Publisher:
 
     def _publish(self, ended: Ended, published: Container[str]) -> str | None:
         self._check_switch(ended)
-        draft = compose(ended, self._policy, published)
         with self.shelf.scratch() as scratch:
-            stage(draft, f"{scratch}/{ended.id}", self._policy.builder)
+            try:
+                draft = compose(ended, self._policy, published)
+                stage(draft, f"{scratch}/{ended.id}", self._policy.builder)
+            except (OSError, BuildFailed):
+                raise
+            except Exception as error:  # trying again would fail again, and hold up the session's later runs
+                raise BuildFailed(f"drawing it raised {type(error).__name__}; please report this") from error
             self._check_switch(ended)
             return next(iter(self.shelf.publish([(f"{scratch}/{ended.id}", draft.folder_name)])), None)
 
@@ -95,20 +107,20 @@ class Publisher:
         if self._config_changed():
             raise ConfigChanged(ended.id)
 
-    def _was_there_already(self, ended: Ended, key: Key) -> bool:
+    def _was_there_already(self, ended: Ended, key: Key, since: float) -> bool:
+        """By the file's size when the switch was flipped. If the file has just moved, this raises: it cannot tell."""
+        if ended.end.time is not None and since <= ended.end.time <= time.time():
+            return False  # sizes are taken a moment after the flip, so a timestamp knows better
         path = ended.stream.path
-        try:
-            baselines = self._state.baselines(key, os.stat(path).st_ino)
-            return any(ended.end.position < end.offset and still_holds(path, end) for end in baselines)
-        except FileNotFoundError:
-            return False
+        baselines = self._state.baselines(key, os.stat(path).st_ino)
+        return any(ended.end.position < end.offset and still_holds(path, end) for end in baselines)
 
 
 def _ended_before(ended: Ended, since: float) -> bool:
     end = ended.end
     if end.copied_since is not None:
-        return end.copied_since < since
+        return is_before(end.copied_since, since)
     if end.time is None:
-        return 0 < ended.ended_at < since - CLOCK_GRAIN
+        return ended.ended_at > 0 and is_before(ended.ended_at + CLOCK_GRAIN, since)
     grain = 1.0 if end.time % 1 == 0 else 0.001  # a record dated in whole seconds may be up to one second younger
-    return end.time + grain <= since
+    return is_before(end.time + grain, since)

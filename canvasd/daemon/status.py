@@ -87,8 +87,8 @@ def _recall(status: Status, path: Path, sources: list[Source]) -> _Memory:
             status.skips[reason] = count
         if reason == "build_failed" and last > time.time() - RECENT_SECONDS:
             status.problems.append(
-                f"build_failed: the outside builder failed on {count} run(s); see the log, or remove `command` "
-                "from the config, and then run `canvasd scan`"
+                f"build_failed: the builder failed on {count} run(s); see the log, mend or remove any `command` "
+                "in the config, and then run `canvasd scan`"
             )
     return memory
 

@@ -1,5 +1,6 @@
 """The moment from which runs count, for each source. The daemon, `enable` and `disable` all record it here."""
 
+import time
 from contextlib import suppress
 
 from canvasd.config import Config
@@ -13,6 +14,8 @@ from canvasd.stores.walk import files_under
 
 # With no sources listed, a host or profile that appears later counts from the same moment as the others.
 USUAL_PLACES = "*"
+JUST_NOW = 60.0
+CLOCK_GRAIN = 0.02  # files are dated by a coarser clock than ours
 
 
 def source_key(source: Source) -> str:
@@ -41,12 +44,16 @@ def switch_off(state: State) -> None:
                 state.drop_source(key)
 
 
-def follow_clock_back(state: State, now: float) -> dict[str, float]:
-    """After the clock is set back, new runs would be dated before the switch was flipped."""
-    with state.durably():
-        for key, since in state.sources().items():
-            state.add_source(key, min(since, now), {})
-    return state.sources()
+def is_before(moment: float, since: float) -> bool:
+    """Whether something dated `moment` happened before the switch was flipped.
+
+    A clock that was set back dates new runs before the switch, so until it catches up, what is dated just now is new.
+    `since` itself stays: one boot with the clock at 1970 would otherwise make all of history new.
+    """
+    if moment >= since:
+        return False
+    now = time.time()
+    return not (now < since and abs(now - moment) < JUST_NOW)
 
 
 def _baselines(source: Source) -> dict[str, Cursor]:

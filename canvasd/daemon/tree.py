@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable
 from heapq import nlargest
+from stat import S_ISREG
 from typing import NamedTuple
 
 from canvasd.stores.walk import entries
@@ -150,6 +151,9 @@ class Tree:
             return
         mark = mark_of(status)
         if (known := folder.files.get(name)) != mark:
+            if not S_ISREG(status.st_mode):
+                self._forget(folder, path, changes)
+                return
             self._file_count += known is None
             unsure = abs(time.time_ns() - status.st_ctime_ns) < _CLOCK_GRAIN_NS
             folder.files[name] = 0 if unsure else mark

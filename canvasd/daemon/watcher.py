@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 RETRY_SECONDS = 30
 
+_DELETED = 3
+
 
 class Watcher:
     def __init__(self) -> None:
@@ -50,7 +52,12 @@ class Watcher:
         except (OSError, RuntimeError) as error:  # any event on a name that is not UTF-8 does this
             self._failed(error)
             return set()
-        return set() if isinstance(changes, str) else {path for _, path in changes}
+        if isinstance(changes, str):
+            return set()
+        for change, path in changes:
+            if change == _DELETED and path in self._targets:
+                self._targets[path] = None  # its successor may get the same inode, and would pass for watched
+        return {path for _, path in changes}
 
     def close(self) -> None:
         if self._notify:

@@ -5,9 +5,11 @@ own scratch folder, so that one left by a dead process can be told from one in u
 """
 
 import ctypes
+import errno
 import fcntl
 import os
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +20,7 @@ from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
 class Shelf:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.untidy = True  # scratch may be lying about
         self._ids: set[str] = set()
         self._listed: tuple[int, ...] | None = None
 
@@ -45,6 +48,7 @@ class Shelf:
         finally:
             with suppress(OSError), self._turn():
                 shutil.rmtree(path)
+            self.untidy |= os.path.lexists(path)
             if held is not None:
                 os.close(held)
 
@@ -59,22 +63,34 @@ class Shelf:
                     os.rename(folder, self.path / name)
                     self._ids.add(name[-12:])
                     published.append(name)
-            os.fsync(descriptor)
+            _fsync(descriptor)
         return published
 
     def sweep(self) -> None:
         """Remove the scratch folders of processes that died."""
-        with suppress(OSError), self._turn():
-            for name in os.listdir(self.path):
-                if name.startswith(SCRATCH_PREFIX):
-                    with suppress(OSError), _locked(f"{self.path}/{name}", fcntl.LOCK_NB):
-                        shutil.rmtree(self.path / name)
+        self.untidy = False
+        try:
+            with self._turn():
+                for name in os.listdir(self.path):
+                    if name.startswith(SCRATCH_PREFIX):
+                        self._remove_unless_in_use(f"{self.path}/{name}")
+        except OSError as error:
+            self.untidy = not isinstance(error, FileNotFoundError)
+
+    def _remove_unless_in_use(self, scratch: str) -> None:
+        try:
+            with _locked(scratch, fcntl.LOCK_NB):
+                shutil.rmtree(scratch)
+        except OSError:
+            self.untidy = True
 
     @contextmanager
     def _turn(self) -> Iterator[int]:
         with _locked(str(self.path)) as descriptor:
             self.ids()
             yield descriptor
+            with suppress(OSError):  # the file system's own clock is too coarse to tell our turn from the next
+                os.utime(descriptor, ns=(time.time_ns(),) * 2)
             self._listed = self._stamp()  # our own change needs no new listing
 
     def _stamp(self) -> tuple[int, ...]:
@@ -128,6 +144,14 @@ def _sync_tree(folder: str) -> None:
 def _sync_one(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY | os.O_CLOEXEC)
     try:
-        os.fsync(descriptor)
+        _fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _fsync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some shared folders cannot be synced at all
+            raise
