@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from tests.support import SHARED
+from tests.support import SHARED, shared
 
 HOMES = {"openclaw": ".openclaw", "claude-code": ".claude", "codex": ".codex", "hermes": ".hermes"}
 GROWING_TABLES = {"openclaw": ("transcript_events", "trajectory_runtime_events"), "hermes": ("messages",)}
@@ -15,7 +15,7 @@ CAPTURES = sorted(str(path.parent.relative_to(SHARED)) for path in SHARED.glob("
 
 class Capture:
     def __init__(self, name):
-        self.folder = SHARED / name
+        self.folder = shared(name)
         self.host = name.split("/")[1]
         expected = json.loads((self.folder / "expected.json").read_text())
         self.runs = expected if isinstance(expected, list) else expected["runs"]
@@ -59,7 +59,11 @@ class Capture:
             for table in GROWING_TABLES[self.host]:
                 rows = db.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()
                 column = "id" if self.host == "hermes" else "created_at"
-                latest = {}
+                latest = (
+                    dict(db.execute("SELECT session_id, created_at FROM session_windows"))
+                    if self.host == "openclaw"
+                    else {}
+                )
                 for row, (session, when) in zip(
                     rows, db.execute(f"SELECT session_id, {column} FROM {table} ORDER BY rowid"), strict=True
                 ):

@@ -27,7 +27,6 @@ EVERY_RUN = Policy(trigger_mode="always", min_messages=1)
 
 @pytest.fixture(params=CAPTURES or ["hosts"], ids=lambda name: name.replace("hosts/", "").replace("/captures", ""))
 def capture(request):
-    shared(request.param)
     return Capture(request.param)
 
 
@@ -76,10 +75,15 @@ def test_runs_read_as_they_happened(capture, tmp_path):
     assert len({run["run_id"] for run in runs}) == len(runs)
 
 
-@pytest.mark.parametrize("order", ["time", "transcript first", "trajectory first"])
-def test_replay_in_steps_gives_the_receipts_of_one_pass(capture, tmp_path, order):
-    if order != "time" and capture.host != "openclaw":
-        order = "time, with restarts"
+REPLAYS = [(name, "time") for name in CAPTURES or ["hosts"]]
+REPLAYS += [
+    (name, order) for name in CAPTURES if "openclaw" in name for order in ("transcript first", "trajectory first")
+]
+
+
+@pytest.mark.parametrize(("name", "order"), REPLAYS)
+def test_replay_in_steps_gives_the_receipts_of_one_pass(name, order, tmp_path):
+    capture = Capture(name)
     whole = capture.lay_out(tmp_path / "whole")
     before = data_of(whole)
     scan(whole, tmp_path / "one-pass")
@@ -87,9 +91,9 @@ def test_replay_in_steps_gives_the_receipts_of_one_pass(capture, tmp_path, order
 
     home = tmp_path / "replayed"
     rig = Rig(tmp_path / "rig", [(capture.host, home)], triggerMode="always", minMessages=1).enabled_long_ago()
-    for step, _ in enumerate(capture.replay(home, order.split(",")[0])):
+    for step, _ in enumerate(capture.replay(home, order)):
         rig.poll()
-        if order != "time" and step % 3 == 0:
+        if order == "time" and step % 7 == 3:
             rig.stop()
     rig.settle().stop()
 
@@ -110,7 +114,6 @@ def test_every_ref_resolves(capture, tmp_path):
 
 @pytest.mark.parametrize("name", [name for name in CAPTURES if "fix-and-handoff" in name] or ["hosts"])
 def test_fix_and_handoff_gives_one_receipt_with_the_fixed_test(name, tmp_path):
-    shared(name)
     canvasd("scan", Capture(name).lay_out(tmp_path / "home"), "--out", tmp_path / "out")
 
     (folder,) = (tmp_path / "out").iterdir()
@@ -123,7 +126,7 @@ def test_fix_and_handoff_gives_one_receipt_with_the_fixed_test(name, tmp_path):
 
 @pytest.mark.parametrize("scenario", ["edit-rewrite", "undo-retry-prune", "compaction", "compaction-fork", "killed"])
 def test_hermes_states_in_turn_give_each_run_one_receipt(scenario, tmp_path):
-    capture = Capture(shared(f"hosts/hermes/captures/0.19.0/{scenario}").relative_to(shared("")).as_posix())
+    capture = Capture(f"hosts/hermes/captures/0.19.0/{scenario}")
     home = tmp_path / "hermes"
     home.mkdir()
     rig = Rig(tmp_path, [("hermes", home)], triggerMode="always", minMessages=1).enabled_long_ago()
@@ -136,7 +139,7 @@ def test_hermes_states_in_turn_give_each_run_one_receipt(scenario, tmp_path):
 
 
 def test_an_upgrade_import_makes_no_second_receipt(tmp_path):
-    old = Capture(shared("hosts/openclaw/captures/2026.7.35/fix-and-handoff").relative_to(shared("")).as_posix())
+    old = Capture("hosts/openclaw/captures/2026.7.35/fix-and-handoff")
     home = old.lay_out(tmp_path / "home")
     rig = Rig(tmp_path, [("openclaw", home)], triggerMode="always", minMessages=1).enabled_long_ago().settle()
     before = contents(rig.out)

@@ -103,6 +103,7 @@ class Follower:
         if run is None:
             return None
         decision = decide(end.outcome, run, fold.session, self.policy)
+        fold.reconsider(decision)
         ended_at = end.time or _modified(self.stream.path)
         return Ended(run_id(self.stream.host.name, end.anchor), self.stream, end, ended_at, run, fold.session, decision)
 

@@ -30,7 +30,7 @@ _NOTES = {"failed": " (the run failed)", "aborted": " (stopped)", "incomplete": 
 
 
 class SessionFold:
-    """`apply` each event; at an `End`, `close` the run, decide on it, and `conclude`.
+    """`apply` each event; at an `End`, `close` the run, decide, `reconsider`, and `conclude`.
 
     `continues_task` says whether a prompt only asks to wrap up the work so far, and so is no new goal.
     """
@@ -69,6 +69,14 @@ class SessionFold:
             session.last_active = time or session.last_active
         session.run = None
         return run
+
+    def reconsider(self, decision: Decision) -> None:
+        """A handoff that does no work of its own is about the task before it, however it was asked for."""
+        session, task, former = self.session, self.session.task, self.session.former_task
+        session.former_task = None
+        if task and former and decision.boundary in ("handoff", "checkpoint") and task.is_slight():
+            former.absorb(task)
+            session.task = former
 
     def conclude(self, run_id: str, decision: Decision) -> None:
         session = self.session
@@ -143,6 +151,7 @@ class SessionFold:
         session = self.session
         goal = self._message_item("goal", run.prompt or "(started by the host)", run.started)
         placeholder = not (run.prompt and prose.is_substantive(run.prompt))
+        session.former_task = session.task if session.task and session.task.closed else None
         session.task = Task(goal, max(self._policy.max_nodes, 32), request=goal.id, placeholder=placeholder)
         session.task.constrain(prose.constraints(run.prompt or ""))
         session.task_root = session.cwd

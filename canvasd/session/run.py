@@ -62,8 +62,10 @@ class Tally:
     places: list[str] = field(default_factory=list)  # folders worked in, none inside another
 
     def visit(self, folder: str) -> None:
+        if not folder.startswith(("/", "~")) or folder.rstrip("/") in ("", "~"):
+            return
         folder = folder.rstrip("/") + "/"
-        if not folder.startswith(("/", "~")) or is_scratch(folder) or folder.startswith(tuple(self.places)):
+        if folder.startswith(tuple(self.places)) or is_scratch(folder):
             return
         self.places = [*(place for place in self.places if not place.startswith(folder)), folder][-MAX_PLACES:]
 

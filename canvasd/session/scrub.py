@@ -16,6 +16,7 @@ _CONTROL = re.compile(
 _NO_CONTROLS = bytes(byte for byte in range(256) if (byte >= 32 and byte not in (0x7F, 0xC2)) or byte in b"\t\n\r")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```.*|[-=_*|: ]{3,}$)|\*\*|`", re.M)
+_LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 
 
 class Scrubber:
@@ -49,6 +50,9 @@ def one_line(text: str) -> str:
 
 def headline(message: str) -> str:
     """The start of a message as a label, without its Markdown. Its lines stay apart."""
-    lines = [line.strip() for line in _MARKUP.sub("", message.lstrip()[: 2 * MAX_LABEL]).split("\n") if line.strip()]
+    text = _MARKUP.sub("", message.lstrip()[: 2 * MAX_LABEL])
+    if "](" in text:
+        text = _LINK.sub(r"\1", text)
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
     joined = [line if line.endswith(tuple(".!?:;,。！？：；，")) else line + " ·" for line in lines[:-1]]
     return one_line(" ".join([*joined, *lines[-1:]]) or message)

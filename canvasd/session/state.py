@@ -20,6 +20,7 @@ class Session:
     messages: int = 0  # eligible ones, since the last reset
     recent: list[Message] = field(default_factory=list)  # only for `traceMode = "messages"`
     task: Task | None = None
+    former_task: Task | None = None  # only during the first run of a task
     task_root: str | None = None  # the folder in which the task began; `cwd` follows the agent's `cd`
     run: Run | None = None
     calls: dict[str, OpenCall] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """The current task: what was asked and done, in bounded space. All of its text is redacted."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Literal
 
@@ -80,6 +80,11 @@ class Fold:
         self.locators += locators[-1:]
         del self.lines[:-MAX_FOLD_LINES], self.locators[:-MAX_FOLD_LOCATORS]
 
+    def extend(self, later: "Fold") -> None:
+        self.count, self.failed = self.count + later.count, self.failed + later.failed
+        self.lines = (self.lines + later.lines)[-MAX_FOLD_LINES:]
+        self.locators = (self.locators + later.locators)[-MAX_FOLD_LOCATORS:]
+
 
 @dataclass(slots=True)
 class Task:
@@ -108,6 +113,21 @@ class Task:
 
     def worked_in_last_run(self) -> bool:
         return any(item.run == self.runs and item.kind not in ("request", "reply") for item in self.items.values())
+
+    def is_slight(self) -> bool:
+        kinds = [item.kind for item in self.items.values()]
+        return "check" not in kinds and kinds.count("edit") <= 2
+
+    def absorb(self, later: "Task") -> None:
+        """Take in a task of one run, as one more request."""
+        self.runs += 1
+        self.request = node_id("request", later.goal.locators[0].record_id)
+        self.put(self.request, replace(later.goal, id=self.request, kind="request"))
+        for key, item in later.items.items():
+            self.put(key, replace(item, id=self.items[key].id) if key in self.items else item)
+        for group, fold in later.folds.items():
+            self.fold(group).extend(fold)
+        self.constrain(later.constraints)
 
     def fold(self, group: Group) -> Fold:
         return self.folds.get(group) or self.folds.setdefault(group, Fold())

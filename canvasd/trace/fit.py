@@ -53,6 +53,8 @@ class Layout:
         whole, excess = self.whole.get(group, []), self.excess()
         new_node = group not in self.piles
         count = min(len(whole) - keep, excess + new_node)
+        if group == "edits":  # "9 files edited" reads better than five names and "4 files edited"
+            count = len(whole)
         if excess > 0 and count > new_node:
             self.piles.setdefault(group, Pile([group])).items += whole[:count]
             del whole[:count]

@@ -73,11 +73,13 @@ class ClaudeCodeReader(FileReader):
         return []
 
     def _attachment(self, record: Record, attachment: dict[str, Any]) -> list[Event]:
-        if attachment.get("type") != "queued_command" or not self.run:
+        if attachment.get("type") != "queued_command":
             return []
         remember(self.seen, record.id, None, MAX_SEEN)
-        self.doubt()
         words = text.without_additions(text_of(attachment.get("prompt")))
+        if not self.run or self.run.looks:  # it was queued too late to join the run
+            record.time = moment(record.data.get("timestamp"))
+            return self._prompt(record, words)
         if words.startswith(text.NOTIFICATION):
             return text.notification_events(record, words)
         return [Steer(record, words)] if words and not words.startswith(text.TEAMMATE) else []

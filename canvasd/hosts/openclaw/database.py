@@ -1,7 +1,7 @@
 """OpenClaw's SQLite store. The same file holds its credentials, so only these tables may be read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 from zlib import crc32
 
@@ -57,6 +57,14 @@ class OpenClawDatabase(SessionDatabase):
         subagent = bool(parent) or ":subagent:" in name(key)
         return Context(session, name(key) or None, subagent=subagent or None), name(generation)
 
+    def original_of(self, session: str) -> tuple[str, float] | None:
+        """A rewind starts a session with a copy of the one before it. This gives that one, and the time of copying."""
+        columns = f"{self.column(SESSIONS, 'previous_session_id')}, {self.column(SESSIONS, 'created_at')}"
+        for previous, created in self.db.query(f"SELECT {columns} FROM {SESSIONS} WHERE session_id = ?", session):
+            if name(previous) and (copied_at := moment(created)):
+                return previous, copied_at
+        return None
+
     def rows(self, session: str, after: int) -> Iterator[Row]:
         columns = f"CAST(event_json AS BLOB), {self.column(EVENTS, 'event_zstd')}"
         return self.db.follow(EVENTS, "seq", columns, "session_id = ?", (session,), after)
@@ -101,6 +109,7 @@ class OpenClawRowReader(TranscriptReader):
     seq: int = -1
     row_sum: int = 0  # of the row at `seq`, since a restored or replaced file keeps its generations
     trajectory_seq: int = -1
+    past_copies: bool = False
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
         database, session = stream.database, stream.session
@@ -111,10 +120,16 @@ class OpenClawRowReader(TranscriptReader):
         if self.seq >= 0 and (generation != self.generation or _checksum(next(rows, ())) != self.row_sum):
             raise Rewritten
         self.generation = generation
-        yield [context]
+        original = None if self.past_copies else database.original_of(session)
+        yield [replace(context, session_id=original[0]) if original else context]
         for row in rows:
             self.seq, self.row_sum = row[0], _checksum(row)
-            yield [event for record in database.parse(session, row, self.health) for event in self.decode(record)]
+            events = [event for record in database.parse(session, row, self.health) for event in self.decode(record)]
+            if original and not self.past_copies and self.run:
+                # Copied runs keep their session's name, so they read the same from either.
+                self.past_copies = (self.run.time or 0) >= original[1]
+                events.append(Context(session if self.past_copies else original[0]))
+            yield events
         yield self.caught_up()
 
     def place(self) -> int:
