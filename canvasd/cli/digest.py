@@ -21,6 +21,7 @@ from canvasd.cli.reading import (
     say_json,
     terminal,
     terminal_lines,
+    write,
 )
 from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
@@ -79,7 +80,7 @@ def digest(
 
         text = page(found, since, screen, [*problems, *map(str, library.damaged)])
         if str(html) == "-":
-            click.echo(text.encode())
+            write(text.encode())
         else:
             write_atomically(Path(os.path.expanduser(html)), text.encode())
             note(f"Wrote {shlex.quote(str(html))}: {headline(found)}")

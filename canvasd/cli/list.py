@@ -47,7 +47,8 @@ def list_receipts(
     rows = _rows(library, wanted, grep)
     if as_json:
         for receipt, _ in islice(rows, limit):
-            say_json(receipt.document)
+            if not say_json(receipt.document):
+                break
     else:
         most = limit or (None if unlimited else _screenful(2 if grep else 1))
         if shown := list(islice(rows, most)):

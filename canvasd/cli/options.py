@@ -13,6 +13,7 @@ from click.shell_completion import CompletionItem
 
 from canvasd.model.filter import Filter
 
+_FAR_FUTURE = 1e11
 _SECONDS = {"minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600, "days": 86_400, "weeks": 604_800}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
@@ -27,7 +28,7 @@ class Since(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         if isinstance(value, int | float):
             return float(value)
         try:
-            return _moment(value.strip())
+            return min(max(_moment(value.strip()), 0.0), _FAR_FUTURE)
         except (ValueError, OverflowError, OSError):
             self.fail(f"{value!r} is not a time; try yesterday, today, 12h, 3d, 2w, 2026-12-24 or '2026-12-24 18:00'")
 
@@ -43,7 +44,7 @@ def _moment(text: str) -> float:
     if span := re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]+)(?: ago)?", text.lower()):
         for unit, seconds in _SECONDS.items():
             if unit.startswith(span[2]):
-                return max(0.0, time.time() - float(span[1]) * seconds)
+                return time.time() - float(span[1]) * seconds
     return datetime.fromisoformat(text).timestamp()
 
 

@@ -81,17 +81,27 @@ def terminal_lines() -> int | None:
 
 def say(text: str) -> None:
     """Print a result. A character that the terminal's encoding lacks becomes `?`, not a crash."""
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "replace").decode(encoding) + "\n")
+    write(f"{text}\n".encode(sys.stdout.encoding or "utf-8", "replace"))
 
 
-def say_json(value: object) -> None:
+def say_json(value: object) -> bool:
     """JSON is UTF-8 whatever the locale."""
-    sys.stdout.buffer.write(json_line(value).encode() + b"\n")
+    return write(json_line(value).encode() + b"\n")
+
+
+def write(data: bytes) -> bool:
+    """False when the reader has just gone. The command may still finish, so that its exit code stays true."""
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return False
+    return True
 
 
 def note(text: str) -> None:
-    sys.stdout.flush()
     click.echo(plain(text), err=True)
 
 

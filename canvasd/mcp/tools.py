@@ -60,8 +60,8 @@ class Tools:
         ]
         reply = _about(receipt) | {
             "superseded_by": library.successor(receipt),
-            "constraints": [_short(words) for words in task.constraints[:20]],
-            "findings": [_shortened(finding._asdict()) for finding in receipt.findings[:10]],
+            "constraints": [_short(words)[:200] for words in task.constraints[:20]],
+            "findings": [_shortened(finding._asdict()) for finding in receipt.findings[:5]],
         }
         kept = list(range(len(nodes)))
         # Finished work goes first, from the middle, where it is oldest but for the goal.

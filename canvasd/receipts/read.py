@@ -133,7 +133,7 @@ class Library:
     def receipts(self, wanted: Filter = EVERYTHING, superseded: bool = False) -> Iterator[Receipt]:
         """Newest first, and each id once."""
         hidden: set[str] = set()
-        earliest = datetime.fromtimestamp(max(wanted.since or 0, 0), UTC).strftime("%Y-%m-%dT%H-%M-%S")
+        earliest = datetime.fromtimestamp(wanted.since or 0, UTC).strftime("%Y-%m-%dT%H-%M-%S")
         # A name holds whole seconds only, so within one second the files decide the order and what is superseded.
         for second, names in groupby(self.names, key=lambda name: name[_SECOND]):
             if second < earliest:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from canvasd.model.record import Locator
 from canvasd.receipts.layout import FORMAT
 
+LATEST_TIME = 2.5e11  # soon after this, a date no longer has a four-digit year in every time zone
+
 
 class Malformed(ValueError):
     """Valid JSON that is not what the file should hold."""
@@ -99,6 +101,8 @@ def receipt_of(document: object, folder: str = "") -> Receipt:
         ended_at = datetime.fromisoformat(_text(get("ended_at"))).timestamp()
     except (ValueError, OverflowError) as error:
         raise Malformed("has no valid ended_at") from error
+    if not 0 <= ended_at < LATEST_TIME:
+        raise Malformed("has no valid ended_at")
     counts = _object(get("counts"))
     return Receipt(
         id=document["id"],
