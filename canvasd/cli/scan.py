@@ -55,7 +55,7 @@ def scan(
         raise UserError(f"{settings.path}: canvasd is not enabled, so nothing was written; {fix}, or give --out DIR")
     shelf = Shelf(resolve(str(out), Path.cwd()) if out else settings.output_dir)
     policy = chosen_policy(settings, mode, min_messages)
-    gc.freeze()  # the collector would otherwise walk every module again and again
+    gc.set_threshold(200_000)  # records are freed by their reference counts; the collector would only walk them
     with closing(chosen_sessions(settings, paths)) as found, _progress(found.since(since)) as advance:
         try:
             result = backfill(found, shelf, policy, since=since, jobs=jobs, on_session=advance)

@@ -102,7 +102,7 @@ def plan_state(status: object) -> State | None:
 
 def plan_steps(items: object, text_key: str) -> list[PlanStep]:
     return [
-        PlanStep(digest(text), text, plan_state(item.get("status")) or "pending")
+        PlanStep(None, text, plan_state(item.get("status")) or "pending")
         for item in mappings(items)
         if (text := string(item.get(text_key)))
     ]

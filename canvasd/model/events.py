@@ -84,9 +84,9 @@ class Report:
     record: Record
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class PlanStep:
-    key: str
+    key: str | None  # None where a step is known by its text
     text: str | None  # None leaves it as it was
     state: State | None
 

@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen: one is made for nearly every tool call, and freezing triples that cost
 class Locator:
     store: str  # the file or database
     session: str | None  # the session's name within a database

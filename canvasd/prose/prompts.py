@@ -2,7 +2,7 @@
 
 import re
 
-from canvasd.prose.text import Cue, Lazy, lines_of, sentences_of
+from canvasd.prose.text import Lazy, lines_of, sentences_of
 
 MAX_CONSTRAINTS = 20
 MAX_CONSTRAINT = 300
@@ -85,16 +85,49 @@ _PASTED = Lazy(
     r"|[{};]$|=>|\w\(.{0,80}\)[:;]|:\d+:\d+"
 )
 _QUOTED = Lazy(r'"[^"]{1,200}"|“[^“”]{1,200}”|「[^「」]{1,200}」')
-_CUE = Cue(
-    r"don|n.t|no|never|avoid|st[ai][yc]|always|only|off|keep|leave|preserve|ask|must|remain|without|[不別别勿禁必只保律]"
+# Every rule has one of these, and most prompts have none.
+_CUES = (
+    *(
+        "don't",
+        "don’t",
+        "dont",
+        "do not",
+        "never",
+        "avoid",
+        "no circum",
+        "stay",
+        "stick",
+        "always",
+        "only",
+        "hands off",
+    ),
+    *("keep", "leave", "preserve", "ask ", "no new", "no more", "no break", "no ext", "no third", "no force"),
+    *(
+        "no schema",
+        "no api",
+        "no add",
+        "not to",
+        "must",
+        "may not",
+        "should",
+        "not allowed",
+        "remain",
+        "limits",
+        "without",
+    ),
 )
+_CHINESE_CUES = re.compile("[不別别勿禁必只保律]")
+
+
+def _may_set_a_rule(text: str) -> bool:
+    return any(map(text.lower().__contains__, _CUES)) or not (text.isascii() or _CHINESE_CUES.search(text) is None)
 
 
 def constraints(prompt: str) -> list[str]:
     """The sentences and clauses in which the user sets a rule, in their own words."""
     found: dict[str, None] = {}
-    for line in lines_of(prompt):
-        if (line.indent >= 4 and not line.bullet) or not _CUE.is_in(line.text) or _PASTED.re.search(line.text):
+    for line in lines_of(prompt) if _may_set_a_rule(prompt) else ():
+        if (line.indent >= 4 and not line.bullet) or not _may_set_a_rule(line.text) or _PASTED.re.search(line.text):
             continue
         for sentence in sentences_of(line.text):
             if rule := _rule_in(sentence):
@@ -105,7 +138,7 @@ def constraints(prompt: str) -> list[str]:
 
 
 def _rule_in(sentence: str) -> str | None:
-    if not _CUE.is_in(sentence):
+    if not _may_set_a_rule(sentence):
         return None
     own_words = _QUOTED.re.sub(lambda quote: "…" * len(quote[0]), sentence)
     rule = _RULE.re.search(own_words)

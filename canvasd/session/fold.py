@@ -43,7 +43,6 @@ class SessionFold:
         self._continues_task = continues_task
         self._list_tools = list_tools
         self._scrub = Scrubber(policy.redact_patterns)
-        self._facts: tuple[str | None, ...] = ()
 
     def apply(self, event: Event) -> None:
         _HANDLERS[type(event)](self, event)
@@ -87,12 +86,11 @@ class SessionFold:
 
     def _context(self, event: events.Context) -> None:
         session = self.session
-        facts = (event.session_id, event.key, event.cwd, event.branch)
-        if facts != self._facts:  # some hosts repeat them on every record
-            self._facts = facts
-            session_id, key, cwd, branch = (self._scrub.line(fact) if fact else None for fact in facts)
-            session.id, session.key = session_id or session.id, key or session.key
-            session.cwd, session.branch = cwd or session.cwd, branch or session.branch
+        line = self._scrub.line
+        session.id = line(event.session_id) if event.session_id else session.id
+        session.key = line(event.key) if event.key else session.key
+        session.cwd = line(event.cwd) if event.cwd else session.cwd
+        session.branch = line(event.branch) if event.branch else session.branch
         if event.subagent is not None:
             session.subagent = event.subagent
         if event.inherited is not None:

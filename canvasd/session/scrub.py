@@ -10,6 +10,7 @@ MAX_MESSAGE = 2 * 1024 * 1024
 
 _MARGIN = 4096  # redacted along with each end of a long text, so that a secret at the cut is seen whole
 _EDGE = 256
+_REMEMBERED_LINES = 256
 _CONTROL = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 )
@@ -22,6 +23,7 @@ _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 class Scrubber:
     def __init__(self, patterns: tuple[str, ...] = ()) -> None:
         self._redact = Redactor(patterns)
+        self._lines: dict[str, str] = {}
 
     def whole(self, text: str, limit: int = MAX_MESSAGE) -> str:
         """All of the text, or its two ends if it is over about `limit` characters."""
@@ -34,7 +36,12 @@ class Scrubber:
         return cut_middle(self.whole(text, limit), limit)
 
     def line(self, text: str) -> str:
-        return one_line(self.whole(text, MAX_LABEL))
+        """For names, paths and other short texts, which a session repeats again and again."""
+        if (line := self._lines.get(text)) is None:
+            line = one_line(self.whole(text, MAX_LABEL))
+            if len(text) <= MAX_LABEL and len(self._lines) < _REMEMBERED_LINES:
+                self._lines[text] = line
+        return line
 
     def _scrub(self, text: str) -> str:
         # Escape codes go first, or one inside a secret would hide it. The byte test spares most texts the search.

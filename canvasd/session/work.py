@@ -73,11 +73,11 @@ class Work:
         task, at = self.task, plan.record.locate()
         listed = set()
         for step in plan.steps[:MAX_PLAN_STEPS]:
-            key = f"plan {step.key}"
+            text = self.scrub.line(step.text) if step.text else ""
+            key = f"plan {text if step.key is None else self.scrub.line(step.key)}"
             listed.add(key)
             item = task.items.get(key)
-            if item is None and step.text:
-                text = self.scrub.line(step.text)
+            if item is None and text:
                 item = task.put(key, Item(node_id("plan", text), "plan", text, "pending", text, [at]))
             if item and step.state and step.state != item.state:
                 self.tally.finished_steps += step.state == "done" and not _ROUTINE_STEP.match(item.subject)
