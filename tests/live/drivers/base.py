@@ -1,0 +1,34 @@
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+DUMMY_KEY = "dummy-key-for-the-mock-model"
+
+
+class Driver(ABC):
+    program: str
+    ready_mark: str | None = None  # on the screen once a resumed session takes typing; None if it takes none
+
+    def __init__(self, project, model_url):
+        self.project, self.model_url = project, model_url
+
+    @abstractmethod
+    def set_up(self):
+        """Write the host's config, and start whatever it keeps running."""
+
+    @abstractmethod
+    def prompt(self, text, first):
+        """The arguments that play one run of the session, and exit."""
+
+    @abstractmethod
+    def shell(self, command):
+        """The model's call that runs a command."""
+
+    @abstractmethod
+    def edit(self, name, old_line, new_line):
+        """The model's call that changes a line of a project file."""
+
+
+def write_at_home(name, text):
+    path = Path.home() / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)

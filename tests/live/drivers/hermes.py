@@ -1,0 +1,32 @@
+import json
+import os
+
+from tests.live.drivers.base import DUMMY_KEY, Driver, write_at_home
+from tests.live.model.replies import Call
+
+
+class Hermes(Driver):
+    program = "hermes"
+    ready_mark = "❯"
+
+    def set_up(self):
+        os.environ.update(AWS_EC2_METADATA_DISABLED="true", PROMPT_TOOLKIT_NO_CPR="1")
+        model = {"provider": "custom", "default": "mock", "context_length": 128000}
+        config = {
+            "model": {**model, "base_url": f"{self.model_url}/v1", "api_key": DUMMY_KEY},
+            "platform_toolsets": {"cli": ["terminal", "file"]},
+            # Each of these would try to download something.
+            "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+            "model_catalog": {"enabled": False},
+            "lsp": {"enabled": False},
+        }
+        write_at_home(".hermes/config.yaml", json.dumps(config))
+
+    def prompt(self, text, first):
+        return ["chat", "--query", text, *([] if first else ["--continue"])]
+
+    def shell(self, command):
+        return Call("terminal", {"command": command})
+
+    def edit(self, name, old_line, new_line):
+        return Call("patch", {"mode": "replace", "path": name, "old_string": old_line, "new_string": new_line})

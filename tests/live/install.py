@@ -1,0 +1,81 @@
+"""The host releases under test, installed from their public packages into .cache/live/."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.live.offline import offline
+from tests.support import ROOT
+
+CACHE = ROOT / ".cache/live"
+NODE = "node@24.16.0"  # the oldest that OpenClaw 2026.9 accepts
+
+# Taken before a test swaps HOME, so that npm and pip keep their user's registry settings.
+USER_ENVIRONMENT = dict(os.environ)
+
+
+@dataclass(frozen=True)
+class Release:
+    host: str
+    version: str
+    registry: str
+    package: str
+
+    def __str__(self):
+        return f"{self.host}-{self.version}"
+
+
+RELEASES = [
+    Release("openclaw", "2026.9.6", "npm", "openclaw"),
+    Release("openclaw", "2026.7.35", "npm", "openclaw"),
+    Release("claude-code", "2.1.358", "npm", "@anthropic-ai/claude-code"),
+    Release("codex", "0.177.3", "npm", "@openai/codex"),
+    Release("hermes", "0.19.0", "pypi", "hermes-agent"),
+]
+
+
+def install(release) -> list[Path]:
+    """Return the folders that the release needs on PATH. A repeat installs nothing."""
+    folder = CACHE / str(release)
+    if release.registry == "pypi":
+        return [_once(folder, _pip, f"{release.package}=={release.version}") / "bin"]
+    return [_once(folder, _npm_host, f"{release.package}@{release.version}") / "node_modules/.bin", _node()]
+
+
+def _node():
+    return _once(CACHE / "node", _npm, NODE) / "node_modules/.bin"
+
+
+def _once(folder, installer, requirement):
+    stamp, wanted = folder / "installed", f"{requirement} in {folder}"  # a venv does not survive a move
+    if not (stamp.exists() and stamp.read_text() == wanted):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        installer(folder, requirement)
+        stamp.write_text(wanted)  # last, so that an interrupted install is repeated
+    return folder
+
+
+def _npm(folder, *arguments):
+    options = ["--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error"]
+    _run("npm", "install", "--prefix", folder, *options, *arguments)
+
+
+def _npm_host(folder, requirement):
+    """A host's install scripts are its own code, so they too run without a network."""
+    _npm(folder, "--ignore-scripts", requirement)
+    with tempfile.TemporaryDirectory() as scratch:
+        _run(*offline(Path(scratch), [_node()], shutil.which("npm"), "rebuild", "--prefix", folder))
+
+
+def _pip(folder, requirement):
+    _run(sys.executable, "-m", "venv", "--without-pip", folder)
+    _run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--quiet", requirement)
+
+
+def _run(*command):
+    subprocess.run(["nice", *command], env=USER_ENVIRONMENT, stdin=subprocess.DEVNULL, timeout=1200, check=True)
