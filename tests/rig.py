@@ -1,17 +1,25 @@
 """A daemon that tests step by hand, and transcripts that read like conversations."""
 
 import json
+import re
 import time
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
 import tomli_w
+from click.testing import CliRunner
 
+from canvasd import config
+from canvasd.cli.switch import disable, enable
 from canvasd.daemon.loop import Daemon
+from canvasd.daemon.state import open_state, state_path
+from canvasd.daemon.switch import switch_on
 
 HANDOFF = ("write a handoff for tomorrow", "Handoff for tomorrow\n\nDone: the rounding fix.\nNext step: open the PR.")
 SMALL_TALK = ("what time zone is the server in?", "It is on UTC.")
+EVERY_RUN = {"triggerMode": "always", "minMessages": 1}
+DOCUMENTS = ("receipt", "trace", "canvas")
 
 _numbers = count(1)
 
@@ -45,10 +53,6 @@ class Rig:
 
     def enabled_long_ago(self):
         """So that recorded transcripts count as new."""
-        from canvasd import config
-        from canvasd.daemon.state import open_state, state_path
-        from canvasd.daemon.switch import switch_on
-
         state, _ = open_state(state_path(self.config))
         switch_on(state, config.load(self.config), 1.0)
         state.close()
@@ -60,6 +64,22 @@ class Rig:
         self.daemon = self.daemon or Daemon(self.config, clock=lambda: self.now)
         self.daemon.catch_up()
         return self
+
+    def tick(self, after=0.0):
+        """One turn of the loop with no file event, so only the timed rescan can find anything."""
+        self.now += after
+        self.daemon.poll()
+        return self
+
+    def flip(self, on):
+        """`canvasd enable` or `canvasd disable`."""
+        done = CliRunner().invoke(enable if on else disable, obj=self.config, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        self.auto_build["enabled"] = on
+
+    def lose_state(self):
+        for path in state_path(self.config).parent.glob(f"{state_path(self.config).name}*"):
+            path.unlink()
 
     def settle(self):
         return self.poll().poll(after=40)
@@ -84,6 +104,22 @@ class Rig:
 
     def receipts(self):
         return receipts_in(self.out)
+
+    def numbers(self):
+        """Which `numbered` runs have a receipt, once for each receipt."""
+        return sorted(map(number_of, self.out.glob("[0-9]*")))
+
+    def scratch(self):
+        return list(self.out.glob(".canvasd-tmp-*"))
+
+
+def number_of(folder):
+    """Which `numbered` run a receipt is for. Raises if the receipt is not whole."""
+    receipt, trace, canvas = (json.loads((folder / f"{name}.json").read_bytes()) for name in DOCUMENTS)
+    assert folder.name.endswith(receipt["id"]) and canvas["ok"] and (folder / "canvas.mmd").read_bytes().endswith(b"\n")
+    excerpts = {node["id"]: (folder / node["refs"][0]).read_text() for node in trace["nodes"]}
+    assert all(excerpts.values())
+    return int(re.search(r"number (\d+)", excerpts[trace["meta"]["closing"]])[1])
 
 
 def receipts_in(folder):
@@ -140,3 +176,8 @@ def run(prompt, reply, *work, at=None, timed=True):
 def handoff(**options):
     """Enough history, and then a handoff: one receipt."""
     return run(*SMALL_TALK, **options) + run(*HANDOFF, **options)
+
+
+def numbered(number, **options):
+    """A run that `Rig.numbers` can tell from the others. It qualifies under `EVERY_RUN`."""
+    return run(f"please do job {number}", f"That was number {number}.", **options)
