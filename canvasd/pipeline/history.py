@@ -39,7 +39,7 @@ def health_warning(health: Health) -> str | None:
         )
     notes = []
     if health.unreadable:
-        notes.append(f"{health.unreadable} skipped (not a JSON object, or over a size limit)")
+        notes.append(f"{health.unreadable} skipped (malformed, or over a size limit)")
     if health.repaired:
         notes.append(f"{health.repaired} mended (not UTF-8, padded, run together, or with an unreadable date)")
     return f"damaged records: {', '.join(notes)}; the rest was read" if notes else None

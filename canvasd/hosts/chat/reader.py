@@ -12,6 +12,8 @@ from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 from canvasd.stores.paths import printable
 
+_SYNONYMS = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
+
 
 @dataclass
 class ChatReader(FileReader):
@@ -29,17 +31,19 @@ class ChatReader(FileReader):
     def decode(self, record: Record) -> list[Event]:
         data = record.data
         role = string(data.get("role")).strip().lower()
+        role = _SYNONYMS.get(role, role)
         if role in ("system", "developer"):
             return []
         if role not in ("user", "assistant", "tool") or not ({"content", "tool_calls", "error"} & data.keys()):
-            self.health.count_unknown()
+            self.health.count_unreadable()  # the format is ours, so this is a mistake and not a new version
             return []
         self.health.count_message()
         text = text_of(data.get("content"))
         calls = mappings(data.get("tool_calls"))
         self._identify(record, role, text, calls)
         if role == "user":
-            return self.finish("incomplete") + self.begin(record, text)
+            place = Context(cwd=string(data.get("cwd")) or None, branch=string(data.get("branch")) or None)
+            return [*self.finish("incomplete"), place, *self.begin(record, text)]
         if role == "tool":
             code = integer(data.get("exit_code"))
             failed = bool(code or data.get("error") or data.get("is_error") is True)

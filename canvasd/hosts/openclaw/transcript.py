@@ -155,15 +155,16 @@ class TranscriptReader(Reader):
 
     def _user(self, record: Record, message: dict[str, Any]) -> list[Event]:
         words, key = text.user_text(message), name(message.get("idempotencyKey"))
-        if self.run and key and key == self.host_run.prompt_key:  # a retry repeats the prompt
-            return self.advance(record)
+        retrying = self.run and self.run.looks == "failed" and self.host_run.attempt_open
+        if self.run and (key or retrying) and (key or digest(words)) == self.host_run.prompt_key:
+            return self.advance(record)  # a retry repeats the prompt
         if self.run and self._steers(message):
             return self.advance(record) + ([Steer(record, words)] if words else [])
         events = self._finish("aborted" if "id" in record.data else "incomplete")
         if text_of(message.get("content")).startswith(text.SUBAGENT_BRIEF):
             events.append(Context(subagent=True))
         events += self._begin(record, words)
-        self.host_run.prompt_key = key
+        self.host_run.prompt_key = key or digest(words)
         if text.is_subagent_report(message):
             events.append(Report(record))
         elif text_of(message.get("content")).startswith(text.JOB_NOTICE):
