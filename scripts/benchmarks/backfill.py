@@ -1,0 +1,62 @@
+"""`canvasd scan` beside the floor and the peer, each a whole process held to one core; then with `--jobs 2`."""
+
+import sys
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+
+from benchmarks import corpora, floor, peer
+from benchmarks.harness import Bench, BenchError, Timed, middle, scan, timed
+from benchmarks.report import Row, duration
+from benchmarks.sessions import openclaw_file
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    everyday, kind = corpora.everyday()
+    theirs = peer.backfill(bench.home(), everyday) if bench.with_peer else None
+    yield from _compare(bench, f"{kind} JSONL", everyday, bench.repeats(3), theirs)
+    yield from _compare(bench, "invented SQLite rows", openclaw_file(corpora.database()), bench.repeats(1), None)
+
+
+def _compare(bench: Bench, kind: str, source: Path, repeats: range, theirs: Timed | None) -> Iterator[Row]:
+    ones: list[Timed] = []
+    twos: list[Timed] = []
+    outputs = set()
+    # These come first, so that every scan finds the files in the page cache.
+    lowest = middle(
+        timed([sys.executable, "-P", floor.__file__, source], bench.home(), one_core=True) for _ in range(3)
+    )
+    for _ in repeats:
+        for jobs, costs in (("1", ones), ("2", twos)):
+            home = bench.home()
+            cost, summary = scan(home, source, "--jobs", jobs, one_core=jobs == "1")
+            if not summary["written"]:
+                raise BenchError(f"{source}: scan wrote no receipt, so there is nothing to compare")
+            costs.append(cost)
+            outputs.add(_fingerprint(home / "out"))
+    one, two, same = middle(ones), middle(twos), len(outputs) == 1
+    what = f"Backfill of {int(lowest.output) / 1e6:.0f} MB of {kind}"
+    yield Row(
+        f"{what}, one core ({summary['runs']:,} runs, {summary['written']:,} receipts)",
+        f"{duration(one.wall)}, {one.wall / lowest.wall:.1f} times the floor (CPU: {one.cpu / lowest.cpu:.1f} times)",
+        f"floor: {duration(lowest.wall)}" + (f"; peer: {duration(theirs.wall)}" if theirs else ""),
+        "≤ 6 times the floor",
+        one.wall <= 6 * lowest.wall,
+        {"wall_s": one.wall, "cpu_s": one.cpu, "peak_mb": one.peak_mb, "receipts_sha256": min(outputs)}
+        | {"floor_s": lowest.wall, "floor_cpu_s": lowest.cpu, "peer_s": theirs.wall if theirs else None},
+    )
+    yield Row(
+        f"{what}, `--jobs 2`",
+        f"{duration(two.wall)}, {one.wall / two.wall:.2f} times as fast; {'same' if same else 'DIFFERENT'} receipts",
+        target="≥ 1.6 times as fast; the same receipts, byte for byte",
+        met=same and one.wall >= 1.6 * two.wall,
+        values={"wall_s": two.wall, "cpu_s": two.cpu, "same_receipts": same},
+    )
+
+
+def _fingerprint(folder: Path) -> str:
+    """Of every name and every byte."""
+    digest = sha256()
+    for path in sorted(folder.rglob("*")):
+        digest.update(bytes(path.relative_to(folder)) + sha256(path.read_bytes() if path.is_file() else b"").digest())
+    return digest.hexdigest()
