@@ -66,9 +66,9 @@ class Rig:
         return self
 
     def tick(self, after=0.0):
-        """One turn of the loop with no file event, so only the timed rescan can find anything."""
+        """As `poll`, but only the timed rescan can find anything, as when file events fail."""
         self.now += after
-        self.daemon.poll()
+        self.daemon.catch_up(everything=False)
         return self
 
     def flip(self, on):

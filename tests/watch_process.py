@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from tests.support import CANVASD
 
-PATIENCE = 60  # only a failing test waits this long
+PATIENCE = 30  # only a failing test waits this long
 
 
 def eventually(condition, what="it"):

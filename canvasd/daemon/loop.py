@@ -61,13 +61,13 @@ class Daemon:
         self.close()
         log.info("daemon.stopped")
 
-    def catch_up(self) -> None:
+    def catch_up(self, *, everything: bool = True) -> None:
         """Look at everything, and work until nothing is due. This steps the daemon by hand, with no watcher."""
-        self.poll(everything=True)
+        self.poll(everything=everything)
         while self._file.changed() or (
             self._engine and (due := self._engine.next_due()) is not None and due <= self._clock()
         ):
-            self.poll(everything=True)
+            self.poll(everything=everything)
 
     def poll(
         self, changed: Collection[str] = (), *, everything: bool = False, watch: bool = False, work: bool = True

@@ -19,6 +19,8 @@ from canvasd.stores.jsonl import Cursor
 VERSION = 1
 SNAPSHOT_DAYS = 90
 
+_SIGNS_OF_DAMAGE = ("no such", "Could not decode", "malformed")
+
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -51,14 +53,16 @@ def state_path(config: Path) -> Path:
 
 def is_damage(error: sqlite3.Error) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such" in str(error)
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(
+        sign in str(error) for sign in _SIGNS_OF_DAMAGE
+    )
 
 
 def open_state(path: Path, *, known_damaged: bool = False) -> tuple["State", Path | None]:
     """The state, and the place to which a damaged one was moved."""
     if not known_damaged:
         try:
-            return State(path), None
+            return State(path, check=True), None
         except sqlite3.Error as error:
             if not is_damage(error):
                 raise
@@ -70,7 +74,7 @@ def open_state(path: Path, *, known_damaged: bool = False) -> tuple["State", Pat
 
 
 class State:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, check: bool = False) -> None:
         self.path = path
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):  # SQLite would make it readable by everyone
@@ -78,6 +82,9 @@ class State:
         self._db = sqlite3.connect(path, timeout=5, isolation_level=None)
         try:
             self._prepare()
+            # Damage that is found only when a run needs that page would cost that run its receipt.
+            if check and self._db.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
+                raise sqlite3.DatabaseError("database disk image is malformed")
             self._inode = os.stat(path).st_ino
         except BaseException:
             self._db.close()

@@ -1,0 +1,425 @@
+"""The config file is the switch: what the daemon does for each thing that it can find there."""
+
+import json
+import sqlite3
+import sys
+import time
+from contextlib import closing
+
+import pytest
+from click.testing import CliRunner
+from structlog.testing import capture_logs
+
+from canvasd.cli.status import status as status_command
+from canvasd.daemon import publisher
+from canvasd.daemon.instance import sole_instance
+from canvasd.daemon.state import state_path
+from canvasd.pipeline.follower import Follower
+from tests.agent_database import AgentDatabase, database_in, entry, numbered_entries
+from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, lines, numbered, run
+from tests.support import canvasd
+
+with_and_without_timestamps = pytest.mark.parametrize("timed", [True, False], ids=["timed", "untimed"])
+
+
+@pytest.fixture
+def rig(tmp_path):
+    rig = Rig(tmp_path, **EVERY_RUN)
+    yield rig
+    rig.stop()
+
+
+def a_moment():
+    """Longer than the grain of timestamps, and of the clock that dates the config file."""
+    time.sleep(0.03)
+
+
+def status(rig, expect):
+    with sole_instance(rig.config):
+        done = CliRunner().invoke(status_command, ["--json"], obj=rig.config, catch_exceptions=False)
+    assert done.exit_code == expect, done.output
+    return json.loads(done.stdout)
+
+
+def events(log, name):
+    return [entry for entry in log if entry["event"] == name]
+
+
+def test_while_disabled_nothing_is_read_or_written(rig, monkeypatch):
+    monkeypatch.setattr(Follower, "__init__", lambda *_: pytest.fail("a transcript was read"))
+    rig.configure(enabled=False)
+    rig.poll().append(numbered(1))
+
+    assert rig.settle().daemon.status == "disabled"
+    assert not rig.out.parent.exists()
+
+
+@with_and_without_timestamps
+@pytest.mark.parametrize("by_command", [True, False])
+def test_runs_that_end_while_disabled_never_get_a_receipt(rig, timed, by_command):
+    flip = rig.flip if by_command else lambda on: rig.configure(enabled=on)
+    rig.poll().append(numbered(1, timed=timed))
+    rig.poll()
+
+    flip(False)
+    rig.poll().append(numbered(2, timed=timed))
+    a_moment()
+    flip(True)
+    rig.poll().append(numbered(3, timed=timed))
+
+    assert rig.settle().numbers() == [1, 3]
+
+
+@with_and_without_timestamps
+def test_enabling_starts_from_now_and_earlier_runs_are_context(tmp_path, timed):
+    rig = Rig(tmp_path)
+    rig.append(run(*SMALL_TALK, timed=timed) + run(*HANDOFF, timed=timed), "old.jsonl")
+    rig.append(run(*SMALL_TALK, timed=timed))
+    a_moment()
+
+    rig.poll().append(run(*HANDOFF, timed=timed))  # too few messages, but for the earlier run
+
+    assert [receipt["session_id"] for receipt in rig.settle().receipts()] == ["s"]
+
+
+def test_a_run_between_the_edit_and_the_daemons_next_look_counts(rig):
+    rig.configure(enabled=False)
+    rig.poll().configure(enabled=True)
+    a_moment()
+    rig.append(numbered(1))
+    a_moment()
+
+    assert rig.poll().numbers() == [1]
+
+
+def test_a_run_dated_in_whole_seconds_counts_in_the_second_of_the_switch(rig):
+    second = int(time.time())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(time, "time", lambda: second + 0.5)
+        rig.poll().append(numbered(1, at=second - 1) + numbered(2, at=second))
+
+        assert rig.poll().numbers() == [2]
+
+
+@with_and_without_timestamps
+@pytest.mark.parametrize("going_down", [Rig.stop, Rig.crash])
+def test_after_downtime_it_catches_up(rig, timed, going_down):
+    rig.poll().append(numbered(1, timed=timed))
+    going_down(rig.poll())
+    rig.append(numbered(2, timed=timed))
+    rig.append(numbered(3, timed=timed), "new.jsonl")
+    a_moment()
+
+    assert rig.poll().numbers() == [1, 2, 3]
+
+
+@with_and_without_timestamps
+@pytest.mark.parametrize("disabled_by_command", [True, False])
+def test_enable_and_disable_count_while_the_daemon_is_down(rig, timed, disabled_by_command):
+    rig.poll().stop()
+    rig.flip(False) if disabled_by_command else rig.configure(enabled=False)
+    rig.append(numbered(1, timed=timed))
+    a_moment()
+    rig.flip(True)
+    rig.append(numbered(2, timed=timed))
+    a_moment()
+
+    assert rig.poll().numbers() == [2]
+
+
+def test_disable_counts_while_the_daemon_is_down_even_if_an_edit_enables_it_again(rig):
+    rig.poll().stop()
+    rig.flip(False)
+    rig.append(numbered(1))
+    a_moment()
+    rig.configure(enabled=True)
+
+    assert rig.poll().numbers() == []
+
+
+@with_and_without_timestamps
+@pytest.mark.parametrize("text", [None, "", "enabled = = false", "[symbolicCanvas.autoBuild]\nenabeld = false"])
+def test_a_config_that_does_not_load_pauses_and_then_catches_up(rig, timed, text):
+    rig.poll()
+    rig.config.unlink() if text is None else rig.replace_config(text)
+    rig.append(numbered(1, timed=timed))
+    with capture_logs() as log:
+        rig.settle()
+
+    [paused] = events(log, "config.paused")
+    assert str(rig.config) in paused["problems"][0]
+    assert rig.numbers() == [] and status(rig, expect=1)["paused"]
+
+    a_moment()
+    rig.configure()
+    assert rig.poll().numbers() == [1]
+
+
+def test_a_broken_config_names_every_mistake(rig):
+    rig.poll().configure(minMessages=0, triggerMode="often", maxNode=9)
+    with capture_logs() as log:
+        rig.poll()
+
+    [paused] = events(log, "config.paused")
+    assert [key for key in ("minMessages", "triggerMode", "maxNode") if key not in str(paused["problems"])] == []
+
+
+def test_a_pause_that_ends_in_disabled_was_a_rollback(rig):
+    rig.poll().replace_config("enabled = flase")
+    rig.poll().append(numbered(1))
+    rig.configure(enabled=False)
+    rig.poll()
+    a_moment()
+    rig.configure(enabled=True)
+
+    assert rig.settle().numbers() == []
+
+
+@pytest.mark.parametrize(("edit", "expected"), [({"enabled": False}, []), ({"maxNodes": 9}, [1])])
+def test_the_switch_is_checked_again_just_before_publishing(rig, monkeypatch, edit, expected):
+    def stage_and_then_edit(*arguments):
+        monkeypatch.undo()
+        publisher.stage(*arguments)
+        rig.configure(**edit)
+
+    rig.poll().append(numbered(1))
+    with pytest.MonkeyPatch.context() as monkeypatch, capture_logs() as log:
+        monkeypatch.setattr(publisher, "stage", stage_and_then_edit)
+        rig.poll()
+
+    assert rig.numbers() == expected and not rig.scratch()
+    assert [entry["reason"] for entry in events(log, "run.skipped")] == ([] if expected else ["disabled"])
+
+
+def test_a_disable_while_reading_does_not_even_make_the_output_folder(rig, monkeypatch):
+    decide = publisher.final_decision
+    monkeypatch.setattr(publisher, "final_decision", lambda *run: rig.configure(enabled=False) or decide(*run))
+    rig.poll().append(numbered(1))
+
+    assert not rig.poll().out.exists()
+
+
+@with_and_without_timestamps
+def test_other_edits_apply_only_to_later_runs(tmp_path, timed):
+    rig = Rig(tmp_path, minMessages=1, triggerPatterns=["number 1"])
+    rig.poll().append(numbered(1, timed=timed) + numbered(2, timed=timed))
+    assert rig.poll().numbers() == [1]
+
+    rig.configure(triggerMode="always", outputDir="elsewhere")
+    rig.out = tmp_path / "elsewhere"
+    rig.poll().append(numbered(3, timed=timed))
+
+    assert rig.poll().numbers() == [3]
+
+
+def test_a_new_redact_pattern_covers_text_that_was_read_before_it(rig):
+    rig.poll().append(run("migrate the billing tables of ACME-4711", "That was number 1."))
+    rig.settle().configure(redactPatterns=[r"ACME-\d+"])
+    rig.poll()
+    with closing(sqlite3.connect(state_path(rig.config))) as state:
+        assert not any(b"ACME" in (row[0] or b"") for row in state.execute("SELECT snapshot FROM sessions"))
+
+    rig.append(numbered(2))
+    assert [receipt["title"].count("ACME") for receipt in rig.poll().receipts()] == [1, 0]
+
+
+@with_and_without_timestamps
+def test_a_new_source_starts_from_now_and_the_others_carry_on(rig, timed):
+    rig.poll().stop()
+    rig.append(numbered(1, timed=timed))
+    rig.append(numbered(2, timed=timed), "../more/s.jsonl")
+    a_moment()
+    rig.sources.append(("chat", rig.root / "more"))
+    rig.configure()
+
+    rig.poll().append(numbered(3, timed=timed), "../more/s.jsonl")
+
+    assert rig.poll().numbers() == [1, 3]
+
+
+@with_and_without_timestamps
+@pytest.mark.parametrize("while_running", [True, False])
+def test_lost_state_starts_from_now(rig, timed, while_running):
+    rig.append(numbered(1, timed=timed))
+    a_moment()
+    rig.poll().append(numbered(2, timed=timed))
+    rig.settle().out.rename(rig.root / "put away")
+    if not while_running:
+        rig.stop()
+    rig.lose_state()
+    a_moment()
+
+    rig.poll(after=4).append(numbered(3, timed=timed))
+
+    assert rig.poll().numbers() == [3] and state_path(rig.config).exists()
+
+
+def test_old_runs_without_timestamps_stay_old_when_their_file_moves(rig):
+    path = rig.append(numbered(1, timed=False))
+    rig.poll()
+    path.rename(rig.sessions / "moved.jsonl")
+    rig.append(numbered(2, timed=False), "moved.jsonl")
+    assert rig.poll().numbers() == [2]
+
+    rig.append((rig.sessions / "moved.jsonl").read_bytes(), "copy.jsonl")
+    assert rig.poll().numbers() == [2]
+
+
+def test_old_runs_without_timestamps_stay_old_when_their_file_moves_as_it_is_read(rig, monkeypatch):
+    path, handle = rig.append(numbered(1, timed=False)), publisher.Publisher.handle
+    rig.poll().append(numbered(2, timed=False))
+
+    def move_first(*arguments):
+        if path.exists():
+            path.rename(rig.sessions / "moved.jsonl")
+        handle(*arguments)
+
+    monkeypatch.setattr(publisher.Publisher, "handle", move_first)
+    assert rig.settle().numbers() == [2]
+
+
+def test_a_deleted_receipt_comes_back_only_by_scan(rig):
+    path = rig.poll().append(numbered(1))
+    rig.poll().out.rename(rig.root / "put away")
+
+    rig.crash()
+    rig.append(path.read_bytes() + lines(numbered(2)), "fork.jsonl")
+    assert rig.settle().numbers() == [2]
+
+    canvasd("--config", rig.config, "scan")
+    assert rig.numbers() == [1, 2]
+
+
+def test_retention_applies_only_while_enabled(rig):
+    rig.poll().append(numbered(1) + numbered(2, at=time.time() + 1))
+    rig.poll().configure(enabled=False, keepCount=1)
+    (rig.out / "notes.txt").write_text("someone else's")
+    assert rig.poll(after=7200).numbers() == [1, 2]
+
+    rig.configure(enabled=True)
+    assert rig.poll().numbers() == [2]
+
+    rig.append(numbered(3, at=time.time() + 9))
+    assert rig.poll(after=600).numbers() == [3] and (rig.out / "notes.txt").exists()
+
+
+def test_a_builder_that_fails_three_times_gives_build_failed_and_no_fallback(rig):
+    tries = rig.root / "tries"
+    rig.configure(command=sys.executable, commandArgs=["-Sc", f"open({str(tries)!r}, 'a').write('x'); raise OSError"])
+    rig.poll().append(numbered(1))
+    rig.settle()
+
+    report = status(rig, expect=1)
+    assert report["skips"] == {"build_failed": 1} and "build_failed" in report["problems"][0]
+    assert tries.read_text() == "xxx" and list(rig.out.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "records", "reason"),
+    [
+        ({}, [*run(*HANDOFF)[:1], {"role": "assistant", "content": "", "error": "429"}], "agent_not_successful"),
+        ({"exclude": ["s"]}, run(*HANDOFF), "excluded"),
+        ({}, run("[no-canvas] " + HANDOFF[0], HANDOFF[1]), "excluded"),
+        ({}, run("ping", ""), "silent_run"),
+        ({"minMessages": 3}, run(*HANDOFF), "too_few_messages"),
+        ({}, run(*SMALL_TALK), "not_qualified"),
+        ({"triggerMode": "complex"}, run(*SMALL_TALK), "simple_or_bounded"),
+    ],
+)
+def test_each_skip_is_logged_and_counted_by_its_reason(tmp_path, settings, records, reason):
+    rig = Rig(tmp_path, **{"minMessages": 1} | settings).enabled_long_ago()
+    rig.append(records)
+    with capture_logs() as log:
+        rig.settle()
+
+    assert [entry["reason"] for entry in events(log, "run.skipped")] == [reason]
+    assert status(rig, expect=0)["skips"] == {reason: 1} and not rig.out.exists()
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_host_that_is_installed_later_is_followed(tmp_path, home, listed):
+    rig = Rig(tmp_path, [("openclaw", home / ".openclaw")] if listed else [], **EVERY_RUN).poll()
+
+    with closing(AgentDatabase(database_in(home / ".openclaw"))) as database:
+        database.append("s", numbered_entries(1))
+
+    assert rig.tick(after=3).tick(after=3).numbers() == [1]
+
+
+def test_a_run_without_an_end_marker_waits_for_quiet_even_across_a_restart(tmp_path):
+    rig = Rig(tmp_path, [("openclaw", tmp_path)], settleMs=60_000, **EVERY_RUN).poll()
+    with closing(AgentDatabase(database_in(tmp_path))) as database:
+        database.append("s", numbered_entries(1))
+
+    assert rig.poll().poll(after=40).numbers() == []
+    rig.stop()
+    assert rig.poll().poll(after=60).numbers() == [1]
+
+
+def test_a_format_that_has_drifted_makes_status_fail(rig):
+    rig.poll().append([{"speaker": "human", "says": f"line {number}"} for number in range(20)])
+    with capture_logs() as log:
+        rig.settle()
+
+    [problem] = status(rig, expect=1)["problems"]
+    assert "s.jsonl" in problem and len(events(log, "source.drifted")) == 1
+
+
+def test_a_database_without_our_tables_makes_status_fail_and_stops_no_other_source(tmp_path):
+    rig = Rig(tmp_path, [("openclaw", tmp_path), ("chat", tmp_path / "sessions")], **EVERY_RUN)
+    with closing(AgentDatabase(database_in(tmp_path))) as database:
+        database.append("s", [entry("user", "hello")])
+        database.db.execute("ALTER TABLE transcript_events RENAME TO transcript_v2")
+        with capture_logs() as log:
+            rig.poll().append(numbered(1))
+            assert rig.settle().numbers() == [1]
+        [problem] = status(rig, expect=1)["problems"]
+        assert "transcript_events" in problem and len(events(log, "source.failed")) == 1
+
+        database.db.execute("ALTER TABLE transcript_v2 RENAME TO transcript_events")
+        status(rig.poll(), expect=0)
+
+
+def test_a_broken_record_is_counted_and_stepped_over(rig):
+    prompt, reply = numbered(1)
+    rig.poll().append(lines([prompt]) + b"{not json\n" + lines([reply]))
+    with capture_logs() as log:
+        rig.settle()
+
+    assert rig.numbers() == [1] and [entry["unreadable"] for entry in events(log, "record.damaged")] == [1]
+    assert status(rig, expect=0)["sources"][0]["unreadable"] == 1
+
+
+def test_a_bug_in_drawing_one_run_costs_only_that_receipt(rig, monkeypatch):
+    compose = publisher.compose
+
+    def trips_on_the_first(ended, *more):
+        if "job 1" in ended.run.prompt:
+            raise KeyError(ended.run.prompt)
+        return compose(ended, *more)
+
+    monkeypatch.setattr(publisher, "compose", trips_on_the_first)
+    rig.poll().append(numbered(1) + numbered(2))
+    with capture_logs() as log:
+        rig.poll()
+
+    assert rig.numbers() == [2] and "job 1" not in str(log)
+    assert status(rig, expect=1)["skips"] == {"build_failed": 1}
+
+
+def test_a_bug_in_reading_one_session_stops_no_other(rig, monkeypatch):
+    runs = Follower.runs
+
+    def trips_on_one(follower, **options):
+        if follower.stream.path.endswith("bad.jsonl"):
+            raise KeyError("words from the transcript")
+        return runs(follower, **options)
+
+    monkeypatch.setattr(Follower, "runs", trips_on_one)
+    rig.poll().append(numbered(1), "bad.jsonl")
+    rig.append(numbered(2))
+    with capture_logs() as log:
+        rig.settle()
+
+    assert rig.numbers() == [2] and "words" not in str(log)
+    assert "bad.jsonl: reading it raised KeyError" in status(rig, expect=1)["problems"][0]
