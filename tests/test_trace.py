@@ -111,6 +111,14 @@ def test_a_command_whose_result_a_script_hid_is_not_called_done(maps):
     assert shown(draft, "check") == [("npm test (result not seen)", "unknown")]
 
 
+def test_a_reply_in_several_records_is_one_node_with_all_of_them(maps):
+    parts = [Claude.assistant(text, message_id="m") for text in ("First.", "Second.")]
+    (draft,) = maps([Claude.user(GOAL), *parts])
+    closing = draft.trace["meta"]["closing"]
+    assert draft.excerpts[closing] == "First.\n\nSecond.\n"
+    assert [at["record_id"] for at in draft.receipt["locators"][closing]] == [part["uuid"] for part in parts]
+
+
 def test_a_plan_follows_its_latest_version(maps):
     def plan(**steps):
         return tool("update_plan", plan=[{"step": step, "status": status} for step, status in steps.items()])
@@ -188,6 +196,12 @@ def test_failures_that_alone_overflow_are_counted(tmp_path):
     draft = drafts(write(tmp_path / "s.jsonl", long_task(100)))[-1]
     assert len(draft.trace["nodes"]) == 24 and len(shown(draft, "open")) == 3
     assert sum(node.get("count", 1) for node in draft.trace["nodes"] if node["state"] == "failed") == 100
+
+
+def test_routine_work_is_counted_even_where_it_would_fit(maps):
+    records = run(GOAL, "ok", *(edit(f"{name}.py") for name in "abcde"), sh("pytest"))
+    assert shown(maps(records)[0], "edit", "folded") == [("5 files edited", "done")]
+    assert len(shown(maps(records, max_nodes=100)[0], "edit")) == 5
 
 
 def test_messages_mode_is_the_chain_of_the_last_messages(maps):

@@ -10,6 +10,12 @@ def cut_line(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
 
 
+def cut_words(text: str, limit: int) -> str:
+    """The same, but at the end of a word if one is near."""
+    space = text.rfind(" ", max(limit - 16, limit // 2), limit) if len(text) > limit else -1
+    return cut_line(text, limit) if space == -1 else text[:space].rstrip(" ·,") + "…"
+
+
 def cut_middle(text: str, limit: int) -> str:
     """At most `limit` bytes of UTF-8. More of the end is kept, since that is where results are."""
     if len(text) * 4 <= limit:

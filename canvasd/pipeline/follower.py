@@ -1,7 +1,7 @@
 """One session on its way from records to decided runs. `watch`, `scan`, `explain` and `digest` all use this."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from hashlib import sha256
 from canvasd.hosts.reader import Stream
 from canvasd.model.decision import Decision
 from canvasd.model.errors import Rewritten, StoreError
-from canvasd.model.events import End, Event
+from canvasd.model.events import End
 from canvasd.model.policy import Policy
 from canvasd.session.fold import SessionFold
 from canvasd.session.run import Run
@@ -60,8 +60,11 @@ class Follower:
             try:
                 with closing(self.reader.read(self.stream, to_end=to_end)) as reading:
                     for count, events in enumerate(reading):
-                        if events:
-                            yield from self._apply(events)
+                        for event in events:
+                            if type(event) is End:
+                                yield from self._end(event)
+                            else:
+                                self.fold.apply(event)
                         # Readers open with the session's context, so stopping sooner could mean never moving on.
                         if keep_going and count > 1 and not keep_going():
                             return
@@ -72,8 +75,10 @@ class Follower:
                 raise
             except Exception as error:  # the reader has moved past the record, so reading can go on
                 self._fault(error)
+            finally:
+                self.fold.flush()
         if to_end and (end := self.reader.ending()):
-            yield from self._apply([end])
+            yield from self._end(end)
 
     def as_if_ended(self) -> Ended | None:
         """The open run, decided as it looks now. The session is untouched, since the run may yet go on."""
@@ -83,20 +88,16 @@ class Follower:
     def resume(self, session: Session) -> None:
         self.fold = self._fold(session)
 
-    def _apply(self, events: Iterable[Event]) -> Iterator[Ended]:
-        for event in events:
-            try:
-                if type(event) is not End:
-                    self.fold.apply(event)
-                    continue
-                ended = self._close(self.fold, event)
-            except Exception as error:
-                self._fault(error)
-                continue
-            if ended:
-                if not ended.session.inherited:
-                    yield ended
-                self.fold.conclude(ended.id, ended.decision)
+    def _end(self, end: End) -> Iterator[Ended]:
+        try:
+            ended = self._close(self.fold, end)
+        except Exception as error:
+            self._fault(error)
+            return
+        if ended:
+            if not ended.session.inherited:
+                yield ended
+            self.fold.conclude(ended.id, ended.decision)
 
     def _close(self, fold: SessionFold, end: End) -> Ended | None:
         run = fold.close(end.outcome, end.time)

@@ -7,30 +7,28 @@ from canvasd import prose
 from canvasd.model import events
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.decision import Decision
-from canvasd.model.events import Event, Outcome, State
+from canvasd.model.events import Event, Outcome
 from canvasd.model.policy import Policy
 from canvasd.model.record import Locator
+from canvasd.session.calls import Calls
 from canvasd.session.run import MAX_TEXTS, Message, Run, Tally, ToolUse
-from canvasd.session.scrub import MAX_MESSAGE, Scrubber, headline, one_line
+from canvasd.session.scrub import MAX_MESSAGE, Scrubber, headline
 from canvasd.session.state import Session
 from canvasd.session.task import Item, Kind, Task, node_id
-from canvasd.session.work import Observed, OpenCall, Work
-from canvasd.shell import understand
+from canvasd.session.work import Work
 
 OPT_OUT = "[no-canvas]"
 QUIET_SECONDS = 3 * 24 * 3600
-MAX_OPEN_CALLS = 512
-MAX_JOBS = 64
-MAX_PATHS = 200
-MAX_COMMAND = 32 * 1024
+MAX_PARTS = 16
 MAX_REMARK_BYTES = 32 * 1024
 
-_STATES: dict[str, State] = {"ok": "done", "failed": "failed", "running": "running", "unknown": "unknown"}
 _NOTES = {"failed": " (the run failed)", "aborted": " (stopped)", "incomplete": " (not finished)"}
 
 
 class SessionFold:
     """`apply` each event; at an `End`, `close` the run, decide, `reconsider`, and `conclude`.
+
+    Call `flush` before `session` is saved or copied.
 
     `continues_task` says whether a prompt only asks to wrap up the work so far, and so is no new goal.
     """
@@ -43,21 +41,42 @@ class SessionFold:
         self._continues_task = continues_task
         self._list_tools = list_tools
         self._scrub = Scrubber(policy.redact_patterns)
+        self._calls = Calls(session, self._scrub)
+        self._unread: list[events.Say] = []  # the parts of the agent's latest message
+        patterns = policy.trigger_patterns or policy.extra_trigger_patterns
+        self._every_message_matters = bool(patterns) or policy.trace_mode == "messages"
 
     def apply(self, event: Event) -> None:
         _HANDLERS[type(event)](self, event)
+
+    def flush(self) -> None:
+        """Read the agent's latest message. Most are asides that a later one replaces, so this waits until needed."""
+        run, unread, self._unread = self.session.run, self._unread, []
+        for event in unread if run else ():
+            assert run
+            text, at = self._scrub.whole(event.text), event.record.locate()
+            if run.reply is None:
+                run.reply = Message("assistant", text, [at])
+                if not event.silent:
+                    self._remember(run.reply)
+                continue
+            recent = self.session.recent
+            listed = bool(recent) and recent[-1].at[0] == run.reply.at[0]
+            run.reply = Message(
+                "assistant",
+                f"{run.reply.text}{event.joiner}{text}"[-MAX_MESSAGE:],
+                [*run.reply.at[: MAX_PARTS - 1], at],
+            )
+            if listed:
+                recent[-1] = run.reply
 
     def close(self, outcome: Outcome, time: float | None) -> Run | None:
         session, run = self.session, self.session.run
         if run is None:
             return None
         task = self._begin(run)
-        for call in list(session.calls.values()):
-            state: State = "running" if outcome == "running" else "failed"
-            self._settle(call, Observed(state), state)
-        session.calls.clear()
-        if run.got_report and not run.subagent_ended:
-            self._end_oldest_job("delegation", Observed("done"))
+        self.flush()
+        self._calls.end_run(run, over=outcome != "running")
         closing = run.closing if outcome == "success" and not run.silent else None
         if closing:
             reply = self._message_item("reply", closing.text, closing.at)
@@ -103,6 +122,7 @@ class SessionFold:
         self.session.run = Run(text, event.record.locate(), event.record.time, tools=tools)
         self.session.opted_out |= opts_out
         self.session.calls.clear()
+        self._unread = []
 
     def _begin(self, run: Run) -> Task:
         """Put the run's prompt on the map, once it is certain that this is a run."""
@@ -118,7 +138,7 @@ class SessionFold:
             if run.prompt:
                 session.task.runs += 1
                 session.tally.prompts += 1
-                self._count_message(Message("user", run.prompt, run.started))
+                self._count_prompt(run.prompt, run.started)
             if session.task_root:
                 session.tally.visit(session.task_root)
         assert session.task
@@ -147,7 +167,7 @@ class SessionFold:
 
     def _new_task(self, run: Run) -> None:
         session = self.session
-        goal = self._message_item("goal", run.prompt or "(started by the host)", run.started)
+        goal = self._message_item("goal", run.prompt or "(started by the host)", [run.started])
         placeholder = not (run.prompt and prose.is_substantive(run.prompt))
         session.former_task = session.task if session.task and session.task.closed else None
         session.task = Task(goal, max(self._policy.max_nodes, 32), request=goal.id, placeholder=placeholder)
@@ -156,16 +176,19 @@ class SessionFold:
         session.jobs.clear()
 
     def _request(self, task: Task, text: str, at: Locator) -> None:
-        item = self._message_item("request", text, at)
+        item = self._message_item("request", text, [at])
         task.request = item.id
         task.put(item.id, item)
         task.constrain(prose.constraints(text))
 
-    def _message_item(self, kind: Kind, text: str, at: Locator) -> Item:
-        return Item(node_id(kind, at.record_id), kind, headline(text), "done", cut_middle(text, EXCERPT_BYTES), [at])
+    def _message_item(self, kind: Kind, text: str, at: list[Locator]) -> Item:
+        return Item(node_id(kind, at[0].record_id), kind, headline(text), "done", cut_middle(text, EXCERPT_BYTES), at)
 
-    def _count_message(self, message: Message) -> None:
+    def _count_prompt(self, text: str, at: Locator) -> None:
         self.session.messages += 1
+        self._remember(Message("user", text, [at]))
+
+    def _remember(self, message: Message) -> None:
         if self._policy.trace_mode == "messages":
             recent = self.session.recent
             if recent:
@@ -180,106 +203,33 @@ class SessionFold:
             text, at = self._scrub.excerpt(event.text, MAX_REMARK_BYTES), event.record.locate()
             run.steers = [*run.steers[-MAX_TEXTS:], text]
             self._request(task, text, at)
-            self._count_message(Message("user", text, at))
+            self._count_prompt(text, at)
 
     def _say(self, event: events.Say) -> None:
         if not (acting := self._act()) or event.text.isspace():
             return
-        run, text = acting[0], self._scrub.whole(event.text)
-        if event.joiner is not None and run.reply:
-            run.reply.text = (run.reply.text + event.joiner + text)[-MAX_MESSAGE:]
-            if self.session.recent and self.session.recent[-1].at == run.reply.at:
-                self.session.recent[-1] = run.reply
-        else:
-            if run.reply and not run.silent:
+        run = acting[0]
+        if event.joiner is None or not (run.reply or self._unread):
+            if self._every_message_matters and run.reply and not run.silent:
                 run.remarks.append(cut_middle(run.reply.text, MAX_REMARK_BYTES))
                 del run.remarks[:-MAX_TEXTS]
-            run.reply = Message("assistant", text, event.record.locate())
-            if not event.silent:
-                self._count_message(run.reply)
+            run.reply, self._unread = None, []
+            self.session.messages += not event.silent
+        self._unread.append(event)
         run.silent, run.reply_is_last = event.silent, True
+        if self._every_message_matters or len(self._unread) > MAX_PARTS:
+            self.flush()
 
     def _call(self, event: events.Call) -> None:
-        if not (acting := self._act()):
-            return
-        session, run = self.session, acting[0]
-        run.reply_is_last = False
-        call = self._open_call(event)
-        call.run = session.runs
-        if (known := session.calls.get(event.id)) and event.id:  # the host has learnt more about this call
-            call.index, call.at = known.index, known.at
-        elif run.tools is not None:
-            call.index = len(run.tools)
-            run.tools.append(ToolUse(self._scrub.line(event.name), "running"))
-        session.tally.delegations += event.action == "delegation"
-        session.calls[event.id or f"#{event.record.id} {len(session.calls)}"] = call
-        if len(session.calls) > MAX_OPEN_CALLS:
-            self._settle(session.calls.pop(next(iter(session.calls))), Observed("unknown"), "failed")
-
-    def _open_call(self, event: events.Call) -> OpenCall:
-        at, scrub = event.record.locate(event.id or None), self._scrub
-        if event.action == "command":
-            text = scrub.whole(event.subject, MAX_COMMAND)
-            command = understand(text)
-            if directory := command.directory or (event.directory and scrub.line(event.directory)):
-                self.session.tally.visit(directory)
-            return OpenCall("command", one_line(command.text or text), cut_middle(text, 1024), at, command=command)
-        if event.action == "delegation":
-            text = scrub.excerpt(event.subject, EXCERPT_BYTES)
-            return OpenCall("delegation", headline(text), text, at)
-        if event.action == "edit" and event.paths:
-            return OpenCall("edit", "", "", at, tuple(scrub.line(path) for path in event.paths[:MAX_PATHS]))
-        subject = "" if event.action == "plan" else scrub.line(f"{event.name} {event.subject}")
-        return OpenCall(event.action, subject, subject, at)
+        if acting := self._act():
+            acting[0].reply_is_last = False
+            self._calls.open(acting[0], event)
 
     def _result(self, event: events.Result) -> None:
-        session = self.session
-        call_id = event.call_id or next(iter(session.calls), "")
-        call = session.calls.pop(call_id, None)
-        if call is None or session.run is None:
-            return
-        state = _STATES[event.status]
-        kept = call.action in ("command", "delegation") or (state == "failed" and call.action != "read")
-        at = event.record.locate(event.call_id or None) if kept else None
-        if event.job and state != "failed":
-            call.job = event.job
-            session.jobs[call_id] = call
-            if len(session.jobs) > MAX_JOBS:
-                del session.jobs[next(iter(session.jobs))]
-            if state != "unknown":
-                state = "running"
-                session.tally.background_jobs += call.action != "delegation"
-        elif call.action == "delegation" and state == "done":
-            session.run.got_report = session.run.subagent_ended = True
-        self._settle(call, Observed(state, at, event.output, event.exit_code), event.status)
+        self._calls.answer(event)
 
     def _job_ended(self, event: events.JobEnded) -> None:
-        session = self.session
-        state: State = "unknown" if event.failed is None else "failed" if event.failed else "done"
-        seen = Observed(state, event.record.locate(), event.output, event.exit_code)
-        if event.job is None:
-            self._end_oldest_job("command", seen)
-        for call_id, call in session.jobs.items():
-            if event.job in (call_id, call.job):
-                del session.jobs[call_id]
-                if session.run and call.action == "delegation":
-                    session.run.subagent_ended = True
-                self._settle(call, seen, "failed" if event.failed else "ok", late=True)
-                return
-
-    def _end_oldest_job(self, action: events.Action, seen: Observed) -> None:
-        jobs = self.session.jobs
-        if (call_id := next((key for key, call in jobs.items() if call.action == action), None)) is not None:
-            self._settle(jobs.pop(call_id), seen, "ok", late=True)
-
-    def _settle(self, call: OpenCall, seen: Observed, status: str, *, late: bool = False) -> None:
-        session, run = self.session, self.session.run
-        if run and run.tools and call.run == session.runs and 0 <= call.index < len(run.tools):
-            use = run.tools[call.index]
-            if not late or use.status == "running" or call.action == "command":
-                use.status = "ok" if status == "unknown" else status
-        if session.task:
-            Work(session.task, session.tally, self._scrub, session.task_root).record(call, seen)
+        self._calls.end_job(event)
 
     def _report(self, _: events.Report) -> None:
         if self.session.run:
@@ -305,6 +255,7 @@ class SessionFold:
     def _reset(self, _: events.Reset) -> None:
         old = self.session
         self.session = Session(old.id, old.key, old.cwd, old.branch, old.subagent, old.inherited, previous=old.previous)
+        self._calls = Calls(self.session, self._scrub)
 
     def _withdraw(self, _: events.Withdraw) -> None:
         self.session.run = None

@@ -12,7 +12,7 @@ MAX_PLACES = 8
 class Message:
     role: str
     text: str
-    at: Locator
+    at: list[Locator]  # a host may spread one message over several records
 
 
 @dataclass(slots=True)
@@ -28,7 +28,7 @@ class Run:
     time: float | None
     begun: bool = False  # until the agent acts, the host may yet withdraw the run
     steers: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # the agent's messages before its last
+    remarks: list[str] = field(default_factory=list)  # the agent's earlier messages, if patterns need them
     reply: Message | None = None
     silent: bool = False
     reply_is_last: bool = False  # no call came after it

@@ -16,7 +16,7 @@ _CONTROL = re.compile(
 )
 _NO_CONTROLS = bytes(byte for byte in range(256) if (byte >= 32 and byte not in (0x7F, 0xC2)) or byte in b"\t\n\r")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
-_MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```.*|[-=_*|: ]{3,}$)|\*\*|`", re.M)
+_MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```.*|[-=_*|: ]{3,}$)|\*\*|`|\\$", re.M)
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 
 

@@ -65,7 +65,7 @@ class Work:
         elif call.action == "delegation":
             self._count(seen.state)
             self._single(call, "subagent", call.subject or "subagent", seen)
-        elif call.action != "plan":
+        else:
             self._count(seen.state)
             self._attempt(call, call.subject, call.subject, seen)
 

@@ -168,7 +168,8 @@ def _check(
     includes: tuple[CheckKind, ...] = (),
 ) -> Check:
     """A `label` marks a script or target: what it does depends on its folder, so no run elsewhere covers it."""
-    text = " ".join(" ".join([label or tool, *operands, *filters])[:MAX_TEXT].split())
+    shown = "python3 -m unittest" if tool == "unittest" else label or tool  # it has no command of its own
+    text = " ".join(" ".join([shown, *operands, *filters])[:MAX_TEXT].split())
     if folder:
         text += f" (in {folder})"
     if label or kind == "deploy":

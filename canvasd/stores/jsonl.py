@@ -73,10 +73,11 @@ def read_records(
                     cursor.head_size, cursor.head_sum = len(line[:CHECKED_BYTES]), crc32(line[:CHECKED_BYTES])
                 cursor.offset = start + size
                 tail = line if len(line) >= CHECKED_BYTES else tail[-CHECKED_BYTES:] + line
+                records = []
                 if usable and not (ignore and ignore(line)):
-                    yield [Record(store, None, start, raw, data) for raw, data in parse_line(line, health)]
-                else:
-                    yield []
+                    for raw, data in parse_line(line, health):
+                        records.append(Record(store, None, start, raw, data))
+                yield records
         finally:
             tail = tail[-CHECKED_BYTES:]
             cursor.tail_size, cursor.tail_sum = len(tail), crc32(tail)

@@ -21,6 +21,8 @@ _STEPS: tuple[tuple[Group, int], ...] = (
     ("commits", 0),
     ("jobs", 0),
 )
+# These fold whole, and even where they would fit: "9 files edited" reads at a glance, and nine names do not.
+_ROUTINE: tuple[Group, ...] = ("commands", "finished steps", "edits")
 _FAILING: tuple[Group, ...] = ("failed calls", "failing checks")
 _OPEN: tuple[Group, ...] = ("open steps", "open items")
 _URGENT = (*_FAILING, *_OPEN)
@@ -53,11 +55,14 @@ class Layout:
         whole, excess = self.whole.get(group, []), self.excess()
         new_node = group not in self.piles
         count = min(len(whole) - keep, excess + new_node)
-        if group == "edits":  # "9 files edited" reads better than five names and "4 files edited"
+        if group in _ROUTINE:
             count = len(whole)
         if excess > 0 and count > new_node:
-            self.piles.setdefault(group, Pile([group])).items += whole[:count]
-            del whole[:count]
+            self.fold_oldest(group, count)
+
+    def fold_oldest(self, group: Group, count: int) -> None:
+        self.piles.setdefault(group, Pile([group])).items += self.whole[group][:count]
+        del self.whole[group][:count]
 
     def merge(self, groups: Collection[Group]) -> None:
         """Put all that is left of several groups into one node."""
@@ -85,6 +90,11 @@ def fit(task: Task, closing: Item | None, open_items: list[Item], flagged: Colle
     whole.get("open steps", []).reverse()  # the next step matters most
     whole.get("passed checks", []).sort(key=lambda item: item.failures > 0)
     layout = Layout(whole, {group: Pile([group], [fold]) for group, fold in task.folds.items()}, closing, max_nodes - 1)
+    for group in _ROUTINE:
+        if len(whole.get(group, ())) > max(4, max_nodes // 5):
+            layout.fold_oldest(group, len(whole[group]))
+    if (older := len(whole.get("messages", ())) - max(9, max_nodes // 3)) > 1:
+        layout.fold_oldest("messages", older)
     for group, keep in _STEPS:
         layout.fold(group, keep)
     routine = [group for group in dict.fromkeys([*layout.piles, *whole]) if group not in _URGENT]

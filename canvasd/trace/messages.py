@@ -18,7 +18,7 @@ def message_graph(session: Session, policy: Policy) -> Graph:
             cut_line(f"{message.role}: {one_line(message.text)}", policy.max_label_chars),
             "done",
             cut_middle(message.text + "\n", CLOSING_BYTES if number == len(session.recent) else EXCERPT_BYTES),
-            [message.at],
+            message.at,
         )
         for number, message in enumerate(session.recent, 1)
     ]

@@ -1,6 +1,6 @@
 """The words and evidence of each node."""
 
-from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle
+from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle, cut_words
 from canvasd.model.events import State
 from canvasd.session.task import MAX_FOLD_LOCATORS, Group, Item, node_id
 from canvasd.trace.fit import Pile
@@ -27,7 +27,7 @@ _COUNTED: dict[Group, tuple[str, str]] = {
 def label(subject: str, note: str, limit: int) -> str:
     """The note tells the outcome, so the subject gives way to it, down to half of the room."""
     note = cut_line(note, max(limit // 2, limit - len(subject))) if note else ""
-    return cut_line(subject, limit - len(note)) + note
+    return cut_words(subject, limit - len(note)) + note
 
 
 def item_node(item: Item, limit: int, *, remark: str = "", closing_text: str | None = None) -> Node:

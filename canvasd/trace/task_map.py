@@ -36,7 +36,7 @@ _UNVERIFIED = " (unverified edit)"
 def task_graph(task: Task, reply: Message | None, closes: bool, policy: Policy) -> Graph:
     """`reply` is the closing message, if the run has one; `closes` says that it closed the task."""
     limit = policy.max_label_chars
-    closing = task.items.get(node_id("reply", reply.at.record_id)) if reply else None
+    closing = task.items.get(node_id("reply", reply.at[0].record_id)) if reply else None
     open_items, relation = _open_items(task, reply)
     claims = findings.unsupported_claims(task, reply.text) if reply else {}
     unverified = {item.id: item for item in findings.unverified_edits(task)}
@@ -110,7 +110,7 @@ def _open_items(task: Task, reply: Message | None) -> tuple[list[Item], dict[str
         if item_id not in items and (found.kind == "blocked" or text.casefold() not in planned):
             state: State = "blocked" if found.kind == "blocked" else "pending"
             excerpt = f"From the closing message ({found.kind}):\n{found.text}"
-            items[item_id] = Item(item_id, "open", text, state, excerpt, [reply.at], order=task.clock + 1 + len(items))
+            items[item_id] = Item(item_id, "open", text, state, excerpt, reply.at, order=task.clock + 1 + len(items))
             relation[item_id] = found.kind
     return list(items.values()), relation
 

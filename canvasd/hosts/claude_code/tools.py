@@ -11,7 +11,7 @@ _EDITS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
 _PLANS = {"TaskCreate", "TaskList", "TaskGet", "TodoRead", "EnterPlanMode", "ExitPlanMode"}
 _READS = {
     *("Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch", "BashOutput"),
-    *("TaskOutput", "Skill", "AskUserQuestion", "LSP"),
+    *("TaskOutput", "Skill", "AskUserQuestion", "LSP", "KillShell", "TaskStop"),
 }
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})")
 _TASK_CREATED = re.compile(r"Task #(\w{1,20}) created successfully: ")
