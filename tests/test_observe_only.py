@@ -127,3 +127,16 @@ def test_no_session_id_record_id_or_label_can_steer_a_path(tmp_path, text):
     made = [str(path.relative_to(rig.out)) for path in set(tmp_path.rglob("*")) - before]
     inside = r"(/(receipt|trace|canvas)\.json|/canvas\.mmd|/refs(/[a-z]+[-_][0-9a-f]+\.txt)?)?"
     assert [name for name in made if not re.fullmatch(FOLDER_NAME.pattern + inside, name)] == []
+
+
+def test_closing_does_not_checkpoint_what_the_host_left_in_its_wal(tmp_path):
+    rig = Rig(tmp_path, [("openclaw", tmp_path)], **EVERY_RUN)
+    with closing(AgentDatabase(database_in(tmp_path))) as database:
+        rig.poll()
+        database.append("s", numbered_entries(1))
+    files = [database.path, database.path.with_name(f"{database.path.name}-wal")]
+    before = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+    rig.settle().stop()
+
+    assert rig.numbers() == [1] and [(path.stat().st_size, path.stat().st_mtime_ns) for path in files] == before

@@ -1,10 +1,12 @@
 """The config file is the switch: what the daemon does for each thing that it can find there."""
 
 import json
+import os
 import sqlite3
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -12,11 +14,13 @@ from structlog.testing import capture_logs
 
 from canvasd.cli.status import status as status_command
 from canvasd.daemon import publisher
+from canvasd.daemon.engine import Engine
 from canvasd.daemon.instance import sole_instance
 from canvasd.daemon.state import state_path
+from canvasd.hosts.reader import Reader
 from canvasd.pipeline.follower import Follower
 from tests.agent_database import AgentDatabase, database_in, entry, numbered_entries
-from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, lines, numbered, run
+from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, lines, numbered, run, stamp
 from tests.support import canvasd
 
 with_and_without_timestamps = pytest.mark.parametrize("timed", [True, False], ids=["timed", "untimed"])
@@ -175,7 +179,7 @@ def test_a_pause_that_ends_in_disabled_was_a_rollback(rig):
     assert rig.settle().numbers() == []
 
 
-@pytest.mark.parametrize(("edit", "expected"), [({"enabled": False}, []), ({"maxNodes": 9}, [1])])
+@pytest.mark.parametrize(("edit", "expected"), [({"enabled": False}, []), ({"maxNodes": 9}, [1]), ({}, [1])])
 def test_the_switch_is_checked_again_just_before_publishing(rig, monkeypatch, edit, expected):
     def stage_and_then_edit(*arguments):
         monkeypatch.undo()
@@ -423,3 +427,67 @@ def test_a_bug_in_reading_one_session_stops_no_other(rig, monkeypatch):
 
     assert rig.numbers() == [2] and "words" not in str(log)
     assert "bad.jsonl: reading it raised KeyError" in status(rig, expect=1)["problems"][0]
+
+
+def test_an_edit_in_place_that_keeps_the_same_size_is_seen(rig):
+    rig.poll()
+    a_moment()
+    rig.config.write_text(rig.config.read_text().replace("enabled = true", "enabled =false"))
+
+    assert rig.poll().daemon.status == "disabled"
+
+
+def test_a_source_that_is_removed_and_listed_again_starts_from_now(rig):
+    rig.poll().sources = [("chat", rig.root / "more")]
+    rig.configure()
+    rig.poll().append(numbered(1))
+    a_moment()
+    rig.sources.append(("chat", rig.sessions))
+    rig.configure()
+
+    rig.poll().append(numbered(2))
+    assert rig.poll().numbers() == [2]
+
+
+def test_an_old_file_without_timestamps_that_is_moved_in_is_history(rig):
+    path = rig.poll().append(numbered(1, timed=False), "../archive.jsonl")
+    os.utime(path, (1000, 1000))
+    path.rename(rig.sessions / "archive.jsonl")
+
+    assert rig.settle().numbers() == []
+
+
+def test_a_run_copied_from_before_the_switch_is_history_whatever_its_new_date(rig, monkeypatch):
+    ending = Reader.ending
+    monkeypatch.setattr(Reader, "ending", lambda reader: (end := ending(reader)) and replace(end, copied_since=1000.0))
+    rig.poll().append(numbered(1))
+
+    assert rig.settle().numbers() == []
+
+
+def test_retention_waits_for_an_edit_that_came_while_the_daemon_worked(rig, monkeypatch):
+    rig.poll().append(numbered(1) + numbered(2))
+    rig.poll().configure(keepCount=1)
+    monkeypatch.setattr(Engine, "work", lambda *_: rig.configure(enabled=False))
+
+    assert rig.poll().numbers() == [1, 2]
+
+
+@pytest.mark.parametrize("stop_reason", ["stop", "length"], ids=["looks finished", "looks cut off"])
+def test_an_end_marker_that_is_due_is_waited_for_and_counts_even_when_late(tmp_path, stop_reason):
+    def mark(kind):
+        marker = {"type": kind, "ts": stamp(), "runId": "r1", "data": {"status": "success"}}
+        return rig.append([marker], "../agents/main/sessions/s.trajectory.jsonl").resolve()
+
+    rig = Rig(tmp_path, [("openclaw", tmp_path)], **EVERY_RUN).poll()
+    mark("session.started")
+    prompt, reply = numbered_entries(1)
+    reply["message"]["stopReason"] = stop_reason
+    rig.append([prompt, reply], "../agents/main/sessions/s.jsonl")
+    a_moment()
+    assert rig.poll().poll(after=10).numbers() == []
+    if stop_reason == "length":
+        assert status(rig.poll(after=30), expect=0)["skips"] == {"agent_not_successful": 1}
+
+    rig.daemon.poll([str(mark("session.ended"))])
+    assert rig.tick().numbers() == [1]

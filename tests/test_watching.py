@@ -12,7 +12,7 @@ import watchfiles._rust_notify
 from structlog.testing import capture_logs
 
 from canvasd import config
-from canvasd.daemon import engine, loop, publisher
+from canvasd.daemon import engine, loop, publisher, tree
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.status import current_status
 from canvasd.daemon.watcher import Watcher
@@ -357,3 +357,76 @@ def test_a_finished_run_that_is_deleted_while_it_settles_keeps_its_receipt(tmp_p
 
     path.unlink()
     assert rig.settle().numbers() == [1]
+
+
+def test_what_happens_before_the_watch_begins_is_not_missed(rig, monkeypatch):
+    aim = Watcher.aim
+    monkeypatch.setattr(Watcher, "aim", lambda *targets: rig.append(numbered(1)) and aim(*targets))
+    monkeypatch.setattr(loop, "RESCAN", 3600)
+    with running(rig):
+        eventually(lambda: rig.numbers() == [1])
+
+
+def test_with_a_dead_watcher_every_rescan_covers_every_session(rig, monkeypatch):
+    monkeypatch.setattr(Watcher, "working", False)
+    for number in range(300):
+        os.utime(rig.append(b"", f"{number}/s.jsonl"), (1000 + number,) * 2)
+    time.sleep(0.03)
+    rig.poll()
+    for number in range(0, 200, 50):
+        rig.append(numbered(number), f"{number}/s.jsonl")
+
+    assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [0, 50, 100, 150]
+
+
+def test_after_an_event_on_a_database_the_loop_soon_asks_again_for_the_commit(tmp_path):
+    rig = Rig(tmp_path, [("openclaw", tmp_path)])
+    with closing(AgentDatabase(database_in(tmp_path))) as database:
+        assert rig.poll().daemon._pace() == (loop.TICK, loop.IDLE_STEP)
+
+        rig.daemon.poll([f"{database.path}-wal"])
+        assert rig.daemon._pace() == (loop.COMMIT_POLL, loop.COMMIT_POLL)
+
+
+def test_two_changes_in_the_same_tick_of_the_file_systems_clock_are_both_seen(rig, monkeypatch):
+    path = rig.append(b"{}\n")
+    frozen, stat = {str(place): place.stat() for place in (path, rig.sessions)}, os.stat
+    monkeypatch.setattr(os, "stat", lambda place, **options: frozen.get(place) or stat(place, **options))
+    monkeypatch.setattr(time, "time_ns", lambda: frozen[str(path)].st_ctime_ns)
+    monkeypatch.setattr(tree, "SLICE_FILES", 0)
+    files = tree.Tree(str(rig.sessions), lambda _: True)
+    files.rescan()
+
+    path.write_bytes(b"[]\n")
+    new = rig.append(b"{}\n", "new.jsonl")
+
+    assert {change.path for change in files.rescan()} == {str(path), str(new)}
+
+
+def test_a_publisher_sees_anothers_receipt_despite_a_coarse_clock(tmp_path, monkeypatch):
+    def publish(shelf, second):
+        (tmp_path / f"draft{second}").mkdir()
+        return shelf.publish([(f"{tmp_path}/draft{second}", f"2026-01-01T00-00-0{second}Z-chat-{1:012}")])
+
+    def rename_within_the_tick(source, target):
+        rename(source, target)
+        os.utime(out, (1000, 1000))
+
+    out, rename = tmp_path / "out", os.rename
+    out.mkdir()
+    os.utime(out, (1000, 1000))
+    monkeypatch.setattr(os, "rename", rename_within_the_tick)
+    monkeypatch.setattr(Shelf, "_stamp", lambda _: out.stat().st_mtime_ns)  # as where folders have no link count
+    ours, theirs = Shelf(out), Shelf(out)
+    ours.ids()
+
+    assert publish(theirs, 1) and not publish(ours, 2)
+
+
+def test_a_stop_midway_through_a_long_session_loses_none_of_the_rest(rig, monkeypatch):
+    monkeypatch.setattr(engine, "TURN_SECONDS", 0)
+    path = rig.poll().append(numbered(1) + numbered(2) + numbered(3))
+    rig.daemon.poll([str(path)])
+    rig.stop()
+
+    assert rig.numbers() == [1] and rig.poll().numbers() == [1, 2, 3]

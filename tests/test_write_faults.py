@@ -1,5 +1,6 @@
 """A fault at the first write, then at the second, and so on: each receipt is whole or absent, and none is lost."""
 
+import ctypes
 import errno
 import os
 import sqlite3
@@ -7,6 +8,7 @@ import time
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from structlog.testing import capture_logs
@@ -136,7 +138,10 @@ def test_a_file_system_that_cannot_sync_still_gets_receipts(tmp_path, monkeypatc
 
 
 def test_an_output_folder_that_cannot_be_made_is_reported_once_and_retried(tmp_path):
-    rig = with_work_waiting(tmp_path)
+    rig = Rig(tmp_path, **EVERY_RUN)
+    prompt, reply = numbered(1, timed=False)
+    rig.poll().append([prompt])
+    rig.poll().append([reply])  # to a session that is in memory by now
     rig.out.parent.write_text("a file in the way")
     with capture_logs() as log:
         rig.settle().settle()
@@ -248,3 +253,32 @@ def test_the_state_of_a_newer_release_is_refused_and_left_alone(tmp_path):
     with pytest.raises(UserError, match="newer canvasd"):
         rig.poll()
     assert state_path(rig.config).read_bytes() == before
+
+
+def test_a_state_that_is_damaged_while_in_use_is_set_aside(tmp_path):
+    rig = Rig(tmp_path, **EVERY_RUN).poll()
+    execute("ALTER TABLE runs DROP COLUMN reason", state_path(rig.config))
+    rig.append(numbered(1))
+
+    with capture_logs() as log:
+        rig.settle().append(numbered(2))
+
+    assert 2 in rig.poll().numbers() and [entry["event"] for entry in log].count("state.set_aside") == 1
+
+
+@pytest.mark.parametrize("size", [1, 5], ids=["file by file", "a batch"])
+def test_a_failed_sync_publishes_nothing(tmp_path, monkeypatch, size):
+    def fail(_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    shelf = Shelf(tmp_path / "out")
+    with shelf.scratch() as scratch:
+        staged = [(f"{scratch}/{number}", f"2026-01-01T00-00-00Z-chat-{number:012}") for number in range(size)]
+        for folder, _ in staged:
+            os.mkdir(folder)
+        monkeypatch.setattr(os, "fsync", fail)
+        monkeypatch.setattr(ctypes, "CDLL", lambda *_, **__: SimpleNamespace(syncfs=lambda _: -1))
+        with pytest.raises(OSError):
+            shelf.publish(staged)
+
+    assert os.listdir(shelf.path) == []
