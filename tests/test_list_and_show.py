@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from canvasd.receipts.read import Library
+from canvasd.receipts.read import EVERYTHING, Library
 from canvasd.receipts.search import search
 from canvasd.views.text import width
 from tests.morning import CHINESE_GOAL, GOAL, HANDOFF, Session, json_lines, night, orm_upgrade, scanned
@@ -78,7 +78,7 @@ def test_a_search_shared_among_processes_keeps_its_order(home):
         next(folder.glob("refs/goal*")).write_text("Привет")
     expected = [folder.name[-12:] for folder in made[::130]][::-1]
     assert [receipt["id"] for receipt in json_lines("list", "--grep", "привет")] == expected
-    assert [receipt.id for receipt in search(Library(home / "receipts").receipts(), "ПРИВЕТ")] == expected
+    assert [receipt.id for receipt, _ in search(Library(home / "receipts"), "ПРИВЕТ", EVERYTHING)] == expected
 
 
 def test_show_leads_with_what_fails_and_what_is_open(home):
@@ -118,6 +118,14 @@ def test_evidence_says_whether_it_is_live_or_the_excerpt(home):
     session.path.unlink()
     assert evidence() == ("excerpt", "gone")
     assert "From the receipt's excerpt; the transcript no longer has it" in canvasd("show", "last", node_id).stdout
+
+
+def test_a_fixed_checks_old_failure_is_marked_as_old(home):
+    orm_upgrade(home)
+    scanned(home)
+    [node_id] = [node["id"] for node in json_lines("show")[0]["nodes"] if "ruff" in node["label"]]
+    latest, _, earlier = canvasd("show", "last", node_id).stdout.partition("[an earlier attempt]")
+    assert "All checks passed" in latest and "F401" in earlier and "F401" not in latest
 
 
 def test_live_evidence_is_redacted_and_needs_no_excerpt(home):
@@ -220,7 +228,8 @@ def test_a_superseded_receipt_is_hidden_but_opens_by_id(home):
     first = next(scanned(home).iterdir())
     [later] = copies(first, 1, supersedes=first.name[-12:])
     assert [receipt["id"] for receipt in json_lines("list")] == [later.name[-12:]]
-    assert json_lines("list", "--grep", "ORM") == json_lines("list")
+    next(first.glob("refs/goal*")).write_text("only in the first")
+    assert json_lines("list", "--grep", "only in the first") == []
     assert f"the run went on: canvasd show {later.name[-12:]}" in canvasd("show", first.name[-12:]).stdout
 
 

@@ -78,14 +78,14 @@ def test_mistakes_are_refused_and_the_server_goes_on(home):
 def test_replies_are_bounded(home):
     session = Session(home, "big").user("Fix every suite.").reply("Looking.").user(HANDOFF)
     for number in range(150):
-        session.run(f"./step-{number} {'x' * 250}", "ok")
-    session.run("pytest", '"\\' * 30_000 + "\n1 failed", 1).reply("## Handoff\nStill failing.")
+        session.run(f"pytest tests/{'deep/' * 45}test_{number}.py", "1 failed", 1)
+    session.run("npm test", '"\\' * 30_000 + "\n1 failed", 1).reply("## Handoff\nStill failing.")
     scanned(home, settings="maxNodes = 200\nmaxLabelChars = 300")
 
     async def conversation(client, ask):
         shown = json.loads(await ask("read_map"))
         assert shown["nodes_left_out"] > 0
-        [failed] = [node["node_id"] for node in shown["nodes"] if node["state"] == "failed"]
+        failed = json.loads(await ask("search", text="npm test"))["receipts"][0]["node_id"]
         text, offset = "", 0
         while offset is not None:
             page = json.loads(await ask("read_evidence", id="last", node_id=failed, offset=offset))

@@ -11,7 +11,7 @@ from canvasd.cli.options import filter_options, json_option
 from canvasd.cli.reading import dir_option, name_damaged, note, receipts_dir, say, say_json, terminal, terminal_lines
 from canvasd.model.filter import Filter
 from canvasd.receipts.read import EVERYTHING, Library
-from canvasd.receipts.search import first_match, search
+from canvasd.receipts.search import search
 from canvasd.views.listing import Row, table
 from canvasd.views.screen import Screen
 
@@ -62,12 +62,10 @@ def list_receipts(
 
 
 def _rows(library: Library, wanted: Filter, grep: str | None) -> Iterator[Row]:
-    if not grep:
+    if grep:
+        yield from search(library, grep, wanted, workers=min(os.cpu_count() or 1, 8))
+    else:
         yield from ((receipt, None) for receipt in library.receipts(wanted) if library.whole(receipt))
-        return
-    for receipt in search(library.receipts(wanted), grep, workers=min(os.cpu_count() or 1, 4)):
-        if (task := library.map(receipt)) and (match := first_match(receipt, task, grep)):
-            yield receipt, match
 
 
 def _screenful(lines_each: int) -> int:

@@ -12,7 +12,7 @@ from canvasd.model.filter import Filter
 from canvasd.pipeline.evidence import Resolver
 from canvasd.receipts.proof import proof_of
 from canvasd.receipts.read import Library, NotFound, find_node, read_excerpt, read_map
-from canvasd.receipts.search import first_match, search
+from canvasd.receipts.search import search
 from canvasd.receipts.values import Receipt
 from canvasd.views.brief import brief
 from canvasd.views.digest import iso
@@ -41,13 +41,11 @@ class Tools:
 
     def search(self, text: str, project: str | None, limit: int) -> str:
         library = Library(self.output_dir())
-
-        def matches() -> Iterator[Reply]:
-            for receipt in search(library.receipts(Filter(project=project)), text):
-                if (task := library.map(receipt)) and (match := first_match(receipt, task, text)):
-                    yield _about(receipt) | {"node_id": _short(match.node_id) or None, "match": _short(match.line)}
-
-        return _listing(matches(), limit, library)
+        found = (
+            _about(receipt) | _shortened({"node_id": match.node_id, "match": match.line})
+            for receipt, match in search(library, text, Filter(project=project))
+        )
+        return _listing(found, limit, library)
 
     def read_map(self, receipt_id: str) -> str:
         library = Library(self.output_dir())

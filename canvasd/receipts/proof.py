@@ -11,6 +11,7 @@ from canvasd.receipts.values import Malformed, Node, Receipt
 
 STATUSES = ("intact", "moved", "changed", "gone")  # from the best to the worst
 SOUND = STATUSES[:2]
+EARLIER = "[an earlier attempt]"
 
 
 class Found(Protocol):
@@ -54,12 +55,23 @@ def proof_of(receipt: Receipt, node: Node, resolve: Resolve, prefer_excerpt: boo
     """The live records if all of them match their hashes, else the excerpt. Raises Damaged."""
     found = _look_up(receipt, node, resolve)
     status, store = _worst(found), found[0].store if found else None
-    live = "\n".join(dict.fromkeys(each.text.strip("\n") for each in found if each.text)) if status in SOUND else ""
+    live = _joined(receipt.locators(node.id), found) if status in SOUND else ""
     excerpt = read_excerpt(receipt, node.id)
     # A counted node's excerpt lists its members, while its locators reach only the last few.
     if live and not (excerpt and (prefer_excerpt or node.of)):
         return Proof("transcript", status, live, store)
     return Proof("excerpt", status, excerpt, store) if excerpt else Proof("label", status, node.label, store)
+
+
+def _joined(locators: list[Locator], found: list[Found]) -> str:
+    """A check that was fixed also points back to its last failure, which must not read as its latest output."""
+    parts: list[str] = []
+    for before, locator, each in zip([*locators[:1], *locators], locators, found, strict=False):
+        if each.text and each.text.strip("\n") not in parts[-1:]:
+            if parts and locator.position < before.position:
+                parts.append(f"\n{EARLIER}")
+            parts.append(each.text.strip("\n"))
+    return "\n".join(parts)
 
 
 def verify(folder: str, resolve: Resolve) -> Verdict:

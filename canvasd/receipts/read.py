@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +18,8 @@ from canvasd.receipts.values import Malformed, Node, Receipt, TaskMap, first_ref
 
 EVERYTHING = Filter()
 REPAIR = "delete the folder, and `canvasd scan` writes it again"
+# A link is refused, or a copied receipt could show any of the user's files. A pipe reads as empty.
+SAFELY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 _SECOND = slice(len("2026-12-25T08-21-03"))
 _LARGEST_FILE = 16 << 20
@@ -45,9 +47,8 @@ class NotFound(UserError):
         self.cause = cause
 
 
-def read_bytes(path: str, within: int | None = None) -> bytes:
-    """A link is refused, or a copied receipt could show any of the user's files. A pipe reads as empty."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=within)
+def read_bytes(path: str) -> bytes:
+    descriptor = os.open(path, SAFELY)
     try:
         data = os.read(descriptor, 65_536)
         return data if len(data) < 65_536 else data + os.read(descriptor, _LARGEST_FILE)
@@ -130,17 +131,17 @@ class Library:
         except OSError as error:
             raise UserError(f"{output_dir}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
 
-    def receipts(self, wanted: Filter = EVERYTHING, superseded: bool = False) -> Iterator[Receipt]:
-        """Newest first, and each id once."""
+    def names_since(self, moment: float | None) -> list[str]:
+        earliest = f"{datetime.fromtimestamp(moment or 0, UTC):%Y-%m-%dT%H-%M-%S}"
+        return [name for name in self.names if name >= earliest] if moment else self.names
+
+    def receipts(self, wanted: Filter = EVERYTHING, among: Iterable[str] | None = None) -> Iterator[Receipt]:
+        """Newest first, each id once, and none that is superseded. `among` narrows the names, in the same order."""
         hidden: set[str] = set()
-        earliest = datetime.fromtimestamp(wanted.since or 0, UTC).strftime("%Y-%m-%dT%H-%M-%S")
         # A name holds whole seconds only, so within one second the files decide the order and what is superseded.
-        for second, names in groupby(self.names, key=lambda name: name[_SECOND]):
-            if second < earliest:
-                return
+        for _, names in groupby(self.names_since(wanted.since) if among is None else among, lambda name: name[_SECOND]):
             found = [receipt for name in names if (receipt := self._attempt(read_receipt, f"{self.path}/{name}"))]
-            if not superseded:
-                hidden.update(receipt.supersedes for receipt in found)
+            hidden.update(receipt.supersedes for receipt in found)
             for receipt in sorted(found, key=lambda receipt: -receipt.ended_at):
                 if receipt.id not in hidden and wanted.matches(receipt.ended_at, receipt.session_id, receipt.cwd):
                     hidden.add(receipt.id)

@@ -1,10 +1,11 @@
 """One node's evidence, with where it came from."""
 
-from canvasd.receipts.proof import Proof
+from canvasd.receipts.proof import EARLIER, Proof
 from canvasd.receipts.values import Node
 from canvasd.views.screen import STATE_COLOURS, Screen
 from canvasd.views.text import counted, fit, plain, plain_lines, width
 
+_MARKS = (EARLIER, "[the last failure]")
 _RECORDS = {
     "intact": "the transcript still matches",
     "moved": "the transcript still matches, in a new place",
@@ -50,5 +51,7 @@ def _ends(lines: list[str], rows: int, screen: Screen) -> list[str]:
     start = within(lines, rows // 3 if len(lines) > 1 else rows)
     end = within(lines[len(start) :][::-1], rows - rows // 3)[::-1]
     left = len(lines) - len(start) - len(end)
+    # Without these, the end of an old failure would seem to follow from the start of the run that passed.
+    marks = [line for line in lines[len(start) : len(start) + left] if line in _MARKS][-1:]
     gap = f"[… {counted(left, 'line') if left else 'some text'} left out; --all shows all]"
-    return [*start, screen.paint(gap, "dim"), *end]
+    return [*start, screen.paint(gap, "dim"), *marks, *end]

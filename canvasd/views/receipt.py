@@ -19,6 +19,7 @@ from canvasd.views.summary import (
 from canvasd.views.text import fit, pad, plain, width
 
 _FEWEST_NODES = 6
+_WIDE = 120
 
 
 def receipt_view(
@@ -30,7 +31,7 @@ def receipt_view(
     top = [screen.paint(fit(dotted([*place, receipt.boundary, tally(receipt.counts)]), screen.columns), "bold")]
     if successor:
         top += screen.section("STALE", "yellow", [f"the run went on: {screen.hint('show', successor)}"])
-    top += screen.section("GOAL", "bold", [summary.goal])
+    top += screen.section("GOAL", "bold", [summary.goal], most=1 if screen.columns >= _WIDE else 2)
     top += attention(receipt, summary, screen)
     if summary.done:
         top += screen.section("DONE", "green", [done_line(summary)])

@@ -54,7 +54,7 @@ class Screen:
         """Items in a column beside their name, each on up to `most` lines."""
         lines = []
         for item in items:
-            first, *rest = wrap(plain(item), self.columns - indent - 11, most)
+            first, *rest = wrap(plain(item), self.columns - indent - (11 if most > 1 else 9), most)
             lines += [first, *(f"  {line}" for line in rest)]
         names = [self.paint(f"{name:<8}", style), *[" " * 8] * len(lines)]
         return [f"{' ' * indent}{head} {line}" for head, line in zip(names, lines, strict=False)]

@@ -1,22 +1,24 @@
 """Untrusted text made safe to show, and measured in terminal columns."""
 
+import json
 import re
 from collections.abc import Iterator
 from unicodedata import category, east_asian_width
 
 import orjson
 
+# The patterns are compiled when first needed: most text is clean, and `list` must start quickly.
 # Whole sequences go, so that coloured tool output reads as it did. Whatever this misses loses its ESC below.
-_SEQUENCE = re.compile(
+_SEQUENCE = (
     r"(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]"
     r"|\x1b[\]PX^_][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"
     r"|\x1b[()][0-9A-B]"
 )
 # These reorder or hide text. Joiners stay: emoji and several scripts need them.
 _HIDDEN = "\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\U000e0000-\U000e007f"
-_UNSEEN = re.compile(f"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{_HIDDEN}]")
-_UNSEEN_IN_JSON = re.compile(f"[\x7f-\x9f\u2028\u2029{_HIDDEN}]")
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_UNSEEN = f"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f{_HIDDEN}]"
+_UNSEEN_IN_JSON = f"[\x7f-\x9f\u2028\u2029{_HIDDEN}]"
+_HALF_CHARACTER = "[\ud800-\udfff]"
 
 
 def plain(text: str) -> str:
@@ -32,20 +34,18 @@ def plain_lines(text: str) -> str:
 def _visible(text: str) -> str:
     if text.isprintable():
         return text
-    return _HALF_CHARACTER.sub("\ufffd", _UNSEEN.sub("", _SEQUENCE.sub("", text)))
+    return re.sub(_HALF_CHARACTER, "\ufffd", re.sub(_UNSEEN, "", re.sub(_SEQUENCE, "", text)))
 
 
 def json_line(value: object) -> str:
     """JSON in which every code that a terminal would obey is escaped. It parses back to the same value."""
-    import json
-
     try:
         line = orjson.dumps(value).decode()
     except TypeError:  # half a character, as in a file name that is not UTF-8
         return json.dumps(value, separators=(",", ":"))
     if line.isprintable():
         return line
-    return _UNSEEN_IN_JSON.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", "\\u007f"), line)
+    return re.sub(_UNSEEN_IN_JSON, lambda match: json.dumps(match[0])[1:-1].replace("\x7f", "\\u007f"), line)
 
 
 def width(text: str) -> int:

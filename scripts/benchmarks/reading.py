@@ -1,4 +1,7 @@
-"""How long `list`, `show last` and `list --grep` take with 10,000 receipts. Run it, or call `measure()`."""
+"""How long `list`, `show last` and `list --grep` take with 10,000 receipts. Run it, or call `measure()`.
+
+usage: reading.py [FOLDER]      (keep the receipts there, since writing them takes minutes)
+"""
 
 import json
 import os
@@ -28,7 +31,7 @@ COMMANDS = {
 TARGET_SECONDS = {"list": 0.3, "show_last": 0.3, "grep": 2.0, "grep_chinese": 2.0}
 
 
-def measure() -> dict[str, float]:
+def measure(kept: Path | None = None) -> dict[str, float]:
     """Median wall-clock seconds for the whole process, with files and bytecode cached."""
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
@@ -45,10 +48,15 @@ def measure() -> dict[str, float]:
         [sample] = (home / "sample").iterdir()
         config = home / ".config/canvasd/config.toml"
         config.parent.mkdir(parents=True)
-        config.write_text('stateDir = "~"\n[symbolicCanvas.autoBuild]\noutputDir = "receipts"\n')
-        _multiply(sample, home / "receipts")
+        output = (kept or home / "receipts").absolute()
+        config.write_text(f'stateDir = "~"\n[symbolicCanvas.autoBuild]\noutputDir = {json.dumps(str(output))}\n')
+        if not output.exists():
+            _multiply(sample, output)
 
-        figures: dict[str, float] = {"receipts": RECEIPTS, "nodes_each": len(os.listdir(sample / "refs"))}
+        figures: dict[str, float] = {
+            "receipts": len(os.listdir(output)),
+            "nodes_each": len(os.listdir(max(output.iterdir()) / "refs")),
+        }
         for name, arguments in COMMANDS.items():
             seconds(*arguments)
             figures[f"{name}_seconds"] = round(statistics.median(seconds(*arguments) for _ in range(RUNS)), 3)
@@ -69,6 +77,6 @@ def _multiply(sample: Path, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    measured = measure()
+    measured = measure(*map(Path, sys.argv[1:2]))
     print(json.dumps(measured, indent=2))
     sys.exit(any(measured[f"{name}_seconds"] > most for name, most in TARGET_SECONDS.items()))
