@@ -140,6 +140,11 @@ def lines(records):
     return b"".join(json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in records)
 
 
+def a_moment():
+    """Longer than the grain of timestamps, and of the clock that dates files."""
+    time.sleep(0.03)
+
+
 def stamp(seconds=None):
     return datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC).isoformat().replace("+00:00", "Z")
 

@@ -20,7 +20,7 @@ from canvasd.daemon.state import state_path
 from canvasd.hosts.reader import Reader
 from canvasd.pipeline.follower import Follower
 from tests.agent_database import AgentDatabase, database_in, entry, numbered_entries
-from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, lines, numbered, run, stamp
+from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, a_moment, lines, numbered, run, stamp
 from tests.support import canvasd
 
 with_and_without_timestamps = pytest.mark.parametrize("timed", [True, False], ids=["timed", "untimed"])
@@ -31,11 +31,6 @@ def rig(tmp_path):
     rig = Rig(tmp_path, **EVERY_RUN)
     yield rig
     rig.stop()
-
-
-def a_moment():
-    """Longer than the grain of timestamps, and of the clock that dates the config file."""
-    time.sleep(0.03)
 
 
 def status(rig, expect):
@@ -260,6 +255,7 @@ def test_lost_state_starts_from_now(rig, timed, while_running):
 
 def test_old_runs_without_timestamps_stay_old_when_their_file_moves(rig):
     path = rig.append(numbered(1, timed=False))
+    a_moment()
     rig.poll()
     path.rename(rig.sessions / "moved.jsonl")
     rig.append(numbered(2, timed=False), "moved.jsonl")

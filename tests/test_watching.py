@@ -13,6 +13,7 @@ from structlog.testing import capture_logs
 
 from canvasd import config
 from canvasd.daemon import engine, loop, publisher, tree
+from canvasd.daemon.instance import sole_instance
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.status import current_status
 from canvasd.daemon.watcher import Watcher
@@ -21,7 +22,7 @@ from canvasd.pipeline.backfill import backfill
 from canvasd.pipeline.sources import catalogue
 from canvasd.receipts.shelf import Shelf
 from tests.agent_database import AgentDatabase, database_in, numbered_entries
-from tests.rig import EVERY_RUN, Rig, lines, numbered, tool
+from tests.rig import EVERY_RUN, Rig, a_moment, lines, numbered, tool
 from tests.watch_process import Watch, eventually
 
 WITHIN_FIVE_SECONDS = 4.2  # and at most one tick of the loop
@@ -95,13 +96,15 @@ def test_a_session_that_is_rewritten_in_a_database_is_found_by_the_sweep(tmp_pat
 def test_with_no_events_the_rescan_finds_recent_sessions_and_new_files_in_time_and_the_rest_later(rig):
     for number in range(600):
         os.utime(rig.append(b"", f"{number % 6}/{number}.jsonl"), (1000 + number,) * 2)
-    time.sleep(0.03)  # files this fresh are looked at twice
+    a_moment()  # files this fresh are looked at twice
     rig.poll().append(numbered(1), "5/599.jsonl")
     rig.append(numbered(2), "3/new.jsonl")
     rig.append(numbered(3), "new/and/nested/s.jsonl")
     rig.append(numbered(4), "0/0.jsonl")
 
-    assert {1, 2, 3} <= set(rig.tick(after=WITHIN_FIVE_SECONDS).numbers())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tree.Tree, "_visit_slice", lambda *_: None)  # which could find them by luck
+        assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [1, 2, 3]
     for _ in range(60):
         rig.tick(after=3)
     assert rig.numbers() == [1, 2, 3, 4]
@@ -197,7 +200,7 @@ def test_fifos_link_loops_and_folders_among_the_transcripts_are_passed_over(rig)
         (folder / "folder.jsonl").mkdir()
         for name, target in {"up": rig.sessions, "self.jsonl": "self.jsonl", "dangling.jsonl": "nowhere"}.items():
             (folder / name).symlink_to(target)
-        return [str(path) for path in folder.iterdir()]
+        return [str(path) for path in folder.glob("*.jsonl")]
 
     litter(rig.sessions / "before")
     with capture_logs() as log:
@@ -225,9 +228,10 @@ def test_an_unreadable_file_or_folder_is_reported_stops_no_other_and_is_read_lat
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, call, refuse)
         assert rig.settle().numbers() == [2]
-        [problem] = current_status(rig.config).sources[0].problems
-        assert f"{name}: Permission denied" in problem
 
+    with sole_instance(rig.config):
+        [problem] = current_status(rig.config).sources[0].problems
+    assert f"{name}: Permission denied" in problem
     assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [1, 2]
 
 
@@ -235,6 +239,7 @@ def test_an_unreadable_file_or_folder_is_reported_stops_no_other_and_is_read_lat
 def test_runs_after_the_clock_jumps_get_receipts_and_runs_before_the_switch_do_not(rig, monkeypatch, jump):
     now = time.time
     rig.append(numbered(1, at=now() - 1800))
+    a_moment()
     rig.poll()
 
     monkeypatch.setattr(time, "time", lambda: now() + jump)
@@ -243,15 +248,18 @@ def test_runs_after_the_clock_jumps_get_receipts_and_runs_before_the_switch_do_n
     assert rig.poll().numbers() == [2]
 
 
-def test_one_boot_with_the_clock_at_1970_does_not_make_history_new(rig):
-    rig.append(numbered(1, at=time.time() - 86_400))
-    rig.poll().stop()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(time, "time", lambda: 30.0)
-        rig.settle()
+def test_one_boot_with_the_clock_at_1970_does_not_make_history_new(tmp_path):
+    rig = Rig(tmp_path, [("openclaw", tmp_path)], **EVERY_RUN)
+    with closing(AgentDatabase(database_in(tmp_path))) as database:
+        database.append("s", numbered_entries(1, at=time.time() - 86_400))
+        rig.poll().stop()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(time, "time", lambda: 30.0)
+            database.append("s", numbered_entries(2))
+            rig.settle()
 
-    rig.append(numbered(2))
-    assert rig.poll().numbers() == [2]
+        database.append("s", numbered_entries(3))
+        assert rig.settle().numbers() == [2, 3]
 
 
 @pytest.mark.parametrize("timed", [True, False])
@@ -269,23 +277,24 @@ def test_a_scan_that_publishes_just_before_the_daemon_makes_no_second_receipt(ri
     assert current_status(rig.config).skips == {}
 
 
-def test_publishers_that_race_put_each_id_in_place_once(tmp_path):
+def test_publishers_that_race_put_each_id_in_place_once(tmp_path, monkeypatch):
     def publish(second):
         shelf = Shelf(tmp_path)
-        for number in range(60):
+        for number in range(20):
             with shelf.scratch() as scratch:
                 os.mkdir(f"{scratch}/draft")
                 together.wait(60)
                 shelf.publish([(f"{scratch}/draft", f"2026-01-01T00-00-0{second}Z-chat-{number:012}")])
 
-    together = threading.Barrier(3)
+    together, rename = threading.Barrier(3), os.rename
+    monkeypatch.setattr(os, "rename", lambda *paths: time.sleep(0.002) or rename(*paths))
     threads = [threading.Thread(target=publish, args=(second,)) for second in range(3)]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
 
-    assert sorted(int(name[-12:]) for name in os.listdir(tmp_path)) == list(range(60))
+    assert sorted(int(name[-12:]) for name in os.listdir(tmp_path)) == list(range(20))
 
 
 def test_real_scans_beside_a_real_daemon_give_each_run_one_receipt(rig):
@@ -371,7 +380,7 @@ def test_with_a_dead_watcher_every_rescan_covers_every_session(rig, monkeypatch)
     monkeypatch.setattr(Watcher, "working", False)
     for number in range(300):
         os.utime(rig.append(b"", f"{number}/s.jsonl"), (1000 + number,) * 2)
-    time.sleep(0.03)
+    a_moment()
     rig.poll()
     for number in range(0, 200, 50):
         rig.append(numbered(number), f"{number}/s.jsonl")

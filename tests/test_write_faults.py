@@ -3,8 +3,8 @@
 import ctypes
 import errno
 import os
+import shutil
 import sqlite3
-import time
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import count
@@ -16,7 +16,7 @@ from structlog.testing import capture_logs
 from canvasd.daemon.state import state_path
 from canvasd.model.errors import UserError
 from canvasd.receipts.shelf import Shelf
-from tests.rig import EVERY_RUN, Rig, numbered, run
+from tests.rig import EVERY_RUN, Rig, a_moment, numbered, run
 
 WRITES = ("mkdir", "open", "write", "fsync", "rename", "utime", "unlink", "rmdir")
 CRASHED = 77
@@ -167,7 +167,7 @@ def test_a_disable_counts_even_if_the_state_cannot_record_it(tmp_path):
         rig.poll().configure(enabled=False)
         disk.struck = True
         rig.poll().append(numbered(1))
-        time.sleep(0.03)
+        a_moment()
         rig.configure(enabled=True)
         disk.mended = True
         rig.poll(after=2).append(numbered(2))
@@ -179,7 +179,7 @@ def test_runs_are_not_lost_while_the_first_state_cannot_be_made(tmp_path):
     rig = Rig(tmp_path, **EVERY_RUN)
     with Disk(1, errno.ENOSPC).in_place():
         rig.poll().append(numbered(1))
-        time.sleep(0.03)
+        a_moment()
 
         assert rig.poll(after=2).numbers() == [1]
 
@@ -282,3 +282,16 @@ def test_a_failed_sync_publishes_nothing(tmp_path, monkeypatch, size):
             shelf.publish(staged)
 
     assert os.listdir(shelf.path) == []
+
+
+def test_scratch_that_could_not_be_removed_is_swept_later(tmp_path):
+    def refuse(_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    rig = Rig(tmp_path, **EVERY_RUN).poll()
+    rig.append(numbered(1))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shutil, "rmtree", refuse)
+        assert rig.settle().numbers() == [1] and rig.scratch()
+
+    assert not rig.settle().scratch()
