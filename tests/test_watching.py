@@ -248,13 +248,13 @@ def test_runs_after_the_clock_jumps_get_receipts_and_runs_before_the_switch_do_n
     assert rig.poll().numbers() == [2]
 
 
-def test_one_boot_with_the_clock_at_1970_does_not_make_history_new(tmp_path):
+def test_one_boot_with_the_clock_decades_behind_does_not_make_history_new(tmp_path):
     rig = Rig(tmp_path, [("openclaw", tmp_path)], **EVERY_RUN)
     with closing(AgentDatabase(database_in(tmp_path))) as database:
         database.append("s", numbered_entries(1, at=time.time() - 86_400))
         rig.poll().stop()
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(time, "time", lambda: 30.0)
+            patch.setattr(time, "time", lambda: 1e9)
             database.append("s", numbered_entries(2))
             rig.settle()
 
