@@ -1,7 +1,6 @@
 """Folders that openclaw-mem wrote in the same place. They have no receipt.json, so one is worked out from the trace."""
 
 import re
-from hashlib import sha256
 from typing import Any
 
 from canvasd.receipts.values import Receipt, map_of, receipt_of
@@ -11,6 +10,8 @@ NAME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)-(\d{3})Z-(.+)")
 
 
 def imported_id(name: str) -> str:
+    from hashlib import sha256  # here, since most listings have no such folder
+
     return sha256(name.encode("utf-8", "surrogateescape")).hexdigest()[:12]
 
 

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from canvasd.model.record import Locator
 from canvasd.receipts.read import Damaged, id_of, read_bytes, read_excerpt, read_json, read_map, read_receipt
-from canvasd.receipts.values import Malformed, Node, Receipt
+from canvasd.receipts.values import Malformed, Node, Receipt, locator_fields
 
 STATUSES = ("intact", "moved", "changed", "gone")  # from the best to the worst
 SOUND = STATUSES[:2]
@@ -55,7 +55,7 @@ def proof_of(receipt: Receipt, node: Node, resolve: Resolve, prefer_excerpt: boo
     """The live records if all of them match their hashes, else the excerpt. Raises Damaged."""
     found = _look_up(receipt, node, resolve)
     status, store = _worst(found), found[0].store if found else None
-    live = _joined(receipt.locators(node.id), found) if status in SOUND else ""
+    live = _joined(locators_of(receipt, node.id), found) if status in SOUND else ""
     excerpt = read_excerpt(receipt, node.id)
     # A counted node's excerpt lists its members, while its locators reach only the last few.
     if live and not (excerpt and (prefer_excerpt or node.of)):
@@ -107,11 +107,15 @@ def _check_canvas(canvas: object) -> None:
 
 
 def _look_up(receipt: Receipt, node: Node, resolve: Resolve) -> list[Found]:
+    return [resolve(receipt.host, locator) for locator in locators_of(receipt, node.id)]
+
+
+def locators_of(receipt: Receipt, node_id: str) -> list[Locator]:
+    """Raises Damaged."""
     try:
-        locators = receipt.locators(node.id)
+        return [Locator(**fields) for fields in locator_fields(receipt, node_id)]
     except Malformed as error:
         raise Damaged(receipt.folder, f"receipt.json {error}") from error
-    return [resolve(receipt.host, locator) for locator in locators]
 
 
 def _worst(found: list[Found]) -> str | None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from canvasd.model.record import Locator
 from canvasd.receipts.layout import FORMAT
 
 LATEST_TIME = 2.5e11  # soon after this, a date no longer has a four-digit year in every time zone
@@ -75,18 +74,6 @@ class Receipt:
     folder: str = ""  # empty for a map that was made just now and never published
     imported: bool = False  # written by openclaw-mem
 
-    def locators(self, node_id: str) -> list[Locator]:
-        """Raises Malformed."""
-        found = []
-        for entry in _list(_object(self.document.get("locators")).get(node_id)):
-            fields = _object(entry)
-            position, session, call_id = fields.get("position"), fields.get("session"), fields.get("call_id")
-            store, record_id, sha256 = (_text(fields.get(key)) for key in ("store", "record_id", "sha256"))
-            if not (store and sha256 and isinstance(position, int)):
-                raise Malformed("holds an incomplete locator")
-            found.append(Locator(store, _text(session) or None, record_id, position, sha256, _text(call_id) or None))
-        return found
-
 
 def receipt_of(document: object, folder: str = "") -> Receipt:
     """Raises Malformed."""
@@ -123,6 +110,18 @@ def receipt_of(document: object, folder: str = "") -> Receipt:
         document=document,
         folder=folder,
     )
+
+
+def locator_fields(receipt: Receipt, node_id: str) -> list[dict[str, Any]]:
+    """The arguments of each of a node's locators. Raises Malformed."""
+    found = []
+    for entry in map(_object, _list(_object(receipt.document.get("locators")).get(node_id))):
+        fields: dict[str, Any] = {key: _text(entry.get(key)) for key in ("store", "record_id", "sha256")}
+        fields |= {key: _text(entry.get(key)) or None for key in ("session", "call_id")}
+        if not (fields["store"] and fields["sha256"] and isinstance(entry.get("position"), int)):
+            raise Malformed("holds an incomplete locator")
+        found.append(fields | {"position": entry["position"]})
+    return found
 
 
 def map_of(trace: object) -> TaskMap:
