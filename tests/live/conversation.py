@@ -66,7 +66,7 @@ class Conversation:
         if is_interactive:
             terminal.enter("/exit", until=lambda: terminal.process.poll() is not None)
         terminal.process.wait(PATIENCE)
-        return self.model.requests[0]
+        return "\n".join(self.model.requests)  # the first may be a heartbeat's
 
     def _start(self, prompt, replies):
         print(f"\n>>> {prompt}", flush=True)
