@@ -67,6 +67,13 @@ def test_grep_finding_nothing_is_no_failure_but_a_failed_command_is(maps):
     assert [node["label"] for node in draft.trace["nodes"] if node["state"] == "failed"] == ["./seed.py"]
 
 
+def test_a_refused_command_is_not_reported_as_failing(maps):
+    call = Claude.assistant(Claude.bash("c", "npm install"), stop="tool_use")
+    refusal = Claude.result("c", "no", is_error=True, toolDenialKind="user-rejected")
+    (draft,) = maps([Claude.user(GOAL), call, refusal, Claude.assistant("ok")])
+    assert shown(draft, "command") == [("npm install (refused)", "skipped")]
+
+
 def test_output_is_kept_only_for_checks_and_failures(maps):
     work = [sh("./a", 0, "QUIET"), sh("cat b", 0, "QUIET"), sh("./c", 1, "LOUD-1"), sh("pytest", 0, "LOUD-2")]
     (draft,) = maps(run(GOAL, "ok", *work))

@@ -7,7 +7,7 @@ from canvasd.model.record import Record
 
 Outcome = Literal["success", "failed", "aborted", "incomplete", "running"]
 Action = Literal["read", "edit", "command", "plan", "delegation", "other"]
-CallStatus = Literal["ok", "failed", "running", "unknown"]
+CallStatus = Literal["ok", "failed", "refused", "running", "unknown"]
 State = Literal["pending", "running", "done", "blocked", "failed", "skipped", "unknown"]
 
 

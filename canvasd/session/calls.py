@@ -14,7 +14,14 @@ MAX_JOBS = 64
 MAX_PATHS = 200
 MAX_COMMAND = 32 * 1024
 
-_STATES: dict[str, State] = {"ok": "done", "failed": "failed", "running": "running", "unknown": "unknown"}
+_STATES: dict[str, State] = {
+    "ok": "done",
+    "failed": "failed",
+    "refused": "skipped",
+    "running": "running",
+    "unknown": "unknown",
+}
+_REPORTED = {"unknown": "ok", "refused": "failed"}  # `explain` knows only ok, failed and running
 
 
 class Calls:
@@ -104,6 +111,6 @@ class Calls:
     def _settle(self, call: OpenCall, seen: Observed, status: str) -> None:
         session, run = self._session, self._session.run
         if run and run.tools and call.run == session.runs and 0 <= call.index < len(run.tools):
-            run.tools[call.index].status = "ok" if status == "unknown" else status
+            run.tools[call.index].status = _REPORTED.get(status, status)
         if session.task and call.action != "plan":
             Work(session.task, session.tally, self._scrub, session.task_root).record(call, seen)

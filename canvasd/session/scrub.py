@@ -10,6 +10,9 @@ MAX_MESSAGE = 2 * 1024 * 1024
 
 _MARGIN = 4096  # redacted along with each end of a long text, so that a secret at the cut is seen whole
 _EDGE = 256
+_ENOUGH = 40  # with this much of a label, a line that ends a sentence ends it
+_SENTENCE_ENDS = tuple(".!?。！？")
+_PAUSES = (*_SENTENCE_ENDS, *":;,：；，")
 _REMEMBERED_LINES = 256
 _CONTROL = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
@@ -60,6 +63,9 @@ def headline(message: str) -> str:
     text = _MARKUP.sub("", message.lstrip()[: 2 * MAX_LABEL])
     if "](" in text:
         text = _LINK.sub(r"\1", text)
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    joined = [line if line.endswith(tuple(".!?:;,。！？：；，")) else line + " ·" for line in lines[:-1]]
-    return one_line(" ".join([*joined, *lines[-1:]]) or message)
+    label = ""
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if len(label) >= _ENOUGH and label.endswith(_SENTENCE_ENDS):
+            break
+        label += line if not label else f" {line}" if label.endswith(_PAUSES) else f" · {line}"
+    return one_line(label or message)

@@ -15,6 +15,7 @@ from canvasd.shell import Command, covers, judge
 
 MAX_PLAN_STEPS = 200
 
+_REFUSED = " (refused)"
 _ROUTINE_STEP = re.compile(
     r"(?i)(?:make |apply |write |give )?(?:the |a )?(?:edit|fix|change)s?(?: it| the (?:files?|code|bug))?\W*$"
     r"|(?:re-?)?run (?:the |all )?(?:unit )?tests?\W*$"
@@ -40,7 +41,7 @@ class OpenCall:
 
 @dataclass(slots=True)
 class Observed:
-    state: State  # done, failed, running or unknown
+    state: State  # `skipped` if the call was refused
     at: Locator | None = None
     output: str = ""  # not yet redacted
     exit_code: int | None = None
@@ -91,7 +92,7 @@ class Work:
     def _count(self, state: State) -> None:
         if state != "running":
             self.tally.calls += 1
-            self.tally.failed_calls += state == "failed"
+            self.tally.failed_calls += state in ("failed", "skipped")
         self.task.has_work = True
 
     def _read(self, call: OpenCall, state: State) -> None:
@@ -109,8 +110,8 @@ class Work:
             self._read(call, seen.state)
             return
         self._count(seen.state)
-        self.tally.risky |= command.risky
-        if seen.state == "done" or command.checks:
+        self.tally.risky |= command.risky and seen.state != "skipped"
+        if seen.state == "done" or (command.checks and seen.state != "skipped"):
             for path in command.writes:
                 self._edit(call, path, Observed("done"))
         for check, passed in zip(command.checks, results, strict=True):
@@ -125,7 +126,7 @@ class Work:
     def _check(self, call: OpenCall, check: Check, passed: bool | None, seen: Observed) -> None:
         task, key = self.task, f"check {check.key}"
         item = task.items.get(key)
-        never_ran = passed is None and seen.state == "failed"
+        never_ran = passed is None and seen.state in ("failed", "skipped")
         if item and never_ran and item.state != "running":
             return
         item = item or Item(node_id("check", check.key), "check", one_line(check.text), "unknown", "", [], check=check)
@@ -166,9 +167,9 @@ class Work:
         item.subject, item.stem, item.state = call.subject or "command", stem, seen.state
         item.excerpt = self._evidence(call, seen, output=seen.state == "failed")
         item.locators = _locators(call, seen)
-        item.attempts += seen.state != "running"
+        item.attempts += seen.state not in ("running", "skipped")
         item.failures += seen.state == "failed"
-        item.note = _attempts_note(item).replace("passed", "worked")
+        item.note = _REFUSED if seen.state == "skipped" else _attempts_note(item).replace("passed", "worked")
         self.task.put(key, item)
 
     def _retried(self, stem: str) -> None:
@@ -188,7 +189,8 @@ class Work:
         item.attempts += seen.state == "done"
         item.note = f", {item.attempts} edits" if item.attempts > 1 else ""
         item.excerpt = f"Edited {path}{item.note}"
-        if seen.state == "failed":
+        if seen.state in ("failed", "skipped"):
+            item.note = _REFUSED * (seen.state == "skipped")
             item.excerpt = f"Could not edit {path}\n{self.scrub.excerpt(seen.output, EXCERPT_BYTES)}"
             item.locators = _locators(call, seen)
         self.task.put(key, item)

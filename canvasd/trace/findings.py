@@ -6,7 +6,7 @@ from canvasd.session.scrub import one_line
 from canvasd.session.task import Item, Task
 
 # No check would have told anything about these.
-_PROSE_FILES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".log")
+_PROSE_FILES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".log", ".gitignore", "license")
 _NOT_PROSE = ("requirements", "constraints", "cmakelists")
 
 

@@ -14,6 +14,7 @@ _READS = {
     *("TaskOutput", "Skill", "AskUserQuestion", "LSP", "KillShell", "TaskStop"),
 }
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})")
+_REFUSAL = re.compile(r"^The user doesn't want to|^This command requires approval|haven't granted it yet")
 _TASK_CREATED = re.compile(r"Task #(\w{1,20}) created successfully: ")
 
 
@@ -41,7 +42,12 @@ def result_events(record: Record, block: dict[str, Any]) -> list[Event]:
     call_id, output = name(block.get("tool_use_id")), text_of(block.get("content"))
     if block.get("is_error"):
         code = _EXIT_CODE.match(output)
-        return [Result(record, call_id, "failed", output, int(code[1]) if code else None)]
+        if code:
+            return [Result(record, call_id, "failed", output[code.end() :].lstrip("\n"), int(code[1]))]
+        denied = record.data.get("toolDenialKind") or _REFUSAL.search(output, 0, 400)
+        return [
+            Result(record, call_id, "refused" if denied and not record.data.get("toolCallEnded") else "failed", output)
+        ]
     details = mapping(record.data.get("toolUseResult"))
     if details.get("interrupted") is True:
         return [Result(record, call_id, "failed", output)]

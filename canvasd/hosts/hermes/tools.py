@@ -12,7 +12,7 @@ _READS = {
     *("read_file", "search_files", "web_search", "web_extract", "session_search", "skills_list", "skill_view"),
     *("vision_analyze", "browser_snapshot", "process", "clarify"),
 }
-_NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped", "Error executing tool")
+_NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped")
 
 
 def call_event(record: Record, call: dict[str, Any]) -> Call:
@@ -44,7 +44,9 @@ def result_events(record: Record, content: str) -> list[Event]:
         job = name(result.get("session_id"))
         output = output or string(result.get("output_preview"))
         return [Result(record, call_id, "ok"), JobEnded(record, job, bool(code), output, code)]
-    if code or result.get("error") or result.get("success") is False or content.startswith(_NEVER_RAN):
+    if content.startswith(_NEVER_RAN):
+        return [Result(record, call_id, "refused", content)]
+    if code or result.get("error") or result.get("success") is False or content.startswith("Error executing tool"):
         return [Result(record, call_id, "failed", output, code)]
     if "todos" in result:
         return [Result(record, call_id, "ok"), Plan(record, plan_steps(result["todos"], "content"), whole=True)]
