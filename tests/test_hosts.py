@@ -84,6 +84,14 @@ def test_openclaw_waits_for_an_end_marker_that_is_due(tmp_path, ending, receipts
     assert len(rig.poll().receipts()) == len(rig.settle().receipts()) == receipts
 
 
+def test_entries_that_trail_an_abort_make_no_second_run(tmp_path):
+    aborted = [OpenClaw.message("assistant", [], stopReason=reason) for reason in ("aborted", "stop")]
+    path = write(tmp_path / "s.jsonl", [OpenClaw.header(), OpenClaw.message("user", "go"), aborted[0]])
+    (first,) = explained(path)
+    append(path, aborted[1:])
+    assert [(run["run_id"], run["outcome"]) for run in explained(path)] == [(first["run_id"], "aborted")]
+
+
 def test_openclaws_additions_are_not_the_users_words(tmp_path):
     text = 'Sender (untrusted metadata):\n```json\n{"a": 1}\n```\n\n[Fri 2026-12-25 08:14 UTC] '
     text += "<active_memory_plugin>x</active_memory_plugin> hello"

@@ -104,7 +104,15 @@ def test_the_end_of_a_long_reply_is_read():
 def test_substantive_prompts():
     goals = ["fix CI", "修好登入", "deploy", "thanks, now add a test", "/review the auth module", "跑測試", "直して"]
     chatter = ["", "hi there!", "Thanks a lot 🙏", "ok", "continue", "👍", "/compact", "/model opus", "yes, go ahead"]
-    chatter += ["好的，謝謝", "继续", "你好", "2", "sounds good to me"]
+    chatter += [
+        "好的，謝謝",
+        "继续",
+        "你好",
+        "2",
+        "sounds good to me",
+        "Nothing yet, just getting coffee.",
+        "How was your weekend?",
+    ]
     assert [prompt for prompt in goals + chatter if is_substantive(prompt)] == goals
 
 

@@ -81,8 +81,7 @@ def project_of(session: Session) -> str | None:
 
 def resume_command(host: Host, session: Session) -> str | None:
     """People paste this into a shell, so an id that is more than a plain word gets none."""
-    usable = host.resume_command and not session.subagent and _PLAIN_ID.fullmatch(session.id)
-    return host.resume_command.format(session.id) if usable and host.resume_command else None
+    return host.resume(session.id, session.key) if not session.subagent and _PLAIN_ID.fullmatch(session.id) else None
 
 
 def _graph(ended: Ended, policy: Policy) -> Graph:

@@ -19,10 +19,13 @@ _SMALL_TALK = Lazy(
     r"|right|alright|all|done|well|work|works|worked|job|bye|goodbye|later|tomorrow|how|are|is|s|what|up|still|wait"
     r"|stop|hold|for|now|then|and|the|help|your"
     r"|agreed?|approved?|correct|exactly|understood|noted|appreciated?|mate|man|buddy|today|ping|let|never|mind"
-    r"|nevermind|sorry|doing|ready|back|m|one|sec)\b"
+    r"|nevermind|sorry|doing|ready|back|m|one|sec"
+    r"|nothing|yet|just|getting|grabbing|having|coffee|tea|lunch|break|brb|weekend|weather|was|have|day|saying"
+    r"|checking|in|here|not|bad|happy|hope|everything|things|been|too|am|we|re|friend)\b"
     r"|[你您]好|哈[囉啰喽]|[早午晚]安|早上好|下午好|晚上好|[謝谢]+|感[謝谢恩]|多[謝谢]|辛苦|麻[煩烦]|[繼继][續续]"
     r"|可以|[沒没][問问][題题]|收到|了解|瞭解|明白|知道|不[錯错]|完美"
     r"|再[見见]|拜拜|明天[見见]|就[這这][樣样]|再[試试]一?次?|重[試试]|等一下|[開开]始|非常|不用"
+    r"|[沒没](?:事|什[麼么])|咖啡|[喝吃][個个杯飯饭]?|休息一?下?|[週周]末|愉快|最近|怎[麼么][樣样]"
     r"|[嗨早好的嗯哦喔噢啊呀啦吧呢嗎吗了是對对行請请你您很太棒讚赞哈在喂那先]"
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:@\w+)?(?=\s|$)")

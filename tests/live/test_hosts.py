@@ -59,6 +59,7 @@ def test_only_the_handoff_gets_a_receipt(release, tmp_path, alone):
     receipt = only["receipt"]
     assert (receipt["host"], receipt["id"]) == (release.host, runs[HANDOFF]["run_id"])
 
+    assert receipt["title"] == GOAL
     assert [tool["status"] for tool in runs[GOAL]["tools"]] == ["failed", "ok", "ok"]
     [check] = [node for node in only["trace"]["nodes"] if node["kind"] == "check"]
     assert check["state"] == "done"

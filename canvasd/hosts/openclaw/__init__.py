@@ -26,6 +26,9 @@ class OpenClaw(Host):
     home_variables = ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME")
     resume_command = "openclaw agent --session-id {} --message continue"
 
+    def resume(self, session_id: str, key: str | None) -> str | None:
+        return super().resume(session_id, key) if key else None  # pi's sessions have no key
+
     def usual_homes(self) -> list[Path]:
         home = home_from("OPENCLAW_HOME", Path.home())
         profiles = [path for path in children(home) if path.name.startswith(".openclaw-")]

@@ -46,6 +46,7 @@ class HostRun:
     """What OpenClaw itself has said about the open run."""
 
     run_id: str = ""
+    opening: str = ""  # the anchor of its first entry
     prompt_key: str = ""
     attempt_open: bool = False  # the trajectory has its start, and no end yet
     aborted: bool = False  # this sticks: an ordinary-looking `stop` can follow an abort
@@ -70,6 +71,8 @@ class TranscriptReader(Reader):
         end = super().ending()
         if end:
             end.marker_due = self.host_run.attempt_open
+            if end.outcome in ("failed", "aborted"):  # stray entries can follow for seconds, and must not rename it
+                end.anchor = self.host_run.opening
         return end
 
     def add_markers(self, trajectory: list[dict[str, Any]], *, again: bool = False) -> None:
@@ -216,7 +219,7 @@ class TranscriptReader(Reader):
         return [Report(record)] if self.spawned and not run_id else []
 
     def _begin(self, record: Record, words: str | None) -> list[Event]:
-        self.host_run = HostRun(self.next_run_id, attempt_open=bool(self.next_run_id))
+        self.host_run = HostRun(self.next_run_id, self.anchor_of(record), attempt_open=bool(self.next_run_id))
         self.next_run_id = ""
         return self.begin(record, words, tentative=bool(words and words.startswith("/")))
 

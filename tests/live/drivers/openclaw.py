@@ -23,7 +23,7 @@ class OpenClaw(Driver):
         config = {
             "gateway": {"mode": "local", "bind": "loopback", "auth": {"mode": "token", "token": DUMMY_KEY}},
             "models": {"providers": {"mock": provider}},
-            "agents": {"defaults": agent},
+            "agents": {"defaults": agent | {"heartbeat": {"every": "0m"}}},  # one would add a decision
             "plugins": {"allow": ["memory-core"]},
             "logging": {"file": str(Path.home() / "openclaw.log")},
             "update": {"checkOnStart": False},
