@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from canvasd import canvas
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES
+from canvasd.pipeline.sample import SAMPLE
 from tests.rig import HANDOFF, assistant, edit, run, sh, tool, user
 from tests.samples import Claude, Codex, drafts, write
-from tests.support import ROOT, canvasd, shared
+from tests.support import canvasd, shared
 
 GOAL = "Upgrade the ORM without touching the production database"
 CLOSURE = ("that's everything, wrap it up", "The upgrade is complete. All work is finished and the ticket is closed.")
@@ -34,7 +35,7 @@ def codes(draft):
 
 
 def test_the_sample_says_what_fails_what_is_open_and_what_was_done(tmp_path):
-    canvasd("scan", ROOT / "canvasd/cli/demo.jsonl", "--out", tmp_path)
+    canvasd("scan", SAMPLE, "--out", tmp_path)
     (folder,) = tmp_path.iterdir()
     trace, receipt = (json.loads((folder / name).read_text()) for name in ("trace.json", "receipt.json"))
     nodes = {node["label"]: node for node in trace["nodes"]}

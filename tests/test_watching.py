@@ -25,7 +25,7 @@ from tests.agent_database import AgentDatabase, database_in, numbered_entries
 from tests.rig import EVERY_RUN, Rig, a_moment, lines, numbered, tool
 from tests.watch_process import Watch, eventually
 
-WITHIN_FIVE_SECONDS = 4.2  # and at most one tick of the loop
+WITHIN_FIVE_SECONDS = 4.2  # the loop wakes for the rescan
 ODD_NAME = os.fsdecode(b"caf\xe9")
 
 
@@ -48,7 +48,7 @@ def running(rig):
         assert ready.wait(60)
         yield
     finally:
-        daemon.stopping.set()
+        daemon.stop()
         thread.join()
 
 
@@ -150,6 +150,16 @@ def test_file_events_bring_a_receipt_without_the_rescan(rig, monkeypatch):
         eventually(lambda: rig.numbers() == [1])
 
 
+def test_a_write_ends_the_sleep_without_waiting_for_a_tick(rig, monkeypatch):
+    for interval in ("RESCAN", "TICK"):
+        monkeypatch.setattr(loop, interval, 3600)
+    rig.append(b"", "old/s.jsonl")
+    with running(rig):
+        for number, name in enumerate(["old/s.jsonl", "new/s.jsonl", "new/s.jsonl"], 1):
+            rig.append(numbered(number), name)
+            eventually(lambda number=number: number in rig.numbers())
+
+
 def test_an_event_on_a_name_that_is_not_utf8_stops_nothing(rig, monkeypatch):
     monkeypatch.setattr(loop, "RESCAN", 0.05)
     with running(rig):
@@ -181,7 +191,7 @@ def test_a_root_that_is_deleted_and_remade_is_followed(rig):
 
 def test_a_root_that_is_remade_with_its_old_inode_is_watched_again(rig):
     def reports(path):
-        return eventually(lambda: str(path) in watcher.wait(0.05, 0.005, threading.Event()))
+        return eventually(lambda: str(path) in watcher.changes(0.05))
 
     with closing(Watcher()) as watcher:
         watcher.aim({str(rig.sessions): "the same inode"})
@@ -324,8 +334,9 @@ def test_an_output_folder_that_is_removed_is_made_again(rig, monkeypatch):
 
 def test_a_huge_session_that_keeps_growing_takes_turns_with_the_rest(rig, monkeypatch):
     monkeypatch.setattr(engine, "TURN_SECONDS", 0)  # as if every record were slow
+    rig.poll()
     prompt, reply = numbered(1)
-    huge = rig.poll().append([prompt, *tool("read_file", path="a") * 100], "huge.jsonl")
+    huge = rig.append([prompt, *tool("read_file", path="a") * 100], "huge.jsonl")
     rig.daemon.poll([str(huge)])
     rig.daemon.poll([str(rig.append(numbered(2)))])
 
@@ -391,10 +402,10 @@ def test_with_a_dead_watcher_every_rescan_covers_every_session(rig, monkeypatch)
 def test_after_an_event_on_a_database_the_loop_soon_asks_again_for_the_commit(tmp_path):
     rig = Rig(tmp_path, [("openclaw", tmp_path)])
     with closing(AgentDatabase(database_in(tmp_path))) as database:
-        assert rig.poll().daemon._pace() == (loop.TICK, loop.IDLE_STEP)
+        assert rig.poll().daemon._timeout() == loop.TICK
 
         rig.daemon.poll([f"{database.path}-wal"])
-        assert rig.daemon._pace() == (loop.COMMIT_POLL, loop.COMMIT_POLL)
+        assert rig.daemon._timeout() == loop.FIRST_INTERVAL
 
 
 def test_two_changes_in_the_same_tick_of_the_file_systems_clock_are_both_seen(rig, monkeypatch):

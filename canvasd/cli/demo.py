@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.resources import files
 from pathlib import Path
 
 import click
@@ -14,6 +13,7 @@ import orjson
 from canvasd.cli.options import json_option
 from canvasd.cli.show import print_receipt
 from canvasd.model.errors import UserError
+from canvasd.pipeline.sample import SAMPLE
 from canvasd.views.text import json_line
 
 PATIENCE = 60
@@ -47,7 +47,7 @@ def demo(as_json: bool) -> None:
     ):
         try:
             _await(log, "daemon.ready", daemon)
-            (home / "sessions/shop-api.jsonl").write_bytes(files("canvasd.cli").joinpath("demo.jsonl").read_bytes())
+            (home / "sessions/shop-api.jsonl").write_bytes(SAMPLE.read_bytes())
             folder = Path(_await(log, "receipt.written", daemon)["path"])
         finally:
             daemon.terminate()

@@ -34,8 +34,8 @@ def watch(config_option: Path | None) -> None:
     path = config_path(config_option)
     with sole_instance(path):
         daemon = Daemon(path)
-        signal.signal(signal.SIGTERM, lambda *_: daemon.stopping.set())
-        signal.signal(signal.SIGINT, lambda *_: daemon.stopping.set())
-        signal.signal(signal.SIGHUP, lambda *_: setattr(daemon, "reload_asked", True))
+        signal.signal(signal.SIGTERM, lambda *_: daemon.stop())
+        signal.signal(signal.SIGINT, lambda *_: daemon.stop())
+        signal.signal(signal.SIGHUP, lambda *_: daemon.reload())
         gc.freeze()
         daemon.run(Notifier())

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass
 
 from canvasd.config import Config
@@ -10,6 +10,7 @@ from canvasd.daemon import snapshot
 from canvasd.daemon.feed import Feed, News
 from canvasd.daemon.log import log
 from canvasd.daemon.publisher import CannotPublish, ConfigChanged, Publisher
+from canvasd.daemon.rehearsal import rehearse
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.model.errors import StoreError
@@ -48,7 +49,7 @@ class Engine:
         self.config = config
         self.since = since
         self.publisher = Publisher(config, state, config_changed)
-        self.last_news = float("-inf")
+        self._warm = False
         self._state = state
         self._clock = clock
         self._flavour = snapshot.flavour_of(config.policy)
@@ -106,10 +107,19 @@ class Engine:
         times += [active.settle_at for active in self._active.values() if active.settle_at is not None]
         return min(times, default=None)
 
-    def has_open_run(self) -> bool:
-        return any(
-            active.follower.reader.run and not active.follower.reader.run.looks for active in self._active.values()
-        )
+    def warm_up(self) -> None:
+        """Load and compile, while nothing waits, what the first receipt would otherwise have to."""
+        if not self._warm and not self._waiting:
+            self._warm = True
+            rehearse(self.config.policy, [reader for feed in self._feeds.values() for reader in feed.readers()])
+
+    def is_resting(self) -> bool:
+        """Whether nothing can be due before the next rescan, unless something is written in `busy_places`."""
+        saved = all(active.unsaved_since is None for active in self._active.values())
+        return saved and not any(feed.has_quiet_places() for feed in self._feeds.values())
+
+    def busy_places(self) -> list[Mapping[str, object]]:
+        return [places for feed in self._feeds.values() for places in feed.busy_places()]
 
     def targets(self) -> dict[str, object]:
         return {path: identity for feed in self._feeds.values() for path, identity in feed.targets().items()}
@@ -196,7 +206,6 @@ class Engine:
             active.mark, active.unsaved_since = mark, active.unsaved_since or now
         if seen != active.seen:
             active.seen, active.changed_at, active.settle_at = seen, now, None
-            self.last_news = now
             if end and end.outcome != "running" and follower.caught_up:
                 quiet = max(self.config.policy.settle_ms / 1000, MARKER_PATIENCE * end.marker_due)
                 # Time that passed before we looked counts too, unless the file's date may be a copy's.

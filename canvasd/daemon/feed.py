@@ -2,16 +2,17 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key
 from canvasd.daemon.switch import CLOCK_GRAIN, is_before, source_key
-from canvasd.daemon.tree import Change, Tree
+from canvasd.daemon.tree import RECENT_FOLDERS, Change, Tree
 from canvasd.hosts import HOSTS
 from canvasd.hosts.database import SessionDatabase
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.reader import Reader, Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.source import Source
 from canvasd.pipeline.sources import describe_error
@@ -48,6 +49,7 @@ class Feed:
         self._trees: dict[str, Tree] = {}
         self._databases: dict[str, _Watched] = {}
         self._database_errors: dict[str, str] = {}
+        self._database_files: dict[str, object] = {}
         self._surveyed = False
 
     def rescan(self, *, everything: bool = False) -> list[News]:
@@ -104,11 +106,24 @@ class Feed:
     def targets(self) -> dict[str, object]:
         """What to watch, each with its identity: a watch does not survive its target being replaced."""
         targets: dict[str, object] = {root: tree.identity for root, tree in self._trees.items() if tree.identity}
+        self._database_files = {}
         for path in self._databases:
             for file in (path, f"{path}-wal"):
                 with suppress(OSError):
-                    targets[file] = os.stat(file).st_ino
-        return targets
+                    self._database_files[file] = os.stat(file).st_ino
+        return targets | self._database_files
+
+    def busy_places(self) -> list[Mapping[str, object]]:
+        """Where the next write is likely."""
+        return [self._database_files, *(tree.newest_folders() for tree in self._trees.values() if tree.identity)]
+
+    def has_quiet_places(self) -> bool:
+        return any(tree.folder_count > RECENT_FOLDERS for tree in self._trees.values())
+
+    def readers(self) -> list[Reader]:
+        """One of each kind that this source needs."""
+        readers = [watched.database.reader() for watched in self._databases.values()]
+        return [*readers, self._host.file_reader()] if any(tree.identity for tree in self._trees.values()) else readers
 
     def is_database_file(self, path: str) -> bool:
         return path.removesuffix("-wal") in self._databases
@@ -127,9 +142,9 @@ class Feed:
     def _file_news(self, changes: list[Change]) -> list[News]:
         news = []
         for change in changes:
-            # At the start, a file that has not changed since the switch was flipped need not even be opened.
+            # A file that has not changed since the switch was flipped need not even be opened.
             old = change.mark is not None and self._is_old(change.modified)
-            if old and not self._saved and not self._surveyed:
+            if old and change.first_sight and (self._surveyed or not self._saved):
                 continue
             key = Key(self.name, printable(change.path))
             if self._surveyed or not (self._saved.pop(key, None) == str(change.mark) or old):

@@ -5,10 +5,11 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from canvasd.daemon.config_file import ConfigFile
+from canvasd.daemon.doorbell import Doorbell
 from canvasd.daemon.engine import Engine
 from canvasd.daemon.log import log
 from canvasd.daemon.notify import Notifier
@@ -17,21 +18,21 @@ from canvasd.daemon.state import State, is_damage, open_state, state_path
 from canvasd.daemon.switch import switch_off, switch_on
 from canvasd.daemon.watcher import Watcher
 
-TICK = 0.75  # config edits are followed within a second
-RESCAN = 3.0
+TICK = 0.8  # config edits are followed within a second
+RESCAN = 4.0
 STATE_RETRY = 1.0
-# The watcher costs CPU for each look, so it looks often only when a run may be about to end:
-# (seconds since the last news, whether a run must be open, seconds between looks)
-PACES = ((3.0, False, 0.003), (30.0, True, 0.005), (float("inf"), True, 0.025))
-IDLE_STEP = 0.125
-COMMIT_LAG = 1.0  # a commit can become visible this long after its file event, and no second event follows
-COMMIT_POLL = 0.004
+BLIND_TICK = 0.1  # with no doorbell
+# The watcher can lag behind the doorbell, and a commit can become visible after its event with no second one. So for
+# this long we look again, at growing intervals.
+SECOND_LOOKS = 1.5
+FIRST_INTERVAL = 0.003
 
 
 class Daemon:
     def __init__(self, config_path: Path, clock: Callable[[], float] = time.monotonic) -> None:
         self.stopping = threading.Event()
         self.reload_asked = False
+        self._wake: Callable[[], None] = lambda: None
         self._file = ConfigFile(config_path)
         self._clock = clock
         self._looked_at = time.time()  # when the state last agreed with the config file
@@ -43,23 +44,35 @@ class Daemon:
         self._watcher = Watcher()
         self._synced = False
         self._report: object = None
-        self._next_rescan = self._commit_until = self._state_retry = float("-inf")
+        self._next_rescan = self._unsure_at = self._state_retry = float("-inf")
 
     @property
     def status(self) -> str:
         return "paused: the state cannot be saved" if self._state_error else self._file.status
 
     def run(self, notifier: Notifier) -> None:
-        self.poll(watch=True, work=False)
-        notifier.send("READY=1")
-        log.info("daemon.ready", pid=os.getpid(), status=self.status)
-        while not self.stopping.is_set():
-            notifier.alive(self.status)
-            timeout, step = self._pace()
-            self.poll(self._watcher.wait(timeout, step, self.stopping), watch=True)
+        with closing(Doorbell()) as doorbell:
+            self._wake = doorbell.press
+            self.poll(watch=True, work=False)
+            notifier.send("READY=1")
+            log.info("daemon.ready", pid=os.getpid(), status=self.status)
+            while not self.stopping.is_set():
+                notifier.alive(self.status)
+                if self._engine:
+                    self._engine.warm_up()
+                if (changed := self._sleep(doorbell)) is not None:
+                    self.poll(changed, watch=True)
         notifier.send("STOPPING=1")
         self.close()
         log.info("daemon.stopped")
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self._wake()
+
+    def reload(self) -> None:
+        self.reload_asked = True
+        self._wake()
 
     def catch_up(self, *, everything: bool = True) -> None:
         """Look at everything, and work until nothing is due. This steps the daemon by hand, with no watcher."""
@@ -107,25 +120,33 @@ class Daemon:
             if watch and self._watcher.aim(engine.targets()):
                 engine.rescan(everything=True)  # whatever happened before the watch began
         if engine.notice(changed):
-            self._commit_until = now + COMMIT_LAG
+            self._unsure_at = now
         if work:
             engine.work(self.stopping.is_set)
             engine.publisher.tidy(now)
 
-    def _pace(self) -> tuple[float, float]:
-        """How long to wait for events, and how often to look for them."""
-        engine, now = self._engine, self._clock()
-        if engine is None:
-            return TICK, IDLE_STEP
-        due = engine.next_due()
-        timeout = max(0.0, min(TICK, self._next_rescan - now, TICK if due is None else due - now))
-        quiet, run_open = now - engine.last_news, engine.has_open_run()
-        step = next(
-            (step for until, needs_run, step in PACES if quiet < until and (run_open or not needs_run)), IDLE_STEP
-        )
-        if now < self._commit_until:
-            return min(timeout, COMMIT_POLL if now < self._commit_until - 0.9 * COMMIT_LAG else 0.05), COMMIT_POLL
-        return timeout, step
+    def _sleep(self, doorbell: Doorbell) -> set[str] | None:
+        """Until something is written or due. Returns the paths that changed, or None if there is nothing to do."""
+        engine = self._engine
+        if doorbell.aim(engine.busy_places() if engine and self._watcher.working else ()):
+            self._unsure_at = self._clock()  # it did not ring for what was written before
+        timeout = self._timeout(doorbell.working)
+        rang = doorbell.wait(timeout)
+        if not rang and timeout == TICK and engine and engine.is_resting() and not self._file.changed():
+            return None
+        changed = self._watcher.changes()
+        if rang and not changed:
+            self._unsure_at = self._clock()
+        return changed
+
+    def _timeout(self, has_doorbell: bool = True) -> float:
+        if self._engine is None:
+            return TICK
+        now, due = self._clock(), self._engine.next_due()
+        waits = [TICK if has_doorbell else BLIND_TICK, self._next_rescan - now, TICK if due is None else due - now]
+        if (unsure_for := now - self._unsure_at) < SECOND_LOOKS:
+            waits.append(max(FIRST_INTERVAL, unsure_for / 2))
+        return max(0.0, min(waits))
 
     def _follow_config(self) -> None:
         now = time.time()

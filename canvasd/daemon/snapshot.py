@@ -3,6 +3,7 @@
 A snapshot is a cache. One that does not fit is dropped and the session read again, which changes no receipt.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
 from typing import Any
@@ -47,6 +48,11 @@ def restore(follower: Follower, snapshot: bytes) -> None:
         return
     follower.reader = reader
     follower.resume(session)
+
+
+def prepare(readers: Iterable[type]) -> None:
+    for kind in (Session, *readers):
+        _adapter(kind)
 
 
 def _adapter(kind: type) -> TypeAdapter[Any]:

@@ -6,17 +6,17 @@ new files appear, at the files that changed last, and at one slice of all the re
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from heapq import nlargest
 from stat import S_ISREG
 from typing import NamedTuple
 
 from canvasd.stores.walk import entries
 
-RECENT_FILES = 48
+RECENT_FILES = 32
 RECENT_FOLDERS = 400
 SLICE_FILES = 32
-SLICES = 60
+SLICES = 150
 _CLOCK_GRAIN_NS = 20_000_000  # a second change within one tick of the file system's clock leaves the same times
 
 
@@ -24,16 +24,25 @@ class Change(NamedTuple):
     path: str
     mark: int | None  # None when the file is gone
     modified: float = 0.0
+    first_sight: bool = False
 
 
 class _Folder:
-    __slots__ = ("files", "folders", "identity", "modified")
+    __slots__ = ("active", "files", "folders", "identity", "modified")
 
     def __init__(self, identity: tuple[int, int]) -> None:
         self.identity = identity
         self.modified = 0
+        self.active = 0  # when it, or a file in it, last changed
         self.files: dict[str, int] = {}  # marks, by name
         self.folders: list[str] = []
+
+    def is_as_listed(self, path: str) -> bool:
+        try:
+            status = os.stat(path)
+        except OSError:
+            return False
+        return status.st_mtime_ns == self.modified and status.st_ino == self.identity[1]
 
 
 def mark_of(status: os.stat_result) -> int:
@@ -48,7 +57,7 @@ class Tree:
         self._folders: dict[str, _Folder] = {}
         self._identities: dict[tuple[int, int], str] = {}
         self._recent: dict[str, float] = {}
-        self._newest_folders: list[str] = []
+        self._newest_folders: dict[str, _Folder] = {}  # emptied whenever it may be out of date
         self._unvisited: list[str] = []
         self._credit = 0
         self._file_count = 0
@@ -57,20 +66,30 @@ class Tree:
     def identity(self) -> tuple[int, int] | None:
         return folder.identity if (folder := self._folders.get(self.root)) else None
 
+    @property
+    def folder_count(self) -> int:
+        return len(self._folders)
+
     def rescan(self, *, everything: bool = False) -> list[Change]:
         changes: list[Change] = []
         if everything:
             for path in list(self._folders) or [self.root]:
                 self._visit(path, changes, every_file=True)
             return changes
-        if not self._newest_folders:
-            self._newest_folders = nlargest(RECENT_FOLDERS, self._folders, key=self._freshness) or [self.root]
-        for path in self._newest_folders:
-            self._visit(path, changes)
+        for path, folder in (self.newest_folders() or {self.root: None}).items():
+            if folder is None or not folder.is_as_listed(path):
+                self._visit(path, changes)
         for path in list(self._recent):
             self._look(path, changes)
         self._visit_slice(changes)
         return changes
+
+    def newest_folders(self) -> Mapping[str, _Folder | None]:
+        """Each with an object that is new whenever the folder is."""
+        if not self._newest_folders:
+            newest = nlargest(RECENT_FOLDERS, self._folders, key=self._freshness)
+            self._newest_folders = {path: self._folders[path] for path in newest}
+        return self._newest_folders
 
     def notice(self, path: str) -> list[Change]:
         """Something happened at `path`."""
@@ -85,8 +104,7 @@ class Tree:
         return changes
 
     def _freshness(self, path: str) -> float:
-        folder = self._folders[path]
-        return float("inf") if path == self.root or not folder.modified else folder.modified
+        return float("inf") if path == self.root else self._folders[path].active
 
     def _visit_slice(self, changes: list[Change]) -> None:
         self._credit += max(SLICE_FILES, (self._file_count + len(self._folders)) // SLICES)
@@ -124,8 +142,9 @@ class Tree:
             folder = self._folders[path] = _Folder(identity)
             self._identities[identity] = path
         folders, files = entries(path)
-        if folder.modified != status.st_mtime_ns:
-            self._newest_folders = []
+        folder.active = max(folder.active, status.st_mtime_ns)
+        if folder.modified != status.st_mtime_ns and path not in self._newest_folders:
+            self._newest_folders = {}
         just_changed = abs(time.time_ns() - status.st_mtime_ns) < _CLOCK_GRAIN_NS
         folder.modified = 0 if just_changed else status.st_mtime_ns
         start = len(path) + 1
@@ -157,7 +176,10 @@ class Tree:
             self._file_count += known is None
             unsure = abs(time.time_ns() - status.st_ctime_ns) < _CLOCK_GRAIN_NS
             folder.files[name] = 0 if unsure else mark
-            changes.append(Change(path, mark, status.st_mtime))
+            changes.append(Change(path, mark, status.st_mtime, first_sight=known is None))
+            folder.active = max(folder.active, status.st_mtime_ns)
+            if parent not in self._newest_folders:
+                self._newest_folders = {}
             self._recent[path] = status.st_mtime
             if len(self._recent) > RECENT_FILES * 3 // 2:
                 self._recent = dict(nlargest(RECENT_FILES, self._recent.items(), key=lambda entry: entry[1]))
@@ -175,7 +197,7 @@ class Tree:
             self.errors.pop(path, None)
             if folder := self._folders.pop(path, None):
                 self._identities.pop(folder.identity, None)
-                self._newest_folders = []
+                self._newest_folders = {}
                 waiting += folder.folders
                 for name in list(folder.files):
                     self._forget(folder, f"{path}/{name}", changes)

@@ -1,6 +1,5 @@
 """File events, which only ever say "look now". Whenever they fail, the timed rescan still finds everything."""
 
-import threading
 import time
 from typing import TYPE_CHECKING
 
@@ -32,7 +31,7 @@ class Watcher:
         self._targets = targets
         if not targets:
             return False
-        # The low-level class, since `watchfiles.watch` cannot change its pace without building every watch again.
+        # The low-level class, since `watchfiles.watch` keeps the thread to itself between changes.
         from watchfiles._rust_notify import RustNotify
 
         try:
@@ -41,14 +40,12 @@ class Watcher:
             self._failed(error)
         return self._notify is not None
 
-    def wait(self, timeout: float, step: float, interrupt: threading.Event) -> set[str]:
-        """The paths that changed. Events are looked for every `step` seconds, and reported one step later."""
+    def changes(self, patience: float = 0.0) -> set[str]:
+        """The paths that changed since the last call, waiting up to `patience` seconds for the first."""
         if self._notify is None:
-            time.sleep(min(timeout, 0.25))
             return set()
-        step_ms = max(1, round(min(step, timeout) * 1000))
         try:
-            changes = self._notify.watch(1, step_ms, max(1, round(timeout * 1000)), interrupt)
+            changes = self._notify.watch(1, 1, max(1, round(patience * 1000)), None)
         except (OSError, RuntimeError) as error:  # any event on a name that is not UTF-8 does this
             self._failed(error)
             return set()
