@@ -61,6 +61,14 @@ def test_one_bad_file_is_named_and_the_rest_are_read(tmp_path):
     assert len(receipts_in(tmp_path / "out")) == 1
 
 
+def test_a_shell_glob_may_catch_other_files(tmp_path):
+    good, other = write(tmp_path / "s.jsonl", handoff()), write(tmp_path / "log.jsonl", [{"level": "info"}])
+    trajectory = write(tmp_path / "s.trajectory.jsonl", [{"type": "session.started"}])
+    assert canvasd("explain", good, trajectory).stderr == ""
+    done = canvasd("explain", other, good, expect=1)
+    assert "log.jsonl: not a transcript" in done.stderr and "2 runs" in done.stdout
+
+
 def test_bad_paths_are_refused_by_name(tmp_path):
     path = write(tmp_path / "s.jsonl", handoff())
     assert "nowhere: no such file" in canvasd("explain", tmp_path / "nowhere", expect=2).stderr

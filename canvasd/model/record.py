@@ -55,4 +55,4 @@ class Health:
     @property
     def drifted(self) -> bool:
         """A new host version may add a few bookkeeping records between messages. More mean a new format."""
-        return self.since_message >= (10 if self.messages else 4)
+        return self.since_message >= (8 if self.messages else 3)

@@ -1,7 +1,7 @@
 """Find the sessions in the configured sources, or under paths that the user names."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -92,7 +92,8 @@ class Catalogue:
         return files
 
     def _add_unknown(self, path: str, *, named: bool) -> None:
-        if not named and any(host.is_side_file(path) for host in HOSTS.values()):
+        is_side_file = any(host.is_side_file(path) for host in HOSTS.values())
+        if is_side_file and not named:
             return
         try:
             status = os.stat(path)
@@ -102,14 +103,12 @@ class Catalogue:
                 is_database = file.read(16) == b"SQLite format 3\0"
             host = _host_of_database(path) if is_database else _host_of_file(path)
         except (OSError, StoreError) as error:
-            if named:
-                raise UserError(describe_error(path, error)) from error
             self.problems.append(describe_error(path, error))
             return
         if host:
             self._add(path, host, is_database=is_database)
-        elif named:
-            raise UserError(
+        elif named and not is_side_file:  # a shell's `*.jsonl` catches those too
+            self.problems.append(
                 f"{printable(path)}: not a transcript of a known host ({', '.join(HOST_NAMES)}); "
                 "for any other agent, write one JSON message with a role and content on each line"
             )
@@ -136,12 +135,16 @@ class Catalogue:
             self.problems.append(describe_error(path, error))
 
 
-def catalogue(sources: Iterable[Source] = (), paths: Iterable[Path] = ()) -> Catalogue:
+def catalogue(sources: Iterable[Source] = (), paths: Sequence[Path] = ()) -> Catalogue:
+    """Raises UserError if a path does not exist, or if none of the paths can be read."""
     found = Catalogue()
     for source in sources:
         found.add_source(source)
     for path in paths:
         found.add_path(os.path.abspath(path))
+    if paths and found.problems and not found.found:
+        found.close()
+        raise UserError("\n".join(found.problems))
     return found
 
 
