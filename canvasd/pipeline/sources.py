@@ -112,7 +112,7 @@ class Catalogue:
                 f"{printable(path)}: not a transcript of a known host ({', '.join(HOST_NAMES)}); "
                 "for any other agent, write one JSON message with a role and content on each line"
             )
-        elif not is_database:
+        elif not (is_database or is_side_file):
             self.unrecognised.append(printable(path))
 
     def _add(self, path: str, host: Host, *, is_database: bool) -> None:
