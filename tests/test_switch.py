@@ -92,7 +92,7 @@ def test_a_run_between_the_edit_and_the_daemons_next_look_counts(rig):
 
 
 def test_a_run_dated_in_whole_seconds_counts_in_the_second_of_the_switch(rig):
-    second = int(time.time())
+    second = int(time.time()) - 10
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(time, "time", lambda: second + 0.5)
         rig.poll().append(numbered(1, at=second - 1) + numbered(2, at=second))
@@ -343,7 +343,7 @@ def test_a_host_that_is_installed_later_is_followed(tmp_path, home, listed):
     with closing(AgentDatabase(database_in(home / ".openclaw"))) as database:
         database.append("s", numbered_entries(1))
 
-    assert rig.tick(after=3).tick(after=3).numbers() == [1]
+    assert rig.tick(after=5).tick(after=5).numbers() == [1]
 
 
 def test_a_run_without_an_end_marker_waits_for_quiet_even_across_a_restart(tmp_path):
