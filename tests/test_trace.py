@@ -255,6 +255,11 @@ def test_escape_codes_reach_no_file(maps):
     assert draft.receipt["title"] == "fix it" and "FAILED\n" in "".join(draft.excerpts.values())
 
 
+def test_a_message_of_nothing_but_escape_codes_still_has_a_label(maps):
+    (draft,) = maps(run("fix it", "\x1b[2J"))
+    assert [node["label"] for node in draft.trace["nodes"]] == ["fix it", "(no text)"]
+
+
 COMMANDS = ["pytest", "pytest a.py", "ruff check", "npm run build", "./deploy.sh", "ls", "./x", "git commit -m x", ""]
 TEXTS = st.text(max_size=40) | st.sampled_from(
     [GOAL, *CLOSURE, *HANDOFF, "All tests pass.", "字" * 9000, "Next:\n" + "".join(f"- step {n}\n" for n in range(40))]

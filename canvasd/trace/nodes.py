@@ -27,7 +27,7 @@ _COUNTED: dict[Group, tuple[str, str]] = {
 def label(subject: str, note: str, limit: int) -> str:
     """The note tells the outcome, so the subject gives way to it, down to half of the room."""
     note = cut_line(note, max(limit // 2, limit - len(subject))) if note else ""
-    return cut_words(subject, limit - len(note)) + note
+    return cut_words(subject or "(no text)", limit - len(note)) + note
 
 
 def item_node(item: Item, limit: int, *, remark: str = "", closing_text: str | None = None) -> Node:
