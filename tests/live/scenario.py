@@ -24,6 +24,7 @@ NOTE = """Handoff
 Done: total() divided the percentage by 10 instead of 100. It is fixed, and the test passes.
 Open: rounding of half cents is untested.
 Next: add a rounding test, then open the pull request."""
+UNSEEN_LETTERS = "QZQZ"  # a terminal UI redraws only the cells that change, which would split an ordinary word
 QUIET_TIME = 5  # seconds; longer than the daemon waits before it takes a run as ended
 
 
@@ -87,7 +88,7 @@ def play(host):
 
     # Last, since Codex leaves a server behind that keeps hold of the session.
     command = daemon.receipts()[0]["receipt"]["resume"]
-    sent_on_resume = talk.resume(command, "Are you still there", Say("Listening."))
+    sent_on_resume = talk.resume(command, "Are you still there", Say(UNSEEN_LETTERS))
 
     return {
         "version": talk.version(),
