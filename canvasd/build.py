@@ -1,6 +1,7 @@
 """The canvas builder's contact with files: reading a trace, checking refs and writing the results."""
 
 import codecs
+import gc
 import json
 import os
 from collections.abc import Mapping
@@ -63,15 +64,10 @@ def _decode(data: bytes) -> str:
 
 
 def _is_too_deep(trace: object) -> bool:
-    level: list[Any] = [trace] if isinstance(trace, (dict, list)) else []
+    level = [trace]
     for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is not str and isinstance(child, (dict, list))
-        ]
-    return bool(level)
+        level = gc.get_referents(*level)  # what the lists and dicts hold, with no loop in Python
+    return any(isinstance(value, (dict, list)) for value in level)
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

@@ -39,6 +39,17 @@ def test_the_reference_argv_writes_both_files(tmp_path, home):
     assert (home / "c.mmd").read_text(encoding="utf-8") == printed["mermaid"]
 
 
+@pytest.mark.parametrize("command", [["build"], ["symbolic-canvas", "build"]])
+def test_flags_mean_the_same_however_they_are_spelled(command):
+    flags = {"--from-file": "trace.json", "--base-dir": "..", "--out": "c.json", "--mermaid-out": "c.mmd"}
+
+    apart = canvasd(*command, "--json", *(word for pair in flags.items() for word in pair)).stdout
+
+    assert apart == canvasd(*command, *map("=".join, flags.items()), "--json").stdout
+    assert json.loads(apart)["written"] == {"json": "c.json", "mermaid": "c.mmd"}
+    assert "requires an argument" in canvasd(*command, "--out", expect=2).stderr
+
+
 def test_standard_input_gives_plain_lines_with_no_terminal_codes():
     printed = canvasd("build", input=json.dumps({"id": "\x1b[2J", "nodes": [{"label": "\x1b[2J\x9b"}]})).stdout
 

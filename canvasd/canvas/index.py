@@ -115,7 +115,7 @@ def text(value: object) -> str:
     """Any value as trimmed text that UTF-8 can hold. Null, false and 0 count as absent."""
     if not value:
         return ""
-    string = str(value).strip()
+    string = (value if type(value) is str else str(value)).strip()
     if string.isascii():
         return string
     return string.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -148,7 +148,8 @@ def _bounded_list(value: object, field: str, limit: int) -> Sequence[object]:
 
 
 def _slug(name: str, limit: int = 36) -> str:
-    slug = _NOT_SLUG.sub("_", name).strip("_").lower()
+    is_plain = name.isascii() and name.isidentifier()
+    slug = (name if is_plain else _NOT_SLUG.sub("_", name)).strip("_").lower()
     return (f"n_{slug}" if slug[:1].isdigit() else slug)[:limit].rstrip("_")
 
 
@@ -158,7 +159,7 @@ def _refs(node: Mapping[str, Any]) -> list[str]:
         if field in node:
             value = node[field]
             for item in value if isinstance(value, (list, tuple)) else (value,):
-                if not isinstance(item, str) and isinstance(item, Mapping):
+                if type(item) is not str and isinstance(item, Mapping):
                     item = item.get("path") or item.get("ref") or item.get("href") or item.get("id")
                 if ref := text(item):
                     refs[ref] = None
