@@ -126,6 +126,7 @@ def test_substantive_prompts():
         ("If it fails, do not retry.", ["If it fails, do not retry"]),
         ("Rules:\n- No new dependencies\n- Keep the CLI unchanged", ["No new dependencies", "Keep the CLI unchanged"]),
         ("The output must stay valid JSON.", ["The output must stay valid JSON"]),
+        ("Do **not** touch the `prod` database.", ["Do not touch the prod database"]),
         ("幫我加欄位，不要改 schema。", ["不要改 schema"]),
         ("优化查询，但别动生产库", ["别动生产库"]),
         ("it doesn't work and I don't know why", []),

@@ -90,47 +90,27 @@ _PASTED = Lazy(
 _QUOTED = Lazy(r'"[^"]{1,200}"|“[^“”]{1,200}”|「[^「」]{1,200}」')
 # Every rule has one of these, and most prompts have none.
 _CUES = (
-    *(
-        "don't",
-        "don’t",
-        "dont",
-        "do not",
-        "never",
-        "avoid",
-        "no circum",
-        "stay",
-        "stick",
-        "always",
-        "only",
-        "hands off",
-    ),
-    *("keep", "leave", "preserve", "ask ", "no new", "no more", "no break", "no ext", "no third", "no force"),
-    *(
-        "no schema",
-        "no api",
-        "no add",
-        "not to",
-        "must",
-        "may not",
-        "should",
-        "not allowed",
-        "remain",
-        "limits",
-        "without",
-    ),
+    *("don't", "don’t", "dont", "do not", "never", "avoid", "no circum", "stay", "stick", "always", "only"),
+    *("hands off", "keep", "leave", "preserve", "ask ", "no new", "no more", "no break", "no ext", "no third"),
+    *("no force", "no schema", "no api", "no add", "not to", "must", "may not", "should", "not allowed", "remain"),
+    *("limits", "without"),
 )
 _CHINESE_CUES = re.compile("[不別别勿禁必只保律]")
 
 
 def _may_set_a_rule(text: str) -> bool:
-    return any(map(text.lower().__contains__, _CUES)) or not (text.isascii() or _CHINESE_CUES.search(text) is None)
+    words = text.lower().replace("*", "").replace("_", "").replace("`", "")  # as in "do **not**"
+    for cue in _CUES:
+        if cue in words:
+            return True
+    return not text.isascii() and _CHINESE_CUES.search(text) is not None
 
 
 def constraints(prompt: str) -> list[str]:
     """The sentences and clauses in which the user sets a rule, in their own words."""
     found: dict[str, None] = {}
-    for line in lines_of(prompt) if _may_set_a_rule(prompt) else ():
-        if (line.indent >= 4 and not line.bullet) or not _may_set_a_rule(line.text) or _PASTED.re.search(line.text):
+    for line in lines_of(prompt, _may_set_a_rule) if _may_set_a_rule(prompt) else ():
+        if (line.indent >= 4 and not line.bullet) or _PASTED.re.search(line.text):
             continue
         for sentence in sentences_of(line.text):
             if rule := _rule_in(sentence):

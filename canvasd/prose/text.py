@@ -1,7 +1,7 @@
 """Markdown as plain lines and sentences, within fixed bounds."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,19 +50,22 @@ _MAY_BREAK = re.compile(r"[.!?] |[。！？]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!/\.\.\.)(?<! \.) +|(?<=[。！？])")
 
 
-def lines_of(markdown: str) -> Iterator[Line]:
-    """Every line but those in code blocks and block quotes. A very long text is read at its start and its end."""
+def lines_of(markdown: str, wanted: Callable[[str], bool] | None = None) -> Iterator[Line]:
+    """Every line but those in code blocks and block quotes. A very long text is read at its start and its end.
+
+    `wanted` is asked about each line as it was written, which spares parsing the others.
+    """
     if len(markdown) > MAX_TEXT:
         half = MAX_TEXT // 2
         tail = markdown[-half:].partition("\n")[2] or markdown[-MAX_LINE:]
-        yield from _lines(markdown[:half])
+        yield from _lines(markdown[:half], wanted)
         in_code = markdown.count("```", 0, len(markdown) - len(tail)) % 2
-        yield from _lines("```\n" * in_code + tail)
+        yield from _lines("```\n" * in_code + tail, wanted)
     else:
-        yield from _lines(markdown)
+        yield from _lines(markdown, wanted)
 
 
-def _lines(markdown: str) -> Iterator[Line]:
+def _lines(markdown: str, wanted: Callable[[str], bool] | None) -> Iterator[Line]:
     fence = ""
     for raw in markdown.splitlines():
         text = raw.strip()
@@ -71,6 +74,8 @@ def _lines(markdown: str) -> Iterator[Line]:
                 fence = ""
         elif text.startswith(("```", "~~~")) and text[0] * 3 not in text.lstrip(text[0]):
             fence = text[: len(text) - len(text.lstrip(text[0]))]
+        elif wanted and not wanted(text):
+            continue
         elif not text.strip("-*_="):
             yield Line("")
         elif text[0] == "|":
