@@ -43,6 +43,7 @@ class SessionFold:
         self._scrub = Scrubber(policy.redact_patterns)
         self._calls = Calls(session, self._scrub)
         self._unread: list[events.Say] = []  # the parts of the agent's latest message
+        self._last_context: events.Context | None = None
         patterns = policy.trigger_patterns or policy.extra_trigger_patterns
         self._every_message_matters = bool(patterns) or policy.trace_mode == "messages"
 
@@ -104,8 +105,9 @@ class SessionFold:
             session.task.closed = True
 
     def _context(self, event: events.Context) -> None:
-        session = self.session
-        line = self._scrub.line
+        if event == self._last_context:  # some hosts repeat it with every message
+            return
+        session, line, self._last_context = self.session, self._scrub.line, event
         session.id = line(event.session_id) if event.session_id else session.id
         session.key = line(event.key) if event.key else session.key
         session.cwd = line(event.cwd) if event.cwd else session.cwd

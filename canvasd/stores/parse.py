@@ -51,7 +51,9 @@ def parse_line(line: bytes, health: Health) -> list[Parsed]:
 
 
 def _too_intricate(line: bytes) -> bool:
-    return line.count(b"{") + line.count(b"[") > MAX_CONTAINERS or line.count(b",") > MAX_VALUES
+    if len(line) > MAX_VALUES and line.count(b",") > MAX_VALUES:
+        return True
+    return line.count(b"{") + line.count(b"[") > MAX_CONTAINERS
 
 
 def _recover(line: bytes, health: Health) -> list[Parsed]:

@@ -10,11 +10,15 @@ import sqlite3
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import Any
+from operator import length_hint
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from canvasd.model.errors import StoreError
 from canvasd.stores.parse import MAX_RECORD_BYTES
+
+if TYPE_CHECKING:
+    from zstandard import ZstdDecompressor
 
 Row = tuple[Any, ...]
 
@@ -34,6 +38,7 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._file = (0, 0)
         self._opens = 0
+        self._zstd: ZstdDecompressor | None = None
 
     def version(self) -> tuple[int, int]:
         """Changes whenever someone commits or the file is replaced."""
@@ -59,36 +64,48 @@ class Database:
         """Yield `(key, *columns)` in key order, a page at a time. A row over the size limit is only `(key,)`."""
         source = f"FROM {table} WHERE {where} AND {key} > ? ORDER BY {key}"
         while True:
-            rows = self._page(f"SELECT {key}, {columns} {source} LIMIT {PAGE_ROWS}", (*values, after))
-            if rows is None:
-                rows = self._page(f"SELECT {key}, {columns} {source} LIMIT 1", (*values, after))
-            if rows is None:
-                rows = self.query(f"SELECT {key} {source} LIMIT 1", *values, after)
-            if not rows:
-                return
+            rows, whole = self._page(f"SELECT {key}, {columns} {source} LIMIT {PAGE_ROWS}", (*values, after))
+            if not (rows or whole):
+                rows, _ = self._page(f"SELECT {key}, {columns} {source} LIMIT 1", (*values, after))
+                rows = rows or self.query(f"SELECT {key} {source} LIMIT 1", *values, after)
             yield from rows
+            if not rows or (whole and len(rows) < PAGE_ROWS):
+                return
             after = rows[-1][0]
+
+    def unpack(self, frame: bytes) -> bytes | None:
+        """One zstd frame, or None if it is damaged or unpacks to more than a record may hold."""
+        import zstandard
+
+        self._zstd = self._zstd or zstandard.ZstdDecompressor()
+        try:
+            if zstandard.frame_content_size(frame) > MAX_RECORD_BYTES:
+                return None
+            return self._zstd.decompress(frame, max_output_size=MAX_RECORD_BYTES)
+        except zstandard.ZstdError:
+            return None
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
 
-    def _page(self, sql: str, values: Row) -> list[Row] | None:
+    def _page(self, sql: str, values: Row) -> tuple[list[Row], bool]:
+        """The rows, and whether no size limit cut them short."""
         rows: list[Row] = []
         size = 0
         try:
             with closing(self._connect().execute(sql, values)) as cursor:
                 for row in cursor:
                     rows.append(row)
-                    size += sum([len(value) for value in row if isinstance(value, (bytes, str))])
+                    size += sum(map(length_hint, row))
                     if size > PAGE_BYTES:
-                        break
+                        return rows, False
         except sqlite3.DataError:
-            return rows or None
+            return rows, False
         except sqlite3.Error as error:
             raise self._failure(error) from error
-        return rows
+        return rows, True
 
     def _failure(self, error: sqlite3.Error) -> StoreError:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_ERROR):
@@ -117,16 +134,3 @@ class Database:
             or (action == sqlite3.SQLITE_PRAGMA and name in _PRAGMAS)
         )
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
-
-
-def unpack(frame: bytes) -> bytes | None:
-    """One zstd frame, or None if it is damaged or unpacks to more than a record may hold."""
-    import zstandard
-
-    try:
-        declared = zstandard.frame_content_size(frame)
-        if declared > MAX_RECORD_BYTES:
-            return None
-        return zstandard.decompress(frame, max_output_size=MAX_RECORD_BYTES)
-    except zstandard.ZstdError:
-        return None

@@ -13,7 +13,7 @@ from canvasd.model.errors import Rewritten
 from canvasd.model.events import Context
 from canvasd.model.record import Health, Record
 from canvasd.stores.parse import parse_line
-from canvasd.stores.sqlite import Row, unpack
+from canvasd.stores.sqlite import Row
 
 SESSIONS = "session_windows"
 EVENTS = "transcript_events"
@@ -44,7 +44,7 @@ class OpenClawDatabase(SessionDatabase):
                 FROM {SESSIONS} w ORDER BY {self.column(SESSIONS, "created_at")}, session_id"""
         )
         return {
-            session: Stamp(f"{generation} {last}", moment(last.partition(" ")[2]) or 0.0)
+            session: Stamp(f"{generation} {last}", _time_of(last))
             for session, generation, last in rows
             if last and isinstance(session, str)
         }
@@ -70,7 +70,7 @@ class OpenClawDatabase(SessionDatabase):
         return self.db.follow(EVENTS, "seq", columns, "session_id = ?", (session,), after)
 
     def parse(self, session: str, row: Row, health: Health) -> list[Record]:
-        line = None if len(row) < 3 else row[1] or (unpack(row[2]) if isinstance(row[2], bytes) else None)
+        line = None if len(row) < 3 else row[1] or (self.db.unpack(row[2]) if isinstance(row[2], bytes) else None)
         if line is None:
             health.count_unreadable()
             return []
@@ -145,6 +145,13 @@ class OpenClawRowReader(TranscriptReader):
         self.add_markers(events, again=again)
 
 
+def _time_of(last_row: str) -> float:
+    written = last_row.partition(" ")[2]
+    return moment(float(written) if written.isdecimal() else written) or 0.0  # as text, a number is slow to read
+
+
 def _checksum(row: Row) -> int:
-    content = next((value for value in row[1:] if isinstance(value, bytes)), b"")
-    return crc32(content, row[0] & 0xFFFF) if row else -1
+    for value in row[1:]:
+        if isinstance(value, bytes):
+            return crc32(value, row[0] & 0xFFFF)
+    return crc32(b"", row[0] & 0xFFFF) if row else -1
