@@ -14,19 +14,17 @@ from benchmarks.sessions import openclaw_file
 def rows(bench: Bench) -> Iterator[Row]:
     everyday, kind = corpora.everyday()
     theirs = peer.backfill(bench.home(), everyday) if bench.with_peer else None
-    yield from _compare(bench, f"{kind} JSONL", everyday, bench.repeats(3), theirs)
-    yield from _compare(bench, "invented SQLite rows", openclaw_file(corpora.database()), bench.repeats(1), None)
+    yield from _compare(bench, f"{kind} JSONL", everyday, bench.repeats(5), theirs)
+    yield from _compare(bench, "invented SQLite rows", openclaw_file(corpora.database()), bench.repeats(3), None)
 
 
 def _compare(bench: Bench, kind: str, source: Path, repeats: range, theirs: Timed | None) -> Iterator[Row]:
+    floors: list[Timed] = []
     ones: list[Timed] = []
     twos: list[Timed] = []
     outputs = set()
-    # These come first, so that every scan finds the files in the page cache.
-    lowest = middle(
-        timed([sys.executable, "-P", floor.__file__, source], bench.home(), one_core=True) for _ in range(3)
-    )
-    for _ in repeats:
+    for _ in repeats:  # in turns, since a shared machine's speed drifts
+        floors.append(timed([sys.executable, "-P", floor.__file__, source], bench.home(), one_core=True))
         for jobs, costs in (("1", ones), ("2", twos)):
             home = bench.home()
             cost, summary = scan(home, source, "--jobs", jobs, one_core=jobs == "1")
@@ -34,7 +32,7 @@ def _compare(bench: Bench, kind: str, source: Path, repeats: range, theirs: Time
                 raise BenchError(f"{source}: scan wrote no receipt, so there is nothing to compare")
             costs.append(cost)
             outputs.add(_fingerprint(home / "out"))
-    one, two, same = middle(ones), middle(twos), len(outputs) == 1
+    lowest, one, two, same = middle(floors), middle(ones), middle(twos), len(outputs) == 1
     what = f"Backfill of {int(lowest.output) / 1e6:.0f} MB of {kind}"
     yield Row(
         f"{what}, one core ({summary['runs']:,} runs, {summary['written']:,} receipts)",

@@ -1,6 +1,6 @@
 """From the write or commit of a run's end marker to its receipt's folder appearing.
 
-The daemon looks more often just after news, so every sample follows about four quiet seconds. To get enough of them,
+Every sample follows about four quiet seconds, so that it finds the daemon asleep. To get enough of them,
 several daemons, each with its own store, take turns.
 """
 
