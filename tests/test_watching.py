@@ -12,7 +12,8 @@ import watchfiles._rust_notify
 from structlog.testing import capture_logs
 
 from canvasd import config
-from canvasd.daemon import engine, loop, publisher, tree
+from canvasd.daemon import engine, feed, loop, publisher, tree
+from canvasd.daemon.doorbell import Doorbell
 from canvasd.daemon.instance import sole_instance
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.status import current_status
@@ -154,9 +155,62 @@ def test_a_write_ends_the_sleep_without_waiting_for_a_tick(rig, monkeypatch):
     for interval in ("RESCAN", "TICK"):
         monkeypatch.setattr(loop, interval, 3600)
     rig.append(b"", "old/s.jsonl")
+    asleep, wait = threading.Event(), Doorbell.wait
+
+    def note_a_long_sleep(doorbell, timeout):
+        if timeout > 60:
+            asleep.set()
+        try:
+            return wait(doorbell, timeout)
+        finally:
+            asleep.clear()
+
+    monkeypatch.setattr(Doorbell, "wait", note_a_long_sleep)
     with running(rig):
         for number, name in enumerate(["old/s.jsonl", "new/s.jsonl", "new/s.jsonl"], 1):
+            eventually(asleep.is_set)
             rig.append(numbered(number), name)
+            eventually(lambda number=number: number in rig.numbers())
+        eventually(asleep.is_set)  # so that stopping must end the sleep too
+
+
+def test_the_doorbell_rings_for_a_file_that_took_anothers_place(tmp_path):
+    file = tmp_path / "agent.db-wal"
+    file.touch()
+    with closing(Doorbell()) as doorbell:
+        assert doorbell.aim([{str(file): "first"}]) and not doorbell.aim([{str(file): "first"}])
+        file.rename(tmp_path / "old")
+        file.touch()
+        assert doorbell.aim([{str(file): "second"}])
+        doorbell.wait(0)
+
+        (tmp_path / "old").write_text("x")
+        assert not doorbell.wait(0)
+        file.write_text("x")
+        assert doorbell.wait(0) and not doorbell.wait(0)
+
+
+def test_where_there_is_no_doorbell_the_loop_looks_for_itself(rig, monkeypatch):
+    for interval in ("RESCAN", "TICK"):
+        monkeypatch.setattr(loop, interval, 3600)
+    monkeypatch.setattr(Doorbell, "working", False)
+    with running(rig):
+        for number in (1, 2):
+            rig.append(numbered(number))
+            eventually(lambda number=number: number in rig.numbers())
+
+
+def test_a_write_in_a_folder_too_old_for_the_doorbell_is_heard_at_the_next_tick(rig, monkeypatch):
+    monkeypatch.setattr(loop, "RESCAN", 3600)
+    monkeypatch.setattr(loop, "TICK", 0.02)
+    monkeypatch.setattr(loop, "SECOND_LOOKS", 0)
+    for module in (tree, feed):
+        monkeypatch.setattr(module, "RECENT_FOLDERS", 1)
+    rig.append(b"", "old/s.jsonl")
+    monkeypatch.setattr(engine, "SAVE_LATEST", 0)
+    with running(rig):
+        for number in (1, 2):
+            rig.append(numbered(number), "old/s.jsonl")
             eventually(lambda number=number: number in rig.numbers())
 
 
