@@ -22,7 +22,7 @@ def watch(config_option: Path | None) -> None:
     """Run the daemon until SIGTERM or Ctrl-C. It follows edits to the config file; SIGHUP reloads it at once."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # nothing needs saving yet
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # structlog would load rich, 6 MB, to print tracebacks that we never log.
+    # Where rich is installed, structlog would load its 6 MB to print tracebacks that we never log.
     sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
 
     from canvasd.daemon import log
