@@ -36,7 +36,7 @@ _WORD_BREAK = Pattern(r"(?<=[a-z0-9])(?=[A-Z])|[_-]+")
 _QUALIFIER = Pattern(r"(?:_?\d+|_(?:value|base|b64|prod|production|dev|test|staging|live|old|new|confirmation))+$")
 _AFTER_NAME = Pattern(r"""
     (?P<rest>[\w-]{0,40}+)
-    (?: \\{0,7}["']?,?(?:\s|\\n){1,40}+\\{0,7}["']?value\\{0,7}["']?[:=][ ]?            # a name and value pair
+    (?: \\{0,7}["']?,?(?>\s|\\n){1,40}+\\{0,7}["']?value\\{0,7}["']?[:=][ ]?            # a name and value pair
       | \\{0,7}",\\{0,7}"value\\{0,7}":
       | (?:\\{0,7}["'`]\]?|\*\*)? (?::[ ]?&?[A-Za-z]{3,9}(?=[ ]=[ ]))?                  # a closing quote, a type
         [ \t]{0,40}+ (?P<sign>:=|=>|\?=|=(?!=)|:(?![:/])|[：＝]|[就]?[是为為][:：]?) (?:\*\*(?=\s))? [ \t]{0,40}+
@@ -137,7 +137,7 @@ def labelled_values(text: str) -> Iterator[Span]:
 def _quoted_body(opening: str) -> re.Pattern[str]:
     """A string whose quote stands behind n backslashes writes each backslash of its own as 2n + 2."""
     closing, depth = re.escape(_CLOSING_QUOTES.get(opening, opening)), opening.count("\\") + 1
-    return re.compile(rf"(?:(?!{closing})(?:\\{{{depth}}}{closing}|\\{{{2 * depth}}}|.))*+(?P<closed>(?={closing}))?")
+    return re.compile(rf"(?>(?!{closing})(?:\\{{{depth}}}{closing}|\\{{{2 * depth}}}|.))*+(?P<closed>(?={closing}))?")
 
 
 def _value(text: str, at: int, name: str, kind: _Kind, setting: _Setting) -> Span | None:

@@ -14,7 +14,10 @@ def positions(text: str, literal: str) -> Iterator[int]:
 
 
 class Pattern:
-    """Compiled on first use. ASCII mode, since to Unicode there is no word boundary between Chinese and a key."""
+    """Compiled on first use. ASCII mode, since to Unicode there is no word boundary between Chinese and a key.
+
+    A group that repeats possessively must be atomic, `(?>…)*+`. Python before 3.11.5 matches `(?:…)*+` wrongly.
+    """
 
     def __init__(self, source: str) -> None:
         self._source = source

@@ -6,12 +6,12 @@ from canvasd.redact.finding import Pattern, Span
 
 _ARMOUR = Pattern(r"-{3,5}[ ]?(?:(BEGIN)|END)[A-Z0-9 ]{0,30}[ ]PRIVATE[ ]KEY(?:[ ]BLOCK)?[ ]?-{0,5}")
 _BASE64 = r"[A-Za-z0-9+/=]"
-_GAP = r"""(?:\\+[rn]|[rn]\\|\d{1,6}[\t→]|[\t→]\d{1,6}|\+(?=\s)|[\s"',>|#\\-]){0,40}+"""  # also when read backwards
+_GAP = r"""(?>\\+[rn]|[rn]\\|\d{1,6}[\t→]|[\t→]\d{1,6}|\+(?=\s)|[\s"',>|#\\-]){0,40}+"""  # also when read backwards
 _KEY_HEAD = Pattern(rf"""
-    (?:{_GAP}(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{{0,100}})*+ (?:{_GAP}{_BASE64}{{16,}}+)++
+    (?>{_GAP}(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{{0,100}})*+ (?>{_GAP}{_BASE64}{{16,}}+)++
     (?:(?:\r?\n|\\+n){_BASE64}++(?![^\r\n"\\.…]))?""")
-_KEY_TAIL_BACKWARDS = Pattern(rf"(?:{_GAP}{_BASE64}{{1,15}}+(?!{_BASE64})){{0,2}}(?:{_GAP}{_BASE64}{{16,}}+)++")
-_KEY_BODY = Pattern(rf"{_BASE64}{{40}} | \A(?:\s|\\+[rn])++{_BASE64}++(?:(?:\s|\\+[rn])++{_BASE64}*+)*+\Z")
+_KEY_TAIL_BACKWARDS = Pattern(rf"(?:{_GAP}{_BASE64}{{1,15}}+(?!{_BASE64})){{0,2}}(?>{_GAP}{_BASE64}{{16,}}+)++")
+_KEY_BODY = Pattern(rf"{_BASE64}{{40}} | \A(?>\s|\\+[rn])++{_BASE64}++(?>(?>\s|\\+[rn])++{_BASE64}*+)*+\Z")
 
 
 def private_keys(text: str) -> Iterator[Span]:

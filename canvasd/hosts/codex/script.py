@@ -8,7 +8,7 @@ from canvasd.stores.parse import parse_object
 
 MAX_CALLS = 200
 
-_STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
+_STRING = r""""(?>[^"\\]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?|`(?>[^`\\]|\\.)*+`?"""
 _CALL = re.compile(rf"{_STRING}|//[^\n]*+|\btools\.(\w++)\s*+\(", re.S)
 _FIELD = re.compile(
     rf"""["']?\b(cmd|command|workdir|session_id|step|status|message|task_name)["']?\s*+:\s*+({_STRING}|\d++)|{_STRING}""",
