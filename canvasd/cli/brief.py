@@ -10,7 +10,7 @@ from canvasd.cli.options import json_option
 from canvasd.cli.reading import complete_id, dir_option, name_damaged, note, receipts_dir, say, say_json, terminal
 from canvasd.model.errors import UserError
 from canvasd.receipts.project import latest_of_project
-from canvasd.receipts.read import Library, read_excerpt, read_map
+from canvasd.receipts.read import StoredReceipts, read_excerpt, read_map
 from canvasd.views.brief import DEFAULT_CHARS, FEWEST_CHARS, code
 from canvasd.views.brief import brief as write_brief
 
@@ -39,7 +39,7 @@ def brief(
     config_option: Path | None, receipt_id: str | None, max_chars: int, directory: Path | None, as_json: bool
 ) -> None:
     """Write Markdown from which a fresh agent can carry on. With no ID, from this project's latest receipt."""
-    library, screen = Library(receipts_dir(config_option, directory)), terminal(config_option, directory)
+    library, screen = StoredReceipts(receipts_dir(config_option, directory)), terminal(config_option, directory)
     try:
         receipt = library.find(receipt_id) if receipt_id else latest_of_project(library, _here())
     finally:

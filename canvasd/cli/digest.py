@@ -27,7 +27,7 @@ from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
 from canvasd.pipeline.sources import active_sources
 from canvasd.pipeline.survey import survey
-from canvasd.receipts.read import Library, id_of, read_excerpt
+from canvasd.receipts.read import StoredReceipts, id_of, read_excerpt
 from canvasd.receipts.values import map_of, receipt_of
 from canvasd.views.digest import digest_view, entry_document, headline
 from canvasd.views.entries import LooseEnd, Mapped, projects
@@ -70,7 +70,7 @@ def digest(
         raise click.UsageError("--json and `--html -` both write to stdout; give --html a file")
     since = time.time() - 86_400 if wanted.since is None else wanted.since
     wanted = replace(wanted, since=since)
-    library, screen = Library(receipts_dir(config_option, directory)), terminal(config_option, directory)
+    library, screen = StoredReceipts(receipts_dir(config_option, directory)), terminal(config_option, directory)
     boundaries, loose_ends, problems = ([], [], []) if directory else _from_transcripts(config_option, library, wanted)
     # A receipt outlives its transcript, and may have come from another machine.
     found = projects([*boundaries, *_from_library(library, wanted, excerpts=bool(html))], loose_ends, screen.now)
@@ -99,7 +99,7 @@ def digest(
 
 
 def _from_transcripts(
-    config_option: Path | None, library: Library, wanted: Filter
+    config_option: Path | None, library: StoredReceipts, wanted: Filter
 ) -> tuple[list[Mapped], list[LooseEnd], list[str]]:
     settings = load_config(config_option)
     found = survey(active_sources(settings), settings.policy, wanted.since or 0)
@@ -119,7 +119,7 @@ def _from_transcripts(
     return boundaries, loose_ends, found.problems
 
 
-def _from_library(library: Library, wanted: Filter, excerpts: bool) -> Iterator[Mapped]:
+def _from_library(library: StoredReceipts, wanted: Filter, excerpts: bool) -> Iterator[Mapped]:
     for receipt in library.receipts(wanted):
         if task := library.map(receipt):
             texts = {node.id: read_excerpt(receipt, node.id) or "" for node in task.nodes if excerpts}

@@ -10,7 +10,7 @@ import click
 from canvasd.cli.options import filter_options, json_option
 from canvasd.cli.reading import dir_option, name_damaged, note, receipts_dir, say, say_json, terminal, terminal_lines
 from canvasd.model.filter import Filter
-from canvasd.receipts.read import EVERYTHING, Library
+from canvasd.receipts.read import EVERYTHING, StoredReceipts
 from canvasd.receipts.search import search
 from canvasd.views.listing import Row, table
 from canvasd.views.screen import Screen
@@ -43,7 +43,7 @@ def list_receipts(
     as_json: bool,
 ) -> None:
     """List receipts, newest first."""
-    library, screen = Library(receipts_dir(config_option, directory)), terminal(config_option, directory)
+    library, screen = StoredReceipts(receipts_dir(config_option, directory)), terminal(config_option, directory)
     rows = _rows(library, wanted, grep)
     if as_json:
         for receipt, _ in islice(rows, limit):
@@ -61,7 +61,7 @@ def list_receipts(
     name_damaged(library, screen)
 
 
-def _rows(library: Library, wanted: Filter, grep: str | None) -> Iterator[Row]:
+def _rows(library: StoredReceipts, wanted: Filter, grep: str | None) -> Iterator[Row]:
     if grep:
         yield from search(library, grep, wanted, workers=min(os.cpu_count() or 1, 8))
     else:
@@ -73,7 +73,7 @@ def _screenful(lines_each: int) -> int:
     return (lines - 2) // lines_each if lines else _PIPED_ROWS
 
 
-def _why_empty(library: Library, screen: Screen, filtered: bool) -> str:
+def _why_empty(library: StoredReceipts, screen: Screen, filtered: bool) -> str:
     if library.names and filtered:
         return f"No receipt matches. Widen the search, or run `{screen.hint('list')}` for the newest."
     return (

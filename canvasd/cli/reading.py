@@ -14,7 +14,7 @@ from click.shell_completion import CompletionItem
 
 from canvasd import config
 from canvasd.model.errors import UserError
-from canvasd.receipts.read import Library, read_map
+from canvasd.receipts.read import StoredReceipts, read_map
 from canvasd.views.screen import UNLIMITED, Screen
 from canvasd.views.text import counted, fit, json_line, plain
 
@@ -105,7 +105,7 @@ def note(text: str) -> None:
     click.echo(plain(text), err=True)
 
 
-def name_damaged(library: Library, screen: Screen, most: int = 5) -> None:
+def name_damaged(library: StoredReceipts, screen: Screen, most: int = 5) -> None:
     for error in library.damaged[:most]:
         note(f"canvasd: skipped {os.path.basename(error.folder)}: {error.cause}")
     if library.damaged:
@@ -137,5 +137,5 @@ def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> li
     ]
 
 
-def _library_being_typed(ctx: click.Context) -> Library:
-    return Library(receipts_dir(ctx.find_root().params.get("config"), ctx.params.get("directory")))
+def _library_being_typed(ctx: click.Context) -> StoredReceipts:
+    return StoredReceipts(receipts_dir(ctx.find_root().params.get("config"), ctx.params.get("directory")))

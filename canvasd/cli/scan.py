@@ -15,8 +15,8 @@ from canvasd.config.paths import resolve
 from canvasd.model.errors import UserError
 from canvasd.model.policy import TriggerMode
 from canvasd.pipeline.backfill import ALREADY_THERE, Backfill, backfill
-from canvasd.pipeline.sources import Found
-from canvasd.receipts.shelf import Shelf
+from canvasd.pipeline.sources import FoundSession
+from canvasd.receipts.output import OutputFolder
 from canvasd.views.text import counted, json_line, plain
 
 EXAMPLES = """\b
@@ -53,22 +53,22 @@ def scan(
     if out is None and not settings.enabled:
         fix = "run `canvasd enable`" if settings.path.exists() else "run `canvasd init` and `canvasd enable`"
         raise UserError(f"{settings.path}: canvasd is not enabled, so nothing was written; {fix}, or give --out DIR")
-    shelf = Shelf(resolve(str(out), Path.cwd()) if out else settings.output_dir)
+    output = OutputFolder(resolve(str(out), Path.cwd()) if out else settings.output_dir)
     policy = chosen_policy(settings, mode, min_messages)
     gc.set_threshold(200_000)  # records are freed by their reference counts; the collector would only walk them
     with closing(chosen_sessions(settings, paths)) as found, _progress(found.since(since)) as advance:
         try:
-            result = backfill(found, shelf, policy, since=since, jobs=jobs, on_session=advance)
+            result = backfill(found, output, policy, since=since, jobs=jobs, on_session=advance)
         except OSError as error:
             raise UserError(
-                f"{shelf.path}: cannot write receipts ({error.strerror}); mend that, or give another --out"
+                f"{output.path}: cannot write receipts ({error.strerror}); mend that, or give another --out"
             ) from error
-    click.echo(_as_json(result, shelf.path) if as_json else _as_text(result, shelf.path, named=out is not None))
+    click.echo(_as_json(result, output.path) if as_json else _as_text(result, output.path, named=out is not None))
     report_troubles(found, result.troubles)
 
 
 @contextmanager
-def _progress(sessions: list[Found]) -> Iterator[Callable[[Found], None] | None]:
+def _progress(sessions: list[FoundSession]) -> Iterator[Callable[[FoundSession], None] | None]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield None
         return

@@ -8,7 +8,7 @@ import click
 
 from canvasd import config
 from canvasd.cli.options import json_option
-from canvasd.daemon import unit
+from canvasd.service import unit
 
 
 @click.group()

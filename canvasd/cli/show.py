@@ -19,7 +19,7 @@ from canvasd.cli.reading import (
     terminal,
     terminal_lines,
 )
-from canvasd.receipts.read import Library, find_node, read_json, read_map, read_receipt
+from canvasd.receipts.read import StoredReceipts, find_node, read_json, read_map, read_receipt
 from canvasd.receipts.values import Node, Receipt
 from canvasd.views.receipt import receipt_view
 from canvasd.views.screen import Screen
@@ -53,7 +53,7 @@ def show(
 
     ID is a receipt's id or `last`, the default. The start of an ID or a NODE_ID is enough.
     """
-    library, screen = Library(receipts_dir(config_option, directory)), terminal(config_option, directory)
+    library, screen = StoredReceipts(receipts_dir(config_option, directory)), terminal(config_option, directory)
     try:
         receipt = library.find(receipt_id)
     finally:

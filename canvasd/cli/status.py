@@ -8,7 +8,7 @@ import click
 from canvasd.cli.options import json_option
 from canvasd.cli.reading import say, say_json, terminal
 from canvasd.config import config_path
-from canvasd.daemon.status import current_status
+from canvasd.service.status import current_status
 from canvasd.views.status import overview_view, status_view
 
 EXAMPLES = """\b

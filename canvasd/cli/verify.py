@@ -10,7 +10,7 @@ import click
 from canvasd.cli.options import json_option
 from canvasd.cli.reading import complete_id, dir_option, note, open_resolver, receipts_dir, say, say_json, terminal
 from canvasd.receipts import proof
-from canvasd.receipts.read import REPAIR, Library
+from canvasd.receipts.read import REPAIR, StoredReceipts
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted, fit, plain
 
@@ -32,7 +32,7 @@ def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: 
 
     A ref is intact, moved, changed or gone. The exit code is 1 for changed or gone, or for a damaged receipt.
     """
-    library, screen = Library(receipts_dir(config_option, directory)), terminal(config_option, directory)
+    library, screen = StoredReceipts(receipts_dir(config_option, directory)), terminal(config_option, directory)
     folders = [library.folder_of(name) for name in receipt_ids] or [f"{library.path}/{name}" for name in library.names]
     if not folders:
         note(f"No receipts in {screen.path(str(library.path))}. `canvasd scan` writes them for past runs.")

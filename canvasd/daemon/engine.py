@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass
 
 from canvasd.config import Config
-from canvasd.daemon import snapshot
 from canvasd.daemon.feed import Feed, News
 from canvasd.daemon.log import log
 from canvasd.daemon.publisher import CannotPublish, ConfigChanged, Publisher
@@ -14,6 +13,7 @@ from canvasd.daemon.rehearsal import rehearse
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.model.errors import StoreError
+from canvasd.pipeline import snapshot
 from canvasd.pipeline.follower import Follower
 from canvasd.pipeline.sources import active_sources, describe_error
 

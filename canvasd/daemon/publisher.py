@@ -13,8 +13,8 @@ from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import Retention
 from canvasd.pipeline.compose import compose, final_decision
 from canvasd.pipeline.follower import Ended
+from canvasd.receipts.output import OutputFolder
 from canvasd.receipts.prune import prune
-from canvasd.receipts.shelf import Shelf
 from canvasd.receipts.stage import stage
 from canvasd.stores.jsonl import still_holds
 from canvasd.stores.paths import printable
@@ -34,7 +34,7 @@ class CannotPublish(Exception):
 
 class Publisher:
     def __init__(self, config: Config, state: State, config_changed: Callable[[], bool]) -> None:
-        self.shelf = Shelf(config.output_dir)
+        self.output = OutputFolder(config.output_dir)
         self._policy = config.policy
         self._retention = config.retention
         self._state = state
@@ -56,7 +56,7 @@ class Publisher:
             return
         about = {"run": ended.id, "host": ended.stream.host.name}
         try:
-            published = self.shelf.ids() if ended.decision.write or ended.end.false_ends else set()
+            published = self.output.ids() if ended.decision.write or ended.end.false_ends else set()
             decision = final_decision(ended, published)
             if not decision.write:
                 state.record_run(ended.id, decision.reason)
@@ -65,7 +65,7 @@ class Publisher:
             name = None if ended.id in published else self._publish(ended, published)
         except OSError as error:
             raise CannotPublish(
-                f"{printable(str(self.shelf.path))}: cannot write receipts ({error.strerror})"
+                f"{printable(str(self.output.path))}: cannot write receipts ({error.strerror})"
             ) from error
         except BuildFailed as error:
             state.record_run(ended.id, "build_failed")
@@ -75,24 +75,24 @@ class Publisher:
         state.record_run(ended.id, decision.reason, written=True)
         if name:
             self._next_prune = self._earliest_prune
-            log.info("receipt.written", **about, reason=decision.reason, path=f"{self.shelf.path}/{name}")
+            log.info("receipt.written", **about, reason=decision.reason, path=f"{self.output.path}/{name}")
 
     def tidy(self, now: float) -> None:
         """Clear leftover scratch. Apply retention hourly, and after new receipts as often as is cheap."""
-        if self.shelf.untidy and now >= self._next_sweep:
+        if self.output.untidy and now >= self._next_sweep:
             self._next_sweep = now + SWEEP_RETRY
-            self.shelf.sweep()
+            self.output.sweep()
         if now < self._next_prune or self._retention == Retention() or self._config_changed():
             return
         started = time.monotonic()
         with suppress(OSError):
-            if removed := prune(self.shelf.path, self._retention, time.time()):
+            if removed := prune(self.output.path, self._retention, time.time()):
                 log.info("receipts.pruned", count=len(removed))
         self._next_prune, self._earliest_prune = now + PRUNE_EVERY, now + 200 * (time.monotonic() - started)
 
     def _publish(self, ended: Ended, published: Container[str]) -> str | None:
         self._check_switch(ended)
-        with self.shelf.scratch() as scratch:
+        with self.output.scratch() as scratch:
             try:
                 draft = compose(ended, self._policy, published)
                 stage(draft, f"{scratch}/{ended.id}", self._policy.builder)
@@ -101,7 +101,7 @@ class Publisher:
             except Exception as error:  # trying again would fail again, and hold up the session's later runs
                 raise BuildFailed(f"drawing it raised {type(error).__name__}; please report this") from error
             self._check_switch(ended)
-            return next(iter(self.shelf.publish([(f"{scratch}/{ended.id}", draft.folder_name)])), None)
+            return next(iter(self.output.publish([(f"{scratch}/{ended.id}", draft.folder_name)])), None)
 
     def _check_switch(self, ended: Ended) -> None:
         if self._config_changed():

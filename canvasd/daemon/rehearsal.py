@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from canvasd import canvas
-from canvasd.daemon import snapshot
 from canvasd.hosts.reader import Reader
 from canvasd.model.policy import Policy
 from canvasd.pipeline.compose import compose
@@ -16,4 +15,3 @@ def rehearse(policy: Policy, readers: Iterable[Reader]) -> None:
     follower = Follower(sample_stream(), policy)
     for ended in follower.runs():
         canvas.build(compose(ended, policy).trace, lambda _: True)
-    snapshot.prepare(map(type, readers))

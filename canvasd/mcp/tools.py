@@ -11,7 +11,7 @@ from typing import Any
 from canvasd.model.filter import Filter
 from canvasd.pipeline.evidence import Resolver
 from canvasd.receipts.proof import proof_of
-from canvasd.receipts.read import Library, NotFound, find_node, read_excerpt, read_map
+from canvasd.receipts.read import NotFound, StoredReceipts, find_node, read_excerpt, read_map
 from canvasd.receipts.search import search
 from canvasd.receipts.values import Receipt
 from canvasd.views.brief import brief
@@ -35,12 +35,12 @@ class Tools:
     open_resolver: Callable[[], AbstractContextManager[Resolver]]
 
     def recent(self, project: str | None, limit: int) -> str:
-        library = Library(self.output_dir())
+        library = StoredReceipts(self.output_dir())
         found = (_about(receipt) for receipt in library.receipts(Filter(project=project)) if library.whole(receipt))
         return _listing(found, limit, library)
 
     def search(self, text: str, project: str | None, limit: int) -> str:
-        library = Library(self.output_dir())
+        library = StoredReceipts(self.output_dir())
         found = (
             _about(receipt) | _shortened({"node_id": match.node_id, "match": match.line})
             for receipt, match in search(library, text, Filter(project=project))
@@ -48,7 +48,7 @@ class Tools:
         return _listing(found, limit, library)
 
     def read_map(self, receipt_id: str) -> str:
-        library = Library(self.output_dir())
+        library = StoredReceipts(self.output_dir())
         receipt = library.find(receipt_id)
         task = read_map(receipt)
         parents = {edge.end: edge.start for edge in reversed(task.edges)}
@@ -71,7 +71,7 @@ class Tools:
             kept.remove(going.pop(0))
 
     def read_evidence(self, receipt_id: str, node_id: str, offset: int) -> str:
-        receipt = Library(self.output_dir()).find(receipt_id)
+        receipt = StoredReceipts(self.output_dir()).find(receipt_id)
         node = find_node(receipt, read_map(receipt), node_id)
         with self.open_resolver() as resolver:
             proof = proof_of(receipt, node, resolver.resolve)
@@ -81,7 +81,7 @@ class Tools:
         return _reply(facts | {"source": proof.source, "status": proof.status} | page)
 
     def brief(self, receipt_id: str, project: str | None, max_chars: int) -> str:
-        library = Library(self.output_dir())
+        library = StoredReceipts(self.output_dir())
         receipt = (
             library.latest(Filter(project=project)) if project and receipt_id == "last" else library.find(receipt_id)
         )
@@ -104,7 +104,7 @@ def _about(receipt: Receipt) -> Reply:
     return _shortened(names) | receipt.counts._asdict()
 
 
-def _listing(found: Iterator[Reply], limit: int, library: Library) -> str:
+def _listing(found: Iterator[Reply], limit: int, library: StoredReceipts) -> str:
     rows = list(islice(found, limit + 1))
     damaged = [_short(error.folder.rpartition("/")[2]) for error in library.damaged[:5]]
     while len(text := _reply({"receipts": rows[:limit], "more": len(rows) > limit, "damaged": damaged})) > MOST_CHARS:

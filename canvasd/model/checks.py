@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 CheckKind = Literal["test", "build", "lint", "typecheck", "deploy"]
+ShipmentKind = Literal["commit", "push", "pr", "merge", "deploy", "publish"]
 ItemKind = Literal["open", "next", "blocked"]
 
 
@@ -30,3 +31,14 @@ class Claim:
 class OpenItem:
     kind: ItemKind
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Shipment:
+    """Something that was seen to leave the working folder."""
+
+    kind: ShipmentKind
+    label: str  # a commit's hash and subject, "PR #212", a release's tag
+    url: str | None = None
+    ref: str | None = None  # a commit's hash, or a pull request's number
+    branch: str | None = None

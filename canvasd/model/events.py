@@ -6,8 +6,10 @@ from typing import Literal
 from canvasd.model.record import Record
 
 Outcome = Literal["success", "failed", "aborted", "incomplete", "running"]
-Action = Literal["read", "edit", "command", "plan", "delegation", "other"]
-CallStatus = Literal["ok", "failed", "refused", "running", "unknown"]
+# `question` asks the user to answer or approve. `unread` may hold any work, in a form that the reader cannot follow.
+Action = Literal["read", "edit", "command", "plan", "delegation", "question", "other", "unread"]
+# `refused` never ran: it was denied, cancelled or skipped. `pending` has not run yet, and waits for approval.
+CallStatus = Literal["ok", "failed", "refused", "pending", "running", "unknown"]
 State = Literal["pending", "running", "done", "blocked", "failed", "skipped", "unknown"]
 
 
@@ -21,11 +23,15 @@ class Context:
     branch: str | None = None
     subagent: bool | None = None
     inherited: bool | None = None  # runs that end while this holds belong to the session that this one came from
+    title: str | None = None  # the host's own name for the session
+    continues: str | None = None  # the id of the session that this one resumes or forks
+    repository: str | None = None  # the repository's main folder, where `cwd` is one of its worktrees
+    remote: str | None = None  # the repository's URL
 
 
 @dataclass(slots=True)
 class Prompt:
-    """A run begins. `text` is None when the host started it."""
+    """A run begins. `text` is None when the host or another agent started it. What the user pasted is fenced."""
 
     record: Record
     text: str | None
@@ -40,11 +46,30 @@ class Steer:
 
 
 @dataclass(slots=True)
+class Ruling:
+    """The user spoke through a tool: an answer to the agent's question, or the reason for refusing a call."""
+
+    record: Record
+    text: str
+    question: str = ""
+
+
+@dataclass(slots=True)
+class Objective:
+    """The user set a goal, which the host pursues in runs that have no prompt. It may come in a run or before one."""
+
+    record: Record
+    text: str
+
+
+@dataclass(slots=True)
 class Say:
     record: Record
     text: str
     joiner: str | None = None  # when set, this continues the previous message
     silent: bool = False  # the host's way of saying nothing
+    sent: bool = False  # delivered to the user by a tool, so it is the reply unless more work or a fuller one follows
+    proposal: bool = False  # a plan that waits for the user's approval
 
 
 @dataclass(slots=True)
@@ -53,7 +78,7 @@ class Call:
     id: str
     name: str  # the host's word, only ever shown
     action: Action
-    subject: str = ""  # the command, the subagent's task, or what was read
+    subject: str = ""  # the command, the subagent's task, the question, or what was read
     paths: tuple[str, ...] = ()  # the files that an edit changes
     directory: str | None = None
 
@@ -66,6 +91,7 @@ class Result:
     output: str = ""
     exit_code: int | None = None
     job: str | None = None  # the work goes on in the background, under this name
+    log: str | None = None  # the file to which that job writes
 
 
 @dataclass(slots=True)
@@ -122,6 +148,14 @@ class Withdraw:
 
 
 @dataclass(slots=True)
+class Halt:
+    """The host's words for why the open run failed, such as a provider's error."""
+
+    record: Record
+    text: str
+
+
+@dataclass(slots=True)
 class End:
     outcome: Outcome
     anchor: str  # identifies the run, and survives copying
@@ -136,6 +170,8 @@ Event = (
     Context
     | Prompt
     | Steer
+    | Ruling
+    | Objective
     | Say
     | Call
     | Result
@@ -146,5 +182,6 @@ Event = (
     | Rewind
     | Reset
     | Withdraw
+    | Halt
     | End
 )

@@ -39,6 +39,7 @@ class Health:
     unreadable: int = 0  # not JSON, or over a limit
     repaired: int = 0  # read after mending bad bytes
     since_message: int = 0  # unknown or unreadable records since the last message
+    unread_calls: int = 0  # calls that may hold work which the reader cannot follow
 
     def count_unknown(self) -> None:
         self.unknown += 1

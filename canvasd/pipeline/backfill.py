@@ -12,8 +12,8 @@ from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import Policy
 from canvasd.pipeline.compose import compose, final_decision
 from canvasd.pipeline.history import Troubles, past_runs
-from canvasd.pipeline.sources import Catalogue, Found
-from canvasd.receipts.shelf import Shelf
+from canvasd.pipeline.sources import Catalogue, FoundSession
+from canvasd.receipts.output import OutputFolder
 from canvasd.receipts.stage import stage
 
 PUBLISH_EVERY = 500  # receipts that share one sync
@@ -39,7 +39,7 @@ class Backfill:
 
 @dataclass(slots=True)
 class _Job:
-    sessions: list[Found]
+    sessions: list[FoundSession]
     policy: Policy
     since: float | None
     scratch: str
@@ -69,31 +69,31 @@ class _Job:
 
 def backfill(
     catalogue: Catalogue,
-    shelf: Shelf,
+    output: OutputFolder,
     policy: Policy,
     *,
     since: float | None = None,
     jobs: int = 1,
-    on_session: Callable[[Found], None] | None = None,
+    on_session: Callable[[FoundSession], None] | None = None,
 ) -> Backfill:
     """Raises OSError if the output folder cannot be written. What was published by then stays."""
     sessions = catalogue.since(since)
     result = Backfill(len(sessions), troubles=Troubles(list(catalogue.problems)))
     if not sessions:
         return result
-    shelf.sweep()
+    output.sweep()
     catalogue.close()  # a connection must not cross a fork; each process opens its own
     seen: set[str] = set()
     staged: list[tuple[str, str]] = []
 
     def publish() -> None:
-        written = shelf.publish(staged)
+        written = output.publish(staged)
         result.written += written
         result.skipped.update([ALREADY_THERE] * (len(staged) - len(written)))
         staged.clear()
 
-    with shelf.scratch() as scratch:
-        job = _Job(sessions, policy, since, scratch, frozenset(shelf.ids()))
+    with output.scratch() as scratch:
+        job = _Job(sessions, policy, since, scratch, frozenset(output.ids()))
         with closing(_results(job, min(jobs, len(sessions)))) as results:
             for found, (decided, troubles) in zip(sessions, results, strict=True):
                 result.troubles.problems += troubles.problems

@@ -7,11 +7,13 @@ from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
 from canvasd.pipeline.follower import Ended
 from canvasd.pipeline.history import Troubles, past_runs
-from canvasd.pipeline.sources import Found
+from canvasd.pipeline.sources import FoundSession
 from canvasd.receipts.layout import timestamp
 
 
-def explain(sessions: Iterable[Found], policy: Policy, wanted: Filter, troubles: Troubles) -> Iterator[dict[str, Any]]:
+def explain(
+    sessions: Iterable[FoundSession], policy: Policy, wanted: Filter, troubles: Troubles
+) -> Iterator[dict[str, Any]]:
     seen: set[str] = set()
     for found in sessions:
         for ended in past_runs(found.stream, policy, troubles, list_tools=True):

@@ -12,10 +12,10 @@ from canvasd.model.decision import Decision
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import End
 from canvasd.model.policy import Policy
+from canvasd.prose.boundary import is_about_the_work
 from canvasd.session.fold import SessionFold
 from canvasd.session.run import Run
 from canvasd.session.state import Session
-from canvasd.trigger.boundary import is_about_the_work
 from canvasd.trigger.table import decide
 
 MAX_FAULTS = 1000

@@ -36,7 +36,7 @@ def describe_error(path: str, error: Exception) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class FoundSession:
     stream: Stream
     modified: float
     size: int = 0  # of a file
@@ -47,13 +47,13 @@ class Found:
 class Catalogue:
     """Sessions, and what went wrong while looking for them. Close it to let go of the databases."""
 
-    found: list[Found] = field(default_factory=list)
+    found: list[FoundSession] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     unrecognised: list[str] = field(default_factory=list)
     databases: list[SessionDatabase] = field(default_factory=list)
     _seen: set[tuple[int, int]] = field(default_factory=set)
 
-    def since(self, moment: float | None) -> list[Found]:
+    def since(self, moment: float | None) -> list[FoundSession]:
         """Oldest first, so that an original comes before its copies. A database keeps its own order."""
         newest = {found.stream.path: found.modified for found in sorted(self.found, key=lambda found: found.modified)}
         wanted = [found for found in self.found if moment is None or found.modified >= moment - 1]
@@ -122,12 +122,13 @@ class Catalogue:
                 return
             self._seen.add((status.st_dev, status.st_ino))
             if not is_database:
-                self.found.append(Found(Stream(host, path), status.st_mtime, status.st_size))
+                self.found.append(FoundSession(Stream(host, path), status.st_mtime, status.st_size))
             elif database := host.database(path):
                 self.databases.append(database)
                 sessions = database.sessions() if database.probe() else {}
                 self.found += [
-                    Found(Stream(host, path, database, name), at.time, mark=at.mark) for name, at in sessions.items()
+                    FoundSession(Stream(host, path, database, name), at.time, mark=at.mark)
+                    for name, at in sessions.items()
                 ]
         except FileNotFoundError:
             return

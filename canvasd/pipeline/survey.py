@@ -11,7 +11,7 @@ from canvasd.model.source import Source
 from canvasd.pipeline.compose import compose
 from canvasd.pipeline.follower import Ended
 from canvasd.pipeline.history import Troubles, past_runs
-from canvasd.pipeline.sources import Found, catalogue
+from canvasd.pipeline.sources import FoundSession, catalogue
 from canvasd.trigger.table import exclusion
 
 Map = tuple[dict[str, Any], dict[str, Any], dict[str, str]]  # receipt.json, trace.json, excerpts by node id
@@ -54,7 +54,9 @@ def survey(sources: Iterable[Source], policy: Policy, since: float) -> Survey:
     return Survey(list(merged.values()), troubles.problems + troubles.warnings)
 
 
-def _summary(found: Found, policy: Policy, since: float, seen: set[str], troubles: Troubles) -> SessionSummary | None:
+def _summary(
+    found: FoundSession, policy: Policy, since: float, seen: set[str], troubles: Troubles
+) -> SessionSummary | None:
     summary = prompt = None
     boundaries: list[Map] = []
     at_boundary = False

@@ -4,11 +4,11 @@ import os
 from functools import cache
 from pathlib import Path
 
-from canvasd.receipts.read import Library
+from canvasd.receipts.read import StoredReceipts
 from canvasd.receipts.values import Receipt
 
 
-def latest_of_project(library: Library, here: str) -> Receipt | None:
+def latest_of_project(library: StoredReceipts, here: str) -> Receipt | None:
     """The newest from anywhere in this repository, or else from this folder, or else from the nearest one above it.
 
     The home folder and those above it hold every project, so they count only for someone who is in them.

@@ -120,7 +120,7 @@ def id_of(name: str) -> str:
     return name[-12:] if FOLDER_NAME.fullmatch(name) else imported.imported_id(name)
 
 
-class Library:
+class StoredReceipts:
     """The receipts in one folder. Damaged ones are stepped over, and noted in `damaged`."""
 
     def __init__(self, output_dir: Path) -> None:

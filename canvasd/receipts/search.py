@@ -9,7 +9,7 @@ from typing import NamedTuple
 import orjson
 
 from canvasd.model.filter import Filter
-from canvasd.receipts.read import SAFELY, Library, read_bytes, read_excerpt
+from canvasd.receipts.read import SAFELY, StoredReceipts, read_bytes, read_excerpt
 from canvasd.receipts.values import Receipt, TaskMap
 
 _BATCH = 200
@@ -22,7 +22,7 @@ class Match(NamedTuple):
     line: str
 
 
-def search(library: Library, text: str, wanted: Filter, workers: int = 1) -> Iterator[tuple[Receipt, Match]]:
+def search(library: StoredReceipts, text: str, wanted: Filter, workers: int = 1) -> Iterator[tuple[Receipt, Match]]:
     """Receipts that hold `text`, in any case, newest first.
 
     Nearly all the time goes into opening small files, so a long search is shared among `workers` forked processes.
@@ -51,7 +51,7 @@ def _around(text: str, needle: str) -> str:
     return ("…" + line[at - 16 :] if at > 20 else line)[:300]
 
 
-def _sifted(library: Library, needle: str, wanted: Filter, workers: int) -> Iterator[str]:
+def _sifted(library: StoredReceipts, needle: str, wanted: Filter, workers: int) -> Iterator[str]:
     names = library.names_since(wanted.since)
     batches = [names[at : at + _BATCH] for at in range(0, len(names), _BATCH)]
     sift = partial(_sift, str(library.path), needle)

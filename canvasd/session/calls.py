@@ -18,10 +18,11 @@ _STATES: dict[str, State] = {
     "ok": "done",
     "failed": "failed",
     "refused": "skipped",
+    "pending": "skipped",
     "running": "running",
     "unknown": "unknown",
 }
-_REPORTED = {"unknown": "ok", "refused": "failed"}  # `explain` knows only ok, failed and running
+_REPORTED = {"unknown": "ok", "refused": "failed", "pending": "running"}  # `explain` knows only ok, failed and running
 
 
 class Calls:

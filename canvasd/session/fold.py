@@ -48,7 +48,8 @@ class SessionFold:
         self._every_message_matters = bool(patterns) or policy.trace_mode == "messages"
 
     def apply(self, event: Event) -> None:
-        _HANDLERS[type(event)](self, event)
+        if handler := _HANDLERS.get(type(event)):
+            handler(self, event)
 
     def flush(self) -> None:
         """Read the agent's latest message. Most are asides that a later one replaces, so this waits until needed."""

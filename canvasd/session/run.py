@@ -34,6 +34,7 @@ class Run:
     reply_is_last: bool = False  # no call came after it
     got_report: bool = False
     subagent_ended: bool = False
+    waiting_for: str | None = None  # a question or approval that a tool has put to the user, while it is unanswered
     tools: list[ToolUse] | None = None  # kept only for `explain`
 
     @property

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Literal
 
-from canvasd.model.checks import Check
+from canvasd.model.checks import Check, Shipment
 from canvasd.model.cut import cut_middle
 from canvasd.model.events import State
 from canvasd.model.record import Locator
+from canvasd.session.talk import Talk
 
 Kind = Literal[
     "goal", "request", "reply", "plan", "command", "check", "edit", "commit", "subagent", "compaction", "read", "open"
@@ -58,6 +59,8 @@ class Item:
     failures: int = 0
     last_failure: str = ""
     check: Check | None = None
+    error: str = ""  # the line of its output that says why it failed
+    shipment: Shipment | None = None  # what it shipped, or tried to
     stem: str = ""
     order: int = 0  # when it was last touched
     run: int = 0
@@ -93,6 +96,10 @@ class Task:
     items: dict[str, Item] = field(default_factory=dict)  # in the order last touched, by what each stands for
     folds: dict[Group, Fold] = field(default_factory=dict)
     constraints: list[str] = field(default_factory=list)
+    talk: Talk = field(default_factory=Talk)
+    shipped: list[Shipment] = field(default_factory=list)  # oldest first; folding the items loses none
+    branch: str | None = None  # as its git commands showed
+    unread_calls: int = 0
     request: str = ""
     runs: int = 0
     clock: int = 0

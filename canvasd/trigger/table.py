@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 from canvasd.model.decision import Boundary, Decision
 from canvasd.model.events import Outcome
 from canvasd.model.policy import Policy
+from canvasd.prose.boundary import detect
 from canvasd.session.run import Run
 from canvasd.session.state import Session
 from canvasd.trigger import complexity
-from canvasd.trigger.boundary import detect
 
 
 def decide(outcome: Outcome, run: Run, session: Session, policy: Policy) -> Decision:

@@ -1,0 +1,45 @@
+"""A follower as bytes, so that an append costs only its own bytes even after a restart.
+
+A snapshot is a cache. One that does not fit is dropped and the session read again, which changes no receipt.
+"""
+
+from dataclasses import replace
+from hashlib import sha256
+
+import msgspec
+
+from canvasd import __version__
+from canvasd.model.policy import Policy
+from canvasd.pipeline.follower import Follower
+from canvasd.session.state import Session
+from canvasd.trigger.table import exclusion
+
+LAYOUT = 2  # raise this when a reader or the session changes what its saved fields mean
+
+
+def flavour_of(policy: Policy) -> str:
+    """Snapshots can be used only under the settings and the release that made them."""
+    relevant = replace(policy, settle_ms=0, builder=None, evidence="excerpt", max_label_chars=0)
+    return sha256(ascii((LAYOUT, __version__, relevant)).encode()).hexdigest()[:16]
+
+
+def dump(follower: Follower) -> bytes | None:
+    """None for a session that is kept off the record: not even redacted text of it is stored."""
+    session = follower.fold.session
+    if exclusion(session, follower.policy):
+        return None
+    try:
+        return msgspec.json.encode(follower.reader) + b"\n" + msgspec.json.encode(session)
+    except (TypeError, UnicodeError):
+        return None
+
+
+def restore(follower: Follower, snapshot: bytes) -> None:
+    reader_json, _, session_json = snapshot.partition(b"\n")
+    try:
+        reader = msgspec.json.decode(reader_json, type=type(follower.reader))
+        session = msgspec.json.decode(session_json, type=Session)
+    except msgspec.DecodeError:
+        return
+    follower.reader = reader
+    follower.resume(session)

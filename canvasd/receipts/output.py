@@ -1,0 +1,157 @@
+"""The output folder. A receipt appears in it by one rename, after its files are safely on disk.
+
+Several processes may publish at once. They take turns by locking the folder itself, and each holds a lock on its
+own scratch folder, so that one left by a dead process can be told from one in use.
+"""
+
+import ctypes
+import errno
+import fcntl
+import os
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.untidy = True  # scratch may be lying about
+        self._ids: set[str] = set()
+        self._listed: tuple[int, ...] | None = None
+
+    def ids(self) -> set[str]:
+        """The receipts that are here. By id, since a run without timestamps may be dated differently each time."""
+        try:
+            if (stamp := self._stamp()) != self._listed:
+                self._ids = {found["id"] for name in os.listdir(self.path) if (found := FOLDER_NAME.fullmatch(name))}
+                self._listed = stamp
+        except FileNotFoundError:
+            self._ids, self._listed = set(), None
+        return self._ids
+
+    @contextmanager
+    def scratch(self) -> Iterator[str]:
+        _make_private(self.path)
+        path = f"{self.path}/{SCRATCH_PREFIX}{os.urandom(6).hex()}"
+        held = None
+        try:
+            with self._turn():
+                os.mkdir(path, 0o700)
+                held = _open_folder(path)
+                fcntl.flock(held, fcntl.LOCK_EX)
+            yield path
+        finally:
+            with suppress(OSError), self._turn():
+                shutil.rmtree(path)
+            self.untidy |= os.path.lexists(path)
+            if held is not None:
+                os.close(held)
+
+    def publish(self, staged: Sequence[tuple[str, str]]) -> list[str]:
+        """Move each (folder, name) into place unless its id is here already. Returns the names that were new."""
+        # Dying before the rename leaves only scratch; dying after it leaves a whole receipt.
+        _sync([folder for folder, _ in staged])
+        published = []
+        with self._turn() as descriptor:
+            for folder, name in staged:
+                if name[-12:] not in self._ids and not os.path.lexists(self.path / name):
+                    os.rename(folder, self.path / name)
+                    self._ids.add(name[-12:])
+                    published.append(name)
+            _fsync(descriptor)
+        return published
+
+    def sweep(self) -> None:
+        """Remove the scratch folders of processes that died."""
+        self.untidy = False
+        try:
+            with self._turn():
+                for name in os.listdir(self.path):
+                    if name.startswith(SCRATCH_PREFIX):
+                        self._remove_unless_in_use(f"{self.path}/{name}")
+        except OSError as error:
+            self.untidy = not isinstance(error, FileNotFoundError)
+
+    def _remove_unless_in_use(self, scratch: str) -> None:
+        try:
+            with _locked(scratch, fcntl.LOCK_NB):
+                shutil.rmtree(scratch)
+        except OSError:
+            self.untidy = True
+
+    @contextmanager
+    def _turn(self) -> Iterator[int]:
+        with _locked(str(self.path)) as descriptor:
+            self.ids()
+            yield descriptor
+            with suppress(OSError):  # the file system's own clock is too coarse to tell our turn from the next
+                os.utime(descriptor, ns=(time.time_ns(),) * 2)
+            self._listed = self._stamp()  # our own change needs no new listing
+
+    def _stamp(self) -> tuple[int, ...]:
+        status = os.stat(self.path)
+        return status.st_ino, status.st_mtime_ns, status.st_nlink
+
+
+@contextmanager
+def _locked(folder: str, flags: int = 0) -> Iterator[int]:
+    descriptor = _open_folder(folder)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _open_folder(path: str) -> int:
+    return os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_CLOEXEC)
+
+
+def _make_private(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_private(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+        _sync_one(str(folder.parent))
+
+
+def _sync(folders: list[str]) -> None:
+    """Many receipts share one sync of the file system. A few are synced file by file, to wait on no one else."""
+    libc = ctypes.CDLL(None, use_errno=True) if len(folders) > 4 else None
+    if libc and hasattr(libc, "syncfs"):
+        descriptor = _open_folder(folders[0])
+        try:
+            if libc.syncfs(descriptor):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), folders[0])
+        finally:
+            os.close(descriptor)
+        return
+    for folder in folders:
+        _sync_tree(folder)
+
+
+def _sync_tree(folder: str) -> None:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            (_sync_tree if entry.is_dir(follow_symlinks=False) else _sync_one)(entry.path)
+    _sync_one(folder)
+
+
+def _sync_one(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY | os.O_CLOEXEC)
+    try:
+        _fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _fsync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some shared folders cannot be synced at all
+            raise

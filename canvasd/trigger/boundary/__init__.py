@@ -1,6 +1,0 @@
-"""Tell from a run's prompt and final reply whether it is a task boundary. docs/boundaries.md explains how."""
-
-from canvasd.trigger.boundary.detector import detect
-from canvasd.trigger.boundary.wrap_up import is_about_the_work
-
-__all__ = ["detect", "is_about_the_work"]
