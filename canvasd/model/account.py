@@ -1,0 +1,114 @@
+"""What a task amounts to at some moment. Only `canvasd.account` decides these; every view lays them out."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+from canvasd.model.checks import Check, Shipment
+from canvasd.model.events import Outcome
+from canvasd.model.project import Project, project_at
+
+TaskState = Literal["running", "cut_short", "waiting", "failing", "open", "done"]
+
+_LATEST_TIME = 2.5e11  # soon after this, a date no longer has a four-digit year in every time zone
+
+
+class Point(Struct):
+    """One thing in an account, and the node of the map that has its evidence."""
+
+    node_id: str
+    label: str
+
+
+class Failure(Point):
+    error: str = ""  # the line of output that says why
+    check: Check | None = None
+
+
+class Finding(Struct):
+    """Where the evidence does not back the story."""
+
+    code: str = ""  # `unsupported_claim`, `unchecked_claim` or `unverified_edit`
+    node_id: str = ""
+    detail: str = ""
+
+
+class Links(Struct):
+    """The evidence on which a task joins a thread."""
+
+    pull_requests: list[str] = []
+    continues: str | None = None  # the session that it resumes or forks
+    quotes: list[str] = []  # the ids of the runs whose briefs its prompts quote
+
+
+class Account(Struct, kw_only=True):
+    id: str  # of the task's last run
+    host: str
+    session_id: str = ""
+    task_id: str = ""
+    started_at: str | None = None
+    ended_at: str
+    cwd: str | None = None
+    repository: str | None = None  # its main folder, where that is known and is not `cwd`
+    remote: str | None = None
+    branch: str | None = None
+    resume: str | None = None  # the command that reopens the session
+    subagent: bool = False
+    outcome: Outcome = "success"  # of its last run
+    state: TaskState = "done"
+    title: str = ""
+    result: str = ""
+    last_prompt: str | None = None
+    failing: list[Failure] = []
+    shipped: list[Shipment] = []
+    unpushed: int = 0  # commits since the last push
+    decisions: list[str] = []
+    open: list[Point] = []
+    blocked: list[Point] = []
+    running: list[Point] = []
+    done: list[Point] = []
+    findings: list[Finding] = []
+    unread_calls: int = 0  # calls that may hold work which canvasd could not follow
+    passed: list[Check] = []  # the checks whose last run passed
+    files: list[str] = []  # edited; relative to `cwd` where they lie in it
+    links: Links = field(default_factory=Links)
+
+    def __post_init__(self) -> None:
+        if not (self.id and self.host and 0 <= self.ended < _LATEST_TIME):
+            raise ValueError("an id, a host and a valid ended_at are needed")
+
+    @property
+    def ended(self) -> float:
+        return seconds(self.ended_at)
+
+    @property
+    def project(self) -> Project:
+        return project_at(self.repository or self.cwd, self.host)
+
+    @property
+    def needs_you(self) -> bool:
+        return self.state in ("cut_short", "waiting", "failing")
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """The findings worth a reader's time. An unchecked edit is routine, unless it was then shipped."""
+        left_the_machine = any(shipment.kind != "commit" for shipment in self.shipped)
+        matters = left_the_machine and bool(self.passed)
+        return [finding for finding in self.findings if finding.code != "unverified_edit" or matters]
+
+
+class Thread(Struct):
+    """One piece of work, across sessions and hosts."""
+
+    id: str
+    account: Account  # as the work last stood
+    tasks: list[Account]  # newest first, each without the failures that a later one made good
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def seconds(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()

@@ -1,0 +1,41 @@
+"""A project: a repository with its worktrees and sub-folders, as far as a transcript shows it."""
+
+import re
+from dataclasses import dataclass
+
+# Tools keep worktrees inside the repository, or beside it in a folder that is named after it.
+_WORKTREES = re.compile(r"(?:/\.[\w-]+/worktrees|/\.?worktrees|(?:\.|-|_+)worktrees)/.+")
+_HOME = re.compile(r"(?:\w:)?(?:/root|/(?:home|Users)(?:/[^/]+)?)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    name: str
+    root: str  # empty where the host records no folder
+
+    def holds(self, folder: str) -> bool:
+        """A home folder, and those above it, hold every project and so count for none."""
+        folder = _normal(folder)
+        return bool(self.root) and (folder == self.root or (not self.is_home and folder.startswith(f"{self.root}/")))
+
+    def is_called(self, name: str) -> bool:
+        """By its name or that of a folder above it, in any case; or by a folder that holds it."""
+        wanted = _normal(name)
+        if name.startswith("/"):
+            return bool(self.root) and f"{self.root}/".startswith(f"{wanted}/")
+        return f"/{wanted}/".casefold() in f"/{self.root or self.name}/".casefold()
+
+    @property
+    def is_home(self) -> bool:
+        return _HOME.fullmatch(self.root.rstrip("/")) is not None
+
+
+def project_at(folder: str | None, unnamed: str = "") -> Project:
+    root = _normal(folder or "") or (folder or "")
+    if (worktree := _WORKTREES.search(root)) and not _HOME.fullmatch(root, 0, worktree.start()):
+        root = root[: worktree.start()]
+    return Project(root.rpartition("/")[2] or root or unnamed, root)
+
+
+def _normal(folder: str) -> str:
+    return folder.replace("\\", "/").rstrip("/")
