@@ -7,6 +7,13 @@ BoundaryKind = Literal["handoff", "checkpoint", "closure", "verifier", "subagent
 
 
 @dataclass(frozen=True, slots=True)
+class Deeds:
+    """What a run was seen to do, as evidence of a boundary beside its words."""
+
+    got_report: bool = False  # from a subagent
+
+
+@dataclass(frozen=True, slots=True)
 class Boundary:
     kind: BoundaryKind
     matched: str  # the rule or the phrases that decided; our own words, never the transcript's

@@ -1,7 +1,7 @@
 """The vocabulary of saying that a check passes, or that it does not."""
 
 from canvasd.model.checks import CheckKind
-from canvasd.prose.text import Cue, Lazy
+from canvasd.prose.text import pattern
 
 TOOL_NAMES: dict[CheckKind, str] = {
     "typecheck": "mypy|pyright|tsc|tsgo|phpstan|psalm|dialyzer|cargo check|ty check",
@@ -23,11 +23,11 @@ _SUBJECTS: dict[CheckKind, str] = {
     "deploy": r"\b(?:deploy(?:ment)?s?|rollout)\b|部署|佈署|發布|發佈|发布|上線|上线",
 }
 # The group that matched is the kind. "all" stands for every kind but a deploy.
-SUBJECT = Lazy(
+SUBJECT = pattern(
     "|".join(rf"(?P<{kind}>\b(?:{TOOL_NAMES[kind]})\b|{words})" for kind, words in _SUBJECTS.items())
     + r"|(?P<all>\b(?:checks?|everything)\b|檢查|检查)"
 )
-TOOL = Lazy(rf"\b(?:{'|'.join(TOOL_NAMES.values())})\b")
+TOOL = pattern(rf"\b(?:{'|'.join(TOOL_NAMES.values())})\b")
 
 _FAULTS = r"(?:errors?|failures?|issues?|warnings?|problems?|offenses|violations|complaints|findings|regressions)\b"
 _FAULTS_ZH = r"(?:錯誤|错误|問題|问题|警告|報錯|报错|告警|失敗|失败)"
@@ -36,7 +36,7 @@ _NO_OBJECT = (
     r"(?= *(?:$|[^\w '…{\[]|\d)| (?:\w+ly|now|again|and|but|with|without|in|on|for|after|across|under|as|at|too|so"
     r"|against|here|fine|green|clean|all|both|including|when|since|because|from|this time|end)\b)"
 )
-PASSES = Lazy(
+PASSES = pattern(
     rf"\b(?:pass(?:es|ed|ing)?|clean|ok(?:ay)?|works){_NO_OBJECT}"
     r"|\b(?:green|cleanly|succe(?:eds?|eded|eding|ssful(?:ly)?|ss)|happy|satisfied|fine"
     r"|(?:went|goes|go) through|checks? out|finds nothing|(?<=\bis )(?:complete|done|live))\b"
@@ -45,12 +45,8 @@ PASSES = Lazy(
     r"|[過过]了|跑通|正常"
     rf"|乾淨|干净|[無无][誤误]|(?<=部署)已?完成|(?:[沒没]有?|[無无零])(?:任何)?{_FAULTS_ZH}"
 )
-CUE = Cue(
-    r"pass|clean|ok|works|green|succe|happy|satisf|fine|through|out|no|complete|done|live|zero|0|compile|buil|deploy|type"
-    r"|[✅✓✔🟢過过成綠绿正乾干無无沒没零已]"
-)
 # The pieces that may stand between a subject and the word that says it passes.
-LINK = Lazy(
+LINK = pattern(
     r"\([^()]{0,60}\)|（[^（）]{0,60}）|(?<![\w./-])(?:-{1,2}[a-z]|[\w-]*[/_.][\w./])[\w./:=-]*|(?<=:)\w+"
     r"|\b(?:(?:in|for|on|to|under|across|of) (?:the |both |all )?[\w./-]+"
     r"(?: (?:module|package|files?|folder|service|mode|crate|app|workspace|repo))?"
@@ -66,16 +62,16 @@ LINK = Lazy(
     r"|[\d\s:：=→—–%/.'’-]"
 )
 # What may stand between two subjects that share one verb: "tests, lint and the build pass".
-AND = Lazy(
+AND = pattern(
     r" ?(?:\([^()]{0,40}\))?(?:,? (?:and|&|\+) |, |/|[、和與与及跟]|以及) ?(?:[\w-]+ ){0,3}(?:[單单]元|整合|集成)?"
 )
 # "I added tests and the build passes" says nothing of the tests.
-IS_OBJECT = Lazy(
+IS_OBJECT = pattern(
     r"\b(?:added|wrote|updated|fixed|removed|skipped|changed|run|touch(?:ed)?)\b[\w ]{0,30}$"
     r"|(?:新增|更新|修改|[補补]|跳[過过])[^，]{0,10}$"
 )
 # Claims that carry their own subject.
-WHOLE_CLAIM = Lazy(
+WHOLE_CLAIM = pattern(
     r"(?P<build>\b(?:compiles|(?:compiled|builds|built)(?= (?:clean|succ|fine|without|again|with no))"
     r"|(?:it|project|everything|now|still|image|app|site|crate) builds|successfully (?:built|compiled))\b"
     r"(?: cleanly| successfully| fine)?)"
@@ -88,16 +84,16 @@ WHOLE_CLAIM = Lazy(
     r"|(?P<all>^all (?:green|passing)\b)"
 )
 # Openings that the subject follows. Those named "without" need a FAULT after it.
-VERB_FIRST = Lazy(
+VERB_FIRST = pattern(
     r"(?P<passes>\bpass(?:es|ed|ing)? (?:(?:all|the|every|both|of|full|whole|existing|unit|strict|\d+) ){0,4}"
     r"|(?:^|\b(?:got|get|gives|have) a )(?:clean|green|successful) |\b(?:no|zero|0) failing "
     r"|(?:正常|成功|[順顺]利)(?:完成)?|通[過过]了?(?:所有|全部)?的? ?(?:\d+ ?[個个項项])?(?:[單单]元)?)"
     r"|(?P<without>\b(?:no|zero|0|without) (?:more |remaining )?|(?:[沒没]有|[無无])(?:任何)? ?)"
 )
-FAULT = Lazy(rf" ?(?:{_FAULTS}|{_FAULTS_ZH})")
+FAULT = pattern(rf" ?(?:{_FAULTS}|{_FAULTS_ZH})")
 
 # Earlier in its sentence, these make a claim a condition, a hope or someone else's word.
-UNREAL = Lazy(
+UNREAL = pattern(
     r"\b(?:if|unless|until|whether|assuming|provided|as soon as|as long as|make sure|ensure|please|hopefully|probably"
     r"|to (?:confirm|verify|check|see)|likely|expects?|believe|think|assumed?|suspect|hope|says?|said|claim(?:s|ed)?"
     r"|according to|(?<!as you )(?:asked|wanted|mentioned|told)|goal|requires?"
@@ -108,13 +104,13 @@ UNREAL = Lazy(
     r"|目[標标]|[無无]法(?:[確确][認认]|保[證证])"
 )
 # These put it in the past, unless a NOW follows.
-PAST = Lazy(
+PAST = pattern(
     r"\b(?:(?:before|prior to) (?:my|the|this|these|I|that)|earlier|initially|originally|at first|on main|baseline)\b"
     r"|之前|原本|先前|[改動动]前"
 )
-NOW = Lazy(r"\b(?:now|after|again|re-?ran)\b|[現现]在|[後后]|重新")
+NOW = pattern(r"\b(?:now|after|again|re-?ran)\b|[現现]在|[後后]|重新")
 # Negation and prediction reach only as far as their own clause.
-NOT_SO = Lazy(
+NOT_SO = pattern(
     r"\b(?:not|never|neither|nor|none|nothing|no longer|cannot|unable|should|would|will|could|might|may|must|ought"
     r"|needs?|once|when|before|only|most|some|other|rest|remaining|except|apart from|aside from"
     r"|(?:old|previous|last) (?:version|release|build|image|run)|criteri\w+|is that"
@@ -123,21 +119,20 @@ NOT_SO = Lazy(
     r"|[沒没]有|其[餘余他它]"
     r"|部分|只有|除了|[舊旧]版"
 )
-TAKEN_BACK = Lazy(
+TAKEN_BACK = pattern(
     r"^(?:(?! and )[^,;，；]){0,30}?\b(?:if|once|unless|only|before|earlier|on main|previous(?:ly)?|yesterday|until)\b"
     r"|\b(?:except|apart from|aside from|other than|but one)\b|[?？]$|除了"
     r"|^[^，。]{0,2}?(?:[後后][再才就即，我]|的[話话]|才|再|前|率|[嗎吗]|[與与]否)"
 )
-PART = Lazy(r"\b(\d+) ?(?:/|of(?: the)?|out of) ?(\d+)\b")
-CLAUSE_BREAK = Lazy(r"[,;，；—]| - |(?<=[a-z]): (?=the |all )|\b(?:but|and|so|though|while)\b|但|不[過过]")
-NOT_A_REPORT = Lazy(
+PART = pattern(r"\b(\d+) ?(?:/|of(?: the)?|out of) ?(\d+)\b")
+CLAUSE_BREAK = pattern(r"[,;，；—]| - |(?<=[a-z]): (?=the |all )|\b(?:but|and|so|though|while)\b|但|不[過过]")
+NOT_A_REPORT = pattern(
     r"\W*(?:next|to[- ]?do|plan|goals?|acceptance|before|baseline|expected|definition of done|how to|to verify"
     r"|remaining|requirements|success criteria|下一步|待[辦办]|[計计][畫划劃]|目[標标]|[驗验]收[標标條条]|[預预]期"
     r"|修改前)"
 )
-QUOTED = Lazy(r'"[^"]{1,200}"|“[^“”]{1,200}”|「[^「」]{1,200}」|(?<!\w)\'[^\']{1,200}\'(?!\w)')
 
-FAILS = Lazy(
+FAILS = pattern(
     r"\b(?:fail(?:s|ed|ing|ures?)?|broke|broken|errored|crashe[ds]|time[ds] out|red|flaky"
     r"|\w+(?:error|exception)|raise[sd]|throws|threw|panic(?:s|ked)|hangs|stuck|regression(?= in)|not there"
     r"|(?:did|do|does)(?: not|n['’]t)(?=[.,;]|$)|(?:is|are|was) (?:wrong|untrue|not true|no longer true)"
@@ -147,16 +142,16 @@ FAILS = Lazy(
     r"|[❌✗🔴]|[掛挂]了|超[時时]|逾時|失[敗败]|[未沒没不]有?通?[過过]|[報报][錯错]|[紅红][燈灯]|[還还仍]有.{0,12}(?:[錯错][誤误]|警告)"
 )
 # Just before, and just after, a word of failure, these say that there is none now.
-NO_FAILURE = Lazy(
+NO_FAILURE = pattern(
     r"\b(?:no|zero|0|without|none|nothing|fix(?:ed|es)?|resolved|repaired|addressed|corrected|updated|removed|was|were"
     r"|previously|had|used to|formerly|expected|added|covers?|covering)\b(?:(?! but )[^,;]){0,40}$"
     r"|(?:修[復复正好]|解[決决]|[沒没]有|[無无零]|不再|之前|原本|先前|原先|\b0 ?[個个]?)[^，；]{0,16}$"
 )
-MENDED = Lazy(
+MENDED = pattern(
     r":? 0\b|[^,;，；]{0,40}?(?:\b(?:now pass|(?:is|are|been|was|were) (?:now )?(?:fixed|resolved|gone))|已修|已解)"
 )
 # Without a subject, only a count tells "two still fail" from "the request fails".
-COUNTED = Lazy(
+COUNTED = pattern(
     r"\b(?:[1-9]\d*|one|two|three|four|five|several|some|few|they|still|pre-?existing|unrelated)\b|\btest_"
     r"|[一兩两三幾几][個个項项]|[仍還还]"
 )
@@ -171,4 +166,4 @@ SUITES = {
     "production": ("production", "prod", "正式", "生產", "生产"),
 }
 RIVAL_SUITES = (("unit", "e2e"), ("unit", "integration"), ("frontend", "backend"), ("staging", "production"))
-NARROWED = Lazy(r"\b(?:new|added|targeted|focused|relevant|affected|related|these|those|my)\b|新增|相[關关]")
+NARROWED = pattern(r"\b(?:new|added|targeted|focused|relevant|affected|related|these|those|my)\b|新增|相[關关]")

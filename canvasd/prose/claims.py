@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 
 from canvasd.model.checks import Check, CheckKind, Claim
 from canvasd.prose import claim_words as words
-from canvasd.prose.text import lines_of, sentences_of
+from canvasd.prose.text import QUOTED, lines_of, sentences_of
 
 MAX_SENTENCE = 400
 MAX_SENTENCES = 400
@@ -43,7 +43,7 @@ def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]
     if all(passed for _, passed in history):
         return []
     sentences = list(_reported(reply))[-MAX_SENTENCES:]
-    admissions: list[_Admission] | None = None  # read only once a claim is in doubt
+    admissions = [found for at, text in enumerate(sentences) for found in _admissions(text, at)]
     unsupported: dict[CheckKind, tuple[Claim, Check]] = {}
     seen: set[tuple[str, str, str]] = set()
     for place, sentence in enumerate(sentences):
@@ -57,8 +57,6 @@ def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]
                 check = _contradiction(kind, statement, history)
                 if check is None or any(check is known for _, known in unsupported.values()):
                     continue
-                if admissions is None:
-                    admissions = [found for at, text in enumerate(sentences) for found in _admissions(text, at)]
                 if not _admitted({kind, check.kind, *check.includes}, statement, admissions):
                     unsupported[kind] = (Claim(kind, statement.quote), check)
     return list(unsupported.values())
@@ -69,48 +67,46 @@ def _reported(reply: str) -> Iterator[str]:
     skipping = False
     for line in lines_of(reply):
         if line.heading or (line.text.endswith((":", "：")) and not line.bullet):
-            skipping = bool(words.NOT_A_REPORT.re.match(line.text))
+            skipping = bool(words.NOT_A_REPORT.match(line.text))
         elif line.text and not line.bullet and not line.cells:
             skipping = False
         if line.text and not skipping and line.ticked is not False:
-            text = words.QUOTED.re.sub("…", line.text) + " ✓" * bool(line.ticked)
+            text = QUOTED.sub("…", line.text) + " ✓" * bool(line.ticked)
             yield from (sentence[:MAX_SENTENCE] for sentence in sentences_of(text))
 
 
 def _statements(sentence: str, place: int) -> Iterator[_Statement]:
-    if not words.CUE.is_in(sentence):
-        return
     label, colon, _ = sentence.replace("：", ":").partition(":")
-    if colon and len(label) < 25 and words.NOT_A_REPORT.re.match(label):
+    if colon and len(label) < 25 and words.NOT_A_REPORT.match(label):
         return
     for topic, start, end in _candidates(sentence):
-        breaks = [found.end() for found in words.CLAUSE_BREAK.re.finditer(sentence, 0, start)]
+        breaks = [found.end() for found in words.CLAUSE_BREAK.finditer(sentence, 0, start)]
         clause_start = breaks[-1] if breaks else 0
-        following = words.CLAUSE_BREAK.re.search(sentence, end)
+        following = words.CLAUSE_BREAK.search(sentence, end)
         clause = sentence[clause_start : following.start() if following else None]
         if (
-            words.UNREAL.re.search(sentence, 0, start)
-            or ((past := words.PAST.re.search(sentence, 0, start)) and not words.NOW.re.search(sentence, past.end()))
-            or words.NOT_SO.re.search(sentence, clause_start, start)
-            or words.TAKEN_BACK.re.search(sentence[end:])
-            or any(part != whole for part, whole in words.PART.re.findall(clause))
+            words.UNREAL.search(sentence, 0, start)
+            or ((past := words.PAST.search(sentence, 0, start)) and not words.NOW.search(sentence, past.end()))
+            or words.NOT_SO.search(sentence, clause_start, start)
+            or words.TAKEN_BACK.search(sentence[end:])
+            or any(part != whole for part, whole in words.PART.findall(clause))
         ):
             continue
         quote_start = clause_start if start - clause_start <= 24 else start
-        tool = words.TOOL.re.match(sentence, start)
+        tool = words.TOOL.match(sentence, start)
         quote = sentence[quote_start:end].strip()[:MAX_QUOTE]
         yield _Statement(topic, quote, clause.lower(), tool[0].lower() if tool else "", place)
 
 
 def _candidates(sentence: str) -> Iterator[tuple[str, int, int]]:
     """The topic and span of everything that is worded like a claim."""
-    subjects = list(words.SUBJECT.re.finditer(sentence))[:MAX_PER_SENTENCE]
+    subjects = list(words.SUBJECT.finditer(sentence))[:MAX_PER_SENTENCE]
     if subjects:
-        for verb in list(words.PASSES.re.finditer(sentence))[:MAX_PER_SENTENCE]:
+        for verb in list(words.PASSES.finditer(sentence))[:MAX_PER_SENTENCE]:
             for subject in _subjects_of(verb, subjects, sentence):
                 yield subject.lastgroup or "", subject.start(), verb.end()
         yield from _verb_first(sentence, subjects)
-    for whole in list(words.WHOLE_CLAIM.re.finditer(sentence))[:MAX_PER_SENTENCE]:
+    for whole in list(words.WHOLE_CLAIM.finditer(sentence))[:MAX_PER_SENTENCE]:
         yield (whole.lastgroup or "").partition("_")[0], whole.start(), whole.end()
 
 
@@ -119,17 +115,16 @@ def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: s
     linked = [
         subject
         for subject in before[-3:]
-        if verb.start() - subject.end() <= MAX_LINK
-        and not words.LINK.re.sub("", sentence[subject.end() : verb.start()])
+        if verb.start() - subject.end() <= MAX_LINK and not words.LINK.sub("", sentence[subject.end() : verb.start()])
     ]
     if not linked:
         return []
     # In "the lint check passes" and "ran the tests and everything passes", the vague word adds nothing.
     found = [next((subject for subject in reversed(linked) if subject.lastgroup != "all"), linked[-1])]
     for subject in reversed(before[: before.index(found[0])]):
-        if not words.AND.re.fullmatch(sentence, subject.end(), found[-1].start()):
+        if not words.AND.fullmatch(sentence, subject.end(), found[-1].start()):
             break
-        if words.IS_OBJECT.re.search(sentence[max(0, subject.start() - 40) : subject.start()]):
+        if words.IS_OBJECT.search(sentence[max(0, subject.start() - 40) : subject.start()]):
             break
         found.append(subject)
     return found
@@ -138,9 +133,9 @@ def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: s
 def _verb_first(sentence: str, subjects: list[re.Match[str]]) -> Iterator[tuple[str, int, int]]:
     """Claims such as "passes all tests", "no lint errors", and "✅ Build" as a whole line."""
     starting_at = {subject.start(): subject for subject in subjects}
-    for verb in words.VERB_FIRST.re.finditer(sentence):
+    for verb in words.VERB_FIRST.finditer(sentence):
         if subject := starting_at.get(verb.end()):
-            fault = words.FAULT.re.match(sentence, subject.end())
+            fault = words.FAULT.match(sentence, subject.end())
             if fault or verb.lastgroup == "passes":
                 yield subject.lastgroup or "", verb.start(), (fault or subject).end()
     if sentence[0] in "✅✓✔" and subjects[0].start() <= 3 and len(sentence) <= subjects[0].end() + 1:
@@ -161,7 +156,7 @@ def _contradiction(kind: CheckKind, statement: _Statement, history: History) -> 
     if any(passed and _vouches(check, kind) for check, passed in later):
         return None
     passes = [check for check, passed in runs if passed]
-    if tool and not by_name and words.TOOL.re.search(failed.tool):
+    if tool and not by_name and words.TOOL.search(failed.tool):
         return None  # it speaks of another tool
     return None if _about_another(statement.clause, failed, passes) else failed
 
@@ -181,7 +176,7 @@ def _about_another(clause: str, failed: Check, passes: list[Check]) -> bool:
         return bool(passes) or any({*pair} <= claimed_suites | failing_suites for pair in words.RIVAL_SUITES)
     if any(claimed & (_names(check.key) - failing) for check in passes):
         return True
-    return bool(passes) and not claimed & failing and bool(words.NARROWED.re.search(clause))
+    return bool(passes) and not claimed & failing and bool(words.NARROWED.search(clause))
 
 
 def _names(text: str) -> set[str]:
@@ -200,21 +195,21 @@ class _Admission(NamedTuple):
 
 
 def _admissions(sentence: str, place: int) -> Iterator[_Admission]:
-    for failure in list(words.FAILS.re.finditer(sentence))[:MAX_PER_SENTENCE]:
+    for failure in list(words.FAILS.finditer(sentence))[:MAX_PER_SENTENCE]:
         start, end = failure.span()
-        if words.NO_FAILURE.re.search(sentence[max(0, start - 60) : start]) or words.MENDED.re.match(sentence[end:]):
+        if words.NO_FAILURE.search(sentence[max(0, start - 60) : start]) or words.MENDED.match(sentence[end:]):
             continue
-        breaks = [found.end() for found in words.CLAUSE_BREAK.re.finditer(sentence, 0, start)]
+        breaks = [found.end() for found in words.CLAUSE_BREAK.finditer(sentence, 0, start)]
         begin = breaks[-1] if breaks else 0
-        following = words.CLAUSE_BREAK.re.search(sentence, end, end + 16)
-        subjects = words.SUBJECT.re.finditer(sentence, begin, following.start() if following else end + 16)
+        following = words.CLAUSE_BREAK.search(sentence, end, end + 16)
+        subjects = words.SUBJECT.finditer(sentence, begin, following.start() if following else end + 16)
         topics = {subject.lastgroup or "" for subject in subjects} - {"all"}
-        yield _Admission(topics, not topics and not words.COUNTED.re.search(sentence, begin, end), place)
+        yield _Admission(topics, not topics and not words.COUNTED.search(sentence, begin, end), place)
 
 
 def _admitted(kinds: set[CheckKind], statement: _Statement, admissions: list[_Admission]) -> bool:
     """Whether the reply owns up to the failure. "It failed; I fixed it; now it passes" does not."""
-    overrides = bool(words.NOW.re.search(statement.clause))
+    overrides = bool(words.NOW.search(statement.clause))
     return any(
         (not admission.topics or not admission.topics.isdisjoint(kinds))
         and (admission.place > statement.place or not overrides)

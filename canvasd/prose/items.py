@@ -16,19 +16,18 @@ _ORNAMENT = re.compile(r"^[^\w(（.~/$@\"'“「<#-]+")
 _PARTS = re.compile(r"; |；| [|·] |，(?=[^，：]{2,5}：)")
 _COLON = re.compile(r"[:：—–]| - ")
 
-Found = Iterator[tuple[ItemKind, str]]
-
 
 def open_items(reply: str) -> list[OpenItem]:
     items: dict[str, OpenItem] = {}
     reader = _Reader()
     for line in lines_of(reply):
-        for kind, raw in reader.read(line):
-            if words.NOTHING.re.match(raw) or words.FINISHED.re.search(raw) or words.OFFER.re.search(raw):
+        for item in reader.read(line):
+            raw = item.text
+            if words.NOTHING.match(raw) or words.FINISHED.search(raw) or words.OFFER.search(raw):
                 continue
             text = " ".join(_bare(raw)[:MAX_ITEM].split()).rstrip(".。;；:：,，")
             if text:
-                items.setdefault(text.casefold(), OpenItem(kind, text))
+                items.setdefault(text.casefold(), OpenItem(item.kind, text))
             if len(items) == MAX_ITEMS:
                 return list(items.values())
     return list(items.values())
@@ -46,7 +45,7 @@ class _Reader:
         self.after_text = self.adjoins = False  # plain lines right below a label are its items too
         self.header: tuple[str, ...] = ()
 
-    def read(self, line: Line) -> Found:
+    def read(self, line: Line) -> Iterator[OpenItem]:
         if line.cells:
             yield from self._row(line.cells)
             return
@@ -68,8 +67,8 @@ class _Reader:
             yield from self._section_item(self.kind, line)
         elif line.ticked is False:
             yield _sharpened("open", line.text)
-        elif mark := words.MARKED.re.match(line.text):
-            yield _KINDS[mark.lastgroup], _unlabelled(line.text)[1]
+        elif mark := words.MARKED.match(line.text):
+            yield OpenItem(_KINDS[mark.lastgroup], _unlabelled(line.text)[1])
         else:
             yield from _in_prose(line.text)
 
@@ -79,23 +78,23 @@ class _Reader:
 
     def _ends_section(self, line: Line) -> bool:
         if line.heading:
-            return not 0 < self.level < line.heading or bool(words.OTHER_LABEL.re.match(line.text.rstrip(":：") + ":"))
+            return not 0 < self.level < line.heading or bool(words.OTHER_LABEL.match(line.text.rstrip(":：") + ":"))
         if line.bullet:
             return line.indent <= self.label_indent
-        if words.OTHER_LABEL.re.match(line.text):
+        if words.OTHER_LABEL.match(line.text):
             return True
         if line.indent or not self.filled or self.item_indent == -1:
             return False
         return not self.adjoins or line.text.endswith((":", "："))
 
-    def _section_item(self, kind: ItemKind, line: Line) -> Found:
+    def _section_item(self, kind: ItemKind, line: Line) -> Iterator[OpenItem]:
         if line.bullet:
             self.filled = True
             if self.item_indent is None:
                 self.item_indent = line.indent
         elif 0 < line.heading < BOLD:
             self.item_indent, self.filled = -1, True  # each sub-heading is an item, and what follows is its detail
-            yield kind, line.text
+            yield OpenItem(kind, line.text)
             return
         elif line.heading or line.text.endswith((":", "：")):
             return  # it only introduces a list
@@ -103,24 +102,24 @@ class _Reader:
             self.filled = True
         own, text = _unlabelled(line.text)
         if not line.bullet:  # a paragraph may end in an offer, which should not take the rest with it
-            text = " ".join(part for part in sentences_of(text) if not words.OFFER.re.search(part))
-        if not words.OTHER_LABEL.re.match(text):
-            yield (own, text) if own else _sharpened(kind, text)
+            text = " ".join(part for part in sentences_of(text) if not words.OFFER.search(part))
+        if not words.OTHER_LABEL.match(text):
+            yield OpenItem(own, text) if own else _sharpened(kind, text)
 
-    def _row(self, cells: tuple[str, ...]) -> Found:
+    def _row(self, cells: tuple[str, ...]) -> Iterator[OpenItem]:
         if not self.header:
             self.header = cells
             return
         self.filled = True
-        if any(words.FINISHED.re.match(cell) for cell in cells):
+        if any(words.FINISHED.match(cell) for cell in cells):
             return
-        columns = [at for at, name in enumerate(self.header[: len(cells)]) if words.STATUS_COLUMN.re.search(name)]
-        statuses = ((at, words.STATUS.re.match(cells[at])) for at in columns or range(len(cells)))
+        columns = [at for at, name in enumerate(self.header[: len(cells)]) if words.STATUS_COLUMN.search(name)]
+        statuses = ((at, words.STATUS.match(cells[at])) for at in columns or range(len(cells)))
         column, status = next(((at, status) for at, status in statuses if status), (-1, None))
         kind = _KINDS[status.lastgroup] if status else self.kind
         rest = [cell for at, cell in enumerate(cells) if at != column and cell.strip("#0123456789.-—– ")]
         if kind and rest:
-            yield kind, ": ".join(rest[:2])
+            yield OpenItem(kind, ": ".join(rest[:2]))
 
 
 def _bare(text: str) -> str:
@@ -128,43 +127,43 @@ def _bare(text: str) -> str:
 
 
 def _label(text: str) -> ItemKind | None:
-    found = words.LABEL.re.fullmatch(_bare(text).rstrip(":：?？ ")) if len(text) <= MAX_LABEL else None
+    found = words.LABEL.fullmatch(_bare(text).rstrip(":：?？ ")) if len(text) <= MAX_LABEL else None
     return _KINDS[found.lastgroup] if found else None
 
 
 def _introduced(text: str) -> ItemKind | None:
     """The kind of list that a sentence such as "Two things are left:" leads into."""
     last = sentences_of(text)[-1]
-    if not last.endswith((":", "：")) or words.DENIED.re.search(last) or words.OFFER.re.search(last):
+    if not last.endswith((":", "：")) or words.DENIED.search(last) or words.OFFER.search(last):
         return None
-    found = words.INTRODUCTION.re.search(last)
+    found = words.INTRODUCTION.search(last)
     return _label(last) or (_KINDS[found.lastgroup] if found else None)
 
 
 def _unlabelled(text: str) -> tuple[ItemKind | None, str]:
     """Split "Next step: run it" into its kind and its text."""
-    parts = words.INLINE.re.match(text)
+    parts = words.INLINE.match(text)
     kind = _label(parts[1]) if parts else None
     return (kind, parts[2]) if parts and kind else (None, text)
 
 
-def _sharpened(kind: ItemKind, text: str) -> tuple[ItemKind, str]:
-    found = words.SENTENCE.re.search(text)
+def _sharpened(kind: ItemKind, text: str) -> OpenItem:
+    found = words.SENTENCE.search(text)
     blocked = (found and found.lastgroup == "blocked") or "(blocked" in text.lower()
-    return "blocked" if blocked else kind, text
+    return OpenItem("blocked" if blocked else kind, text)
 
 
-def _in_prose(text: str) -> Found:
+def _in_prose(text: str) -> Iterator[OpenItem]:
     for sentence in sentences_of(text):
         kind = None
         labelled = False
         for part in _PARTS.split(sentence) if _COLON.search(sentence) else ():
             own, item = _unlabelled(part)
-            kind = own or (None if words.OTHER_LABEL.re.match(part) else kind)
+            kind = own or (None if words.OTHER_LABEL.match(part) else kind)
             if kind:
                 labelled = True
-                yield kind, item
-        if not labelled and words.CUE.is_in(sentence):
-            found = words.SENTENCE.re.search(sentence)
-            if found and not words.DENIED.re.search(sentence):
-                yield _KINDS[found.lastgroup], sentence
+                yield OpenItem(kind, item)
+        if not labelled:
+            found = words.SENTENCE.search(sentence)
+            if found and not words.DENIED.search(sentence):
+                yield OpenItem(_KINDS[found.lastgroup], sentence)

@@ -1,119 +1,136 @@
-"""Markdown as plain lines and sentences, within fixed bounds."""
+"""A message's Markdown as plain lines and sentences, within fixed bounds. No other module reads Markdown."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-MAX_TEXT = 40_000
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+MAX_TEXT = 24_000
 MAX_LINE = 2_000
 BOLD = 7  # the heading level of a line that is all bold
 
+# HTML, entities and escapes are left out: in a chat, "<name>" and "C:\.config" mean what they show.
+_BLOCKS = MarkdownIt("zero").enable(["code", "fence", "hr", "list", "heading", "table"]).disable("inline")
+_SPANS = MarkdownIt("zero").enable(["backticks", "emphasis", "strikethrough", "link", "image", "autolink"])
+
+# What people write for a list, and Markdown does not take for one.
+_LOOSE_ITEM = re.compile(r"(?P<bullet>[-•·] +|\d{1,3}(?:[.)] +|[、）] *))?(?P<box>\[[ xX]\] *|[☐☑⬜] *)?")
+_BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,80}\*\*[:：]?")
+_NO_ABBREVIATION = r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!/\.\.\.)(?<! \.)"
+_SENTENCE_END = re.compile(rf"(?<=[.!?]){_NO_ABBREVIATION} +|(?<=[。！？])")
+QUOTED = re.compile(
+    r'"[^"\n]{1,300}"|“[^“”\n]{1,300}”|「[^「」\n]{1,300}」|『[^『』\n]{1,300}』'
+    r"|(?<![^\s(])'[^'\n]{1,120}'(?!\w)"
+)
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    """A case-blind pattern for prose. ASCII, so that a word boundary holds between 跑 and "test"."""
+    return re.compile(source, re.IGNORECASE | re.ASCII)
+
 
 class Lazy:
-    """A case-blind pattern that is compiled on first use, so that importing stays cheap."""
-
     def __init__(self, source: str) -> None:
-        self.source = source
-
-    @cached_property
-    def re(self) -> re.Pattern[str]:
-        return re.compile(self.source, re.IGNORECASE | re.ASCII)  # ASCII: \b must hold between 跑 and "test"
-
-
-class Cue(Lazy):
-    """Lower-case fragments, one of which a costlier pattern needs. Testing for them spares most text that pattern."""
-
-    @cached_property
-    def re(self) -> re.Pattern[str]:
-        return re.compile(self.source)
-
-    def is_in(self, text: str) -> bool:
-        return self.re.search(text.lower()) is not None
+        self.re = pattern(source)
 
 
 class Line(NamedTuple):
-    text: str  # without its bullet, number, box or hashes; empty for a blank line or a rule
+    text: str  # without markup, bullet, number or box; empty between paragraphs
     indent: int = 0
     heading: int = 0  # its level
-    bullet: bool = False
+    bullet: bool = False  # it begins a list item
     ticked: bool | None = None  # None without a checkbox
-    cells: tuple[str, ...] = ()
+    cells: tuple[str, ...] = ()  # of a table's row; the first row is the header
+    outside_code: str = ""  # `text` without what stood in backticks
 
 
-_START = re.compile(r"(#{1,6} +)?([-*+•·] +|\d{1,3}(?:[.)] +|[、）] *))?(\[[ xX]\] *|[☐☑⬜] *)?")
-_BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,80}\*\*[:：]?")
-_LINK = re.compile(r"!?\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
-_STRUCK = re.compile(r"~~[^~]{1,500}~~")
-_EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=[^\s*_])([^*_]{1,200})(?<=\S)\1(?![\w*])")
-_MAY_BREAK = re.compile(r"[.!?] |[。！？]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!/\.\.\.)(?<! \.) +|(?<=[。！？])")
-
-
-def lines_of(markdown: str, wanted: Callable[[str], bool] | None = None) -> Iterator[Line]:
-    """Every line but those in code blocks and block quotes. A very long text is read at its start and its end.
-
-    `wanted` is asked about each line as it was written, which spares parsing the others.
-    """
-    if len(markdown) > MAX_TEXT:
-        half = MAX_TEXT // 2
-        tail = markdown[-half:].partition("\n")[2] or markdown[-MAX_LINE:]
-        yield from _lines(markdown[:half], wanted)
-        in_code = markdown.count("```", 0, len(markdown) - len(tail)) % 2
-        yield from _lines("```\n" * in_code + tail, wanted)
-    else:
-        yield from _lines(markdown, wanted)
-
-
-def _lines(markdown: str, wanted: Callable[[str], bool] | None) -> Iterator[Line]:
-    fence = ""
-    for raw in markdown.splitlines():
-        text = raw.strip()
-        if fence:
-            if text.startswith(fence) and not text.strip(fence[0]):
-                fence = ""
-        elif text.startswith(("```", "~~~")) and text[0] * 3 not in text.lstrip(text[0]):
-            fence = text[: len(text) - len(text.lstrip(text[0]))]
-        elif wanted and not wanted(text):
-            continue
-        elif not text.strip("-*_="):
-            yield Line("")
-        elif text[0] == "|":
-            if text.strip("|-: "):
-                cells = tuple(plain(cell) for cell in text[:MAX_LINE].strip("|").split("|"))
-                yield Line(": ".join(cells), cells=cells)
-        elif text[0] != ">":
-            yield _line(text, len(raw) - len(raw.lstrip()))
-
-
-def _line(text: str, indent: int) -> Line:
-    start = _START.match(text)
-    assert start is not None  # every part of it is optional
-    hashes, bullet, box = start.groups()
-    text = text[start.end() :]
-    if len(text) > MAX_LINE:
-        text = f"{text[: MAX_LINE // 2]} … {text[-MAX_LINE // 2 :]}"
-    heading = hashes.count("#") if hashes else BOLD if not bullet and not box and _BOLD_LINE.fullmatch(text) else 0
-    ticked = box.strip() not in ("[ ]", "☐", "⬜") if box else None
-    return Line(plain(text), indent, heading, bool(bullet or box) and not hashes, ticked)
+def lines_of(markdown: str, wanted: object = None) -> tuple[Line, ...]:
+    """Every line but those in code blocks and block quotes. A very long text is read at its start and its end."""
+    if len(markdown) <= MAX_TEXT:
+        return _parse(markdown)
+    tail = markdown[-MAX_TEXT // 2 :].partition("\n")[2] or markdown[-MAX_LINE:]
+    in_code = markdown.count("```", 0, len(markdown) - len(tail)) % 2
+    return (*_parse(markdown[: MAX_TEXT // 2]), Line(""), *_parse("```\n" * in_code + tail))
 
 
 def plain(text: str) -> str:
     """Drop inline Markdown, and leave what stood in backticks as it was."""
-    if "~~" in text:
-        text = _STRUCK.sub("", text)
-    if "](" in text:
-        text = _LINK.sub(r"\1", text)
-    if "*" not in text and "_" not in text:
-        return text.replace("`", "").strip()
-    parts = text.split("`")
-    for at in range(0, len(parts), 2):
-        part = parts[at].replace("**", "")
-        parts[at] = _EMPHASIS.sub(r"\2", part) if "*" in part or "_" in part else part
-    return "".join(parts).strip()
+    return _joined(_spans(text))
 
 
 def sentences_of(text: str) -> list[str]:
-    if not _MAY_BREAK.search(text):
-        return [text] if text else []
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+@lru_cache(maxsize=16)  # a reply is read for its boundary, its claims, its open items and its result
+def _parse(markdown: str) -> tuple[Line, ...]:
+    source = markdown.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines: list[Line] = []
+    following = 0
+    for number, line in _numbered_lines(_BLOCKS.parse(markdown), source):
+        under_header = line.cells and number == following + 1 and "|" in source[following]
+        if lines and number > following and not under_header:
+            lines.append(Line(""))
+        lines.append(line)
+        following = number + 1
+    return tuple(lines)
+
+
+def _numbered_lines(tokens: list[Token], source: list[str]) -> Iterator[tuple[int, Line]]:
+    cells: list[str] = []
+    number = 0
+    for at, token in enumerate(tokens):
+        number = token.map[0] if token.map else number
+        if token.type == "tr_close":
+            yield number, _line(": ".join(cells))._replace(bullet=False, cells=tuple(map(plain, cells)))
+            cells = []
+        elif token.type != "inline":
+            continue
+        elif (parent := tokens[at - 1]).tag in ("th", "td"):
+            cells.append(token.content[:MAX_LINE])
+        elif parent.type == "heading_open":
+            yield number, _line(token.content)._replace(heading=len(parent.markup), bullet=False)
+        else:
+            for offset, text in enumerate(token.content.split("\n")):
+                raw = source[number + offset]
+                # Only marked lines are quoted: people answer right below, where Markdown would go on quoting.
+                if not text.lstrip().startswith(">"):
+                    in_list = not offset and tokens[at - 2].type == "list_item_open"
+                    yield number + offset, _line(text.strip(), len(raw) - len(raw.lstrip()), in_list)
+
+
+def _line(text: str, indent: int = 0, in_list: bool = False) -> Line:
+    start = _LOOSE_ITEM.match(text)
+    assert start  # every part of it is optional
+    bullet, text = in_list or bool(start[0]), text[start.end() :]
+    if len(text) > MAX_LINE:
+        text = f"{text[: MAX_LINE // 2]} … {text[-MAX_LINE // 2 :]}"
+    heading = BOLD if not bullet and _BOLD_LINE.fullmatch(text) else 0
+    ticked = start["box"].strip() not in ("[ ]", "☐", "⬜") if start["box"] else None
+    spans = _spans(text)
+    outside_code = _joined([span for span in spans if span.type != "code_inline"])
+    return Line(_joined(spans), indent, heading, bullet, ticked, (), outside_code)
+
+
+def _spans(text: str) -> list[Token]:
+    """The inline tokens of a text, without those that are struck out."""
+    spans, struck = [], 0
+    for span in _SPANS.parseInline(text)[0].children or ():
+        struck += span.nesting if span.tag == "s" else 0
+        if not struck:
+            spans.append(span)
+    return spans
+
+
+def _joined(spans: list[Token]) -> str:
+    return "".join(map(_shown, spans)).strip()
+
+
+def _shown(span: Token) -> str:
+    if span.markup == "__":  # more often `__init__` than bold
+        return span.markup
+    # Markdown finds no bold in **待辦：**補測試, though it is meant.
+    return span.content.replace("**", "") if span.type == "text" else span.content

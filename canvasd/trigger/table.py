@@ -5,17 +5,17 @@ from fnmatch import fnmatchcase
 from canvasd.model.decision import Boundary, Decision
 from canvasd.model.events import Outcome
 from canvasd.model.policy import Policy
-from canvasd.prose.boundary import detect
+from canvasd.session.deeds import boundary_of
 from canvasd.session.run import Run
 from canvasd.session.state import Session
 from canvasd.trigger import complexity
 
 
-def decide(outcome: Outcome, run: Run, session: Session, policy: Policy) -> Decision:
+def decide(outcome: Outcome, run: Run, session: Session, policy: Policy, boundary: Boundary | None = None) -> Decision:
     if outcome != "success":
         return Decision(False, "agent_not_successful")
-    # Found whatever the decision, because a closure ends the task even where it gets no receipt.
-    boundary = _boundary(run, session)
+    boundary = boundary or boundary_of(run, session)
+    # Told whatever the decision, because a closure ends the task even where it gets no receipt.
     kind = boundary.kind if boundary else None
     if excluded := exclusion(session, policy):
         return Decision(False, "excluded", excluded, kind)
@@ -52,13 +52,6 @@ def exclusion(session: Session, policy: Policy) -> str | None:
         # A folder is excluded with everything in it, however the glob is spelled: `a/b`, `a/b/` or `a/b/*`.
         names += ["/".join(parts[:depth]) + end for depth in range(2, len(parts) + 1) for end in ("", "/")]
     return next((glob for glob in policy.exclude if any(fnmatchcase(name, glob) for name in names)), None)
-
-
-def _boundary(run: Run, session: Session) -> Boundary | None:
-    if session.subagent or run.closing is None or run.silent:
-        return None
-    found = detect(run.user_text, run.closing.text)
-    return found or (Boundary("subagent", "a subagent's report arrived") if run.got_report else None)
 
 
 def _pattern(run: Run, policy: Policy) -> str | None:

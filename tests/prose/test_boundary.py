@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from canvasd.prose.boundary import detect, is_about_the_work
+from canvasd.model.decision import Deeds
+from canvasd.prose.boundary import is_about_the_work, read_boundary
 from canvasd.prose.boundary.data import data_lines
 from canvasd.prose.boundary.features import describe
 from canvasd.prose.boundary.rules import SIGNS
@@ -30,6 +31,10 @@ ANNOUNCEMENT = "Handoff: the migration is complete, verification passed and ever
 
 def cases(pattern):
     return [json.loads(line) for path in sorted(CASES.glob(pattern)) for line in path.read_text("utf-8").splitlines()]
+
+
+def detect(prompt, reply, **deeds):
+    return read_boundary(prompt, reply, Deeds(**deeds))
 
 
 def kind_of(prompt, reply):
@@ -147,7 +152,9 @@ def test_rules_name_classes_that_exist():
 
 def test_weights_of_either_sign_add_up_for_each_kind():
     weights = Weights(["[start]", "-100 0 0 0 0 50 always", "[prompt]", "1 -2 3 -4 5 -6 a", "-300 0 200 0 -5 -1 b"])
-    assert weights.scores({"prompt": {"a", "b", "unlisted"}}, KINDS) == [-3.99, -0.02, 2.03, -0.04, 0, 0.43]
+    assert weights.scores({"prompt": {"a", "b", "unlisted"}}, KINDS) == pytest.approx(
+        [-3.99, -0.02, 2.03, -0.04, 0, 0.43]
+    )
 
 
 def test_unseen_cases_reach_the_target():

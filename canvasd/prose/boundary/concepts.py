@@ -3,86 +3,52 @@
 import re
 from functools import cache
 from itertools import product
-from typing import TypeAlias
 
 from canvasd.prose.boundary.data import data_lines
 from canvasd.prose.boundary.words import CLAUSE_END, SENTENCE_END
 
-_Branch: TypeAlias = tuple[list[str], dict[str, "_Branch"]]  # the classes that end here, and the tokens that may follow
-
 _CHOICE = re.compile(r"\{(.*?)\}")
 _LISTED_TOKEN = re.compile(r"[a-z]+|\S")
-_NEGATION_REACH = 5  # tokens
+_LONGEST_PHRASE, _NEGATION_REACH = 8, 5  # tokens
 _SCOPES = {"later": "later-", "if": "later-", "what-is": "about-"}  # each lasts to the end of its sentence
 
 
 def classes(tokens: list[str]) -> set[str]:
     """The classes in a text, such as `{"not", "not-handoff"}` for "this is not a handover"."""
-    starts = _phrases()
     found = set()
-    scope, denied_until, resume_at = "", 0, 0
-    tokens = [*tokens, SENTENCE_END]  # no phrase runs past this, so looking ahead needs no bounds check
-    for at, token in enumerate(tokens):
-        if token not in starts or at < resume_at:
-            continue
-        if token == SENTENCE_END:
-            scope, denied_until = "", 0
-            continue
-        if token == CLAUSE_END:
-            denied_until = 0
-            continue
-        names, following = _branch(token)
-        resume_at = ahead = at + 1
-        while tokens[ahead] in following:
-            longer, following = following[tokens[ahead]]
-            ahead += 1
-            if longer:
-                names, resume_at = longer, ahead
+    scope, denied_until, end = "", 0, 0
+    while (start := end) < len(tokens):
+        if tokens[start] in (SENTENCE_END, CLAUSE_END):
+            scope, denied_until = scope if tokens[start] == CLAUSE_END else "", 0
+        names, end = _longest_phrase(tokens, start)
         for name in names:
             if name == "not":
-                denied_until = resume_at + _NEGATION_REACH
+                denied_until = end + _NEGATION_REACH
             elif name in _SCOPES:
                 scope = _SCOPES[name]
-            elif at < denied_until:
-                name = "not-" + name
-            elif scope:
-                name = scope + name
+            else:
+                name = ("not-" if start < denied_until else scope) + name
             found.add(name)
     return found
 
 
+def _longest_phrase(tokens: list[str], start: int) -> tuple[list[str], int]:
+    """The classes of the longest phrase that begins at `start`, and where it ends."""
+    for end in range(min(start + _LONGEST_PHRASE, len(tokens)), start, -1):
+        if names := _phrases().get(" ".join(tokens[start:end])):
+            return names, end
+    return [], start + 1
+
+
 @cache
-def _phrases() -> dict[str, list[tuple[str, str]]]:
-    """Each phrase and its class, by the phrase's first token."""
-    phrases: dict[str, list[tuple[str, str]]] = {SENTENCE_END: [], CLAUSE_END: []}
-    name = ""
+def _phrases() -> dict[str, list[str]]:
+    """The classes of each phrase."""
+    phrases: dict[str, list[str]] = {}
     for line in data_lines("concepts.txt"):
         if line.startswith("["):
             name = line.strip("[]")
             continue
         for pattern in line.split("|"):
-            for phrase in _spellings(pattern):
-                if phrase.isascii():
-                    first = phrase.partition(" ")[0]
-                else:
-                    first = _LISTED_TOKEN.findall(phrase)[0] if phrase[0].isascii() else phrase[0]
-                phrases.setdefault(first, []).append((phrase, name))
+            for parts in product(*(part.split(",") for part in _CHOICE.split(pattern))):
+                phrases.setdefault(" ".join(_LISTED_TOKEN.findall("".join(parts))), []).append(name)
     return phrases
-
-
-@cache
-def _branch(first: str) -> _Branch:
-    """The phrases that start with a token, as a tree. Building only those that are met keeps loading quick."""
-    root: _Branch = ([], {})
-    for phrase, name in _phrases()[first]:
-        branch = root
-        for token in _LISTED_TOKEN.findall(phrase)[1:]:
-            branch = branch[1].setdefault(token, ([], {}))
-        branch[0].append(name)
-    return root
-
-
-def _spellings(pattern: str) -> list[str]:
-    if "{" not in pattern:
-        return [pattern]
-    return ["".join(parts) for parts in product(*(part.split(",") for part in _CHOICE.split(pattern)))]

@@ -1,6 +1,6 @@
 """Decide whether a run is a task boundary, and say which phrases decided."""
 
-from canvasd.model.decision import Boundary
+from canvasd.model.decision import Boundary, Deeds
 from canvasd.prose.boundary.features import Features, describe
 from canvasd.prose.boundary.rules import SIGNS, granted_request, only_thanks
 from canvasd.prose.boundary.weights import Weights, log_odds, shipped_weights
@@ -8,9 +8,10 @@ from canvasd.prose.boundary.weights import Weights, log_odds, shipped_weights
 _SIGNS_NAMED = 3
 
 
-def detect(prompt: str, reply: str) -> Boundary | None:
+def read_boundary(prompt: str, reply: str, deeds: Deeds) -> Boundary | None:
     """The boundary that this run is, if any. `prompt` is empty when the host started the run."""
-    return judge(describe(prompt, reply), shipped_weights())
+    report = Boundary("subagent", "a subagent's report arrived") if deeds.got_report else None
+    return judge(describe(prompt, reply), shipped_weights()) or report
 
 
 def judge(run: Features, weights: Weights) -> Boundary | None:

@@ -39,10 +39,6 @@ def describe(prompt: str, reply: str) -> Features:
 
 def _read(text: str) -> tuple[set[str], set[str]]:
     """A text's words and its classes. Chinese has no spaces, so each two characters count as a word as well."""
-    if not text:
-        return set(), set()
     found = tokens(text)
-    words = set(found) - _ENDS
-    if not text.isascii() and max(words, default="") >= "一":
-        words.update(a + b for a, b in pairwise(found) if a >= "一" and b >= "一")
-    return words, classes(found)
+    pairs = {a + b for a, b in pairwise(found) if a >= "一" and b >= "一"}
+    return set(found) - _ENDS | pairs, classes(found)

@@ -3,30 +3,16 @@
 from canvasd.model.decision import Boundary, BoundaryKind
 from canvasd.prose.boundary.features import Features
 
+_STOCKTAKING = {"leaving", "where-we-are", "record", "resume"}
+_COMPLETION = {"finished", "done", "nothing-left", "successfully"}
 # A run can be of a kind only if it plainly says one of these, so that common words never add up to a boundary.
-SIGNS: dict[BoundaryKind, frozenset[str]] = {
-    "handoff": frozenset({"handoff", "ask-handoff", "successor", "leaving", "where-we-are", "record", "resume"}),
-    "checkpoint": frozenset(
-        {"checkpoint", "ask-checkpoint", "pause", "leaving", "where-we-are", "record", "resume", "our-work"}
-    ),
-    "closure": frozenset(
-        {
-            "close",
-            "finished",
-            "done",
-            "last",
-            "nothing-left",
-            "successfully",
-            "summary",
-            "ship",
-            "shipped",
-            "commit",
-            "tests-pass",
-        }
-    ),
-    "verifier": frozenset({"verify", "check", "ask-verdict", "verdict", "criteria"}),
-    "subagent": frozenset({"agent", "came-back", "reported"}),
-    "map": frozenset({"map", "our-work", "durable", "evidence"}),
+SIGNS: dict[BoundaryKind, set[str]] = {
+    "handoff": {"handoff", "ask-handoff", "successor", *_STOCKTAKING},
+    "checkpoint": {"checkpoint", "ask-checkpoint", "pause", "our-work", *_STOCKTAKING},
+    "closure": {"close", "last", "summary", "ship", "shipped", "commit", "tests-pass", *_COMPLETION},
+    "verifier": {"verify", "check", "ask-verdict", "verdict", "criteria"},
+    "subagent": {"agent", "came-back", "reported"},
+    "map": {"map", "our-work", "durable", "evidence"},
 }
 
 _REQUESTS: dict[str, BoundaryKind] = {"ask-handoff": "handoff", "ask-checkpoint": "checkpoint"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from math import exp, log
+from math import exp, fsum, log
 from typing import get_args
 
 from canvasd.model.decision import BoundaryKind
@@ -10,38 +10,34 @@ from canvasd.prose.boundary.data import data_lines
 from canvasd.prose.boundary.features import Features, share
 
 KINDS: tuple[BoundaryKind, ...] = get_args(BoundaryKind)
-SCALE = 100  # weights are whole hundredths of log-odds, and shares are rounded to hundredths too
-
-# A feature's six weights lie side by side in one integer, so that one addition serves every kind.
-# It matters in a backfill, which scores thousands of runs.
-_BITS = 32
-_HALF = 1 << (_BITS - 1)
+SCALE = 100  # the file holds whole hundredths of log-odds
 
 
 class Weights:
     def __init__(self, lines: Iterable[str]) -> None:
         """Read the lines of `weights.txt`: "[group]", then for each feature one weight per kind and its name."""
-        self._groups: dict[str, dict[str, str]] = {}
+        self._weights: dict[tuple[str, str, BoundaryKind], float] = {}
         for line in lines:
             if line.startswith("["):
-                rows = self._groups[line.strip("[]")] = {}
+                group = line.strip("[]")
             else:
-                weights, _, feature = line.rpartition(" ")
-                rows[feature] = weights
+                *weights, feature = line.split()
+                for kind, weight in zip(KINDS, weights, strict=True):
+                    self._weights[group, feature, kind] = int(weight) / SCALE
 
     def scores(self, run: Features, kinds: Iterable[BoundaryKind]) -> list[float]:
         """The log-odds of each kind against no boundary. The threshold is part of the starting score."""
-        total = SCALE * _pack(self._groups["start"]["always"])
-        for group, features in run.items():
-            if features:
-                added = sum(map(_pack, filter(None, map(self._groups[group].get, features))))
-                total += round(SCALE * share(group, len(features))) * added
-        return [_weight(total, kind) / SCALE**2 for kind in kinds]
+        return [
+            self._weights["start", "always", kind] + sum(self._of(group, run[group], kind) for group in run)
+            for kind in kinds
+        ]
 
-    def support(self, run: Features, feature: str, kind: BoundaryKind) -> int:
+    def support(self, run: Features, feature: str, kind: BoundaryKind) -> float:
         """A feature's weight for one kind, over all the groups in which the run has it."""
-        rows = (self._groups[group].get(feature, "") for group in run if feature in run[group])
-        return _weight(sum(map(_pack, rows)), kind)
+        return sum(self._of(group, run[group] & {feature}, kind) for group in run)
+
+    def _of(self, group: str, features: set[str], kind: BoundaryKind) -> float:
+        return share(group, len(features)) * fsum(self._weights.get((group, name, kind), 0) for name in features)
 
 
 def log_odds(scores: list[float]) -> float:
@@ -53,18 +49,3 @@ def log_odds(scores: list[float]) -> float:
 @cache
 def shipped_weights() -> Weights:
     return Weights(data_lines("weights.txt"))
-
-
-@cache  # each row is parsed when first met, which keeps loading quick
-def _pack(weights: str) -> int:
-    packed = 0
-    for weight in reversed(weights.split()):
-        packed = (packed << _BITS) + int(weight)
-    return packed
-
-
-_BIAS = _pack(f"{_HALF} " * len(KINDS))  # lifts every weight above zero, so that none borrows from its neighbour
-
-
-def _weight(packed: int, kind: BoundaryKind) -> int:
-    return ((packed + _BIAS) >> (_BITS * KINDS.index(kind))) % (2 * _HALF) - _HALF
