@@ -56,6 +56,7 @@ class Account(Struct, kw_only=True):
     resume: str | None = None  # the command that reopens the session
     subagent: bool = False
     outcome: Outcome = "success"  # of its last run
+    boundary: str | None = None  # the kind of boundary at which it stands, if any
     state: TaskState = "done"
     title: str = ""
     result: str = ""

@@ -31,7 +31,7 @@ class Receipt(Account, kw_only=True):
     previous: str | None = None
     supersedes: str | None = None
     counts: Counts = field(default_factory=Counts)
-    locators: dict[str, list[Locator]] = {}  # by node id
+    locators: dict[str, list[Locator]] = field(default_factory=dict)  # by node id
 
     @property
     def has_account(self) -> bool:

@@ -1,22 +1,28 @@
-"""A decided run as the documents of its receipt."""
+"""A decided run as its receipt."""
 
 import re
 from collections.abc import Container
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
-from canvasd.hosts.base import Host
+import msgspec
+from msgspec import structs
+
+from canvasd.account.live import account_of
+from canvasd.model.account import Account, Finding, Links, Point, timestamp
 from canvasd.model.decision import Decision
 from canvasd.model.policy import Policy
-from canvasd.model.record import Locator
+from canvasd.model.receipt import FORMAT, Counts, Draft, Receipt, Trace, TraceMeta, Trigger, ref_of
 from canvasd.pipeline.follower import Ended, run_id
-from canvasd.receipts.layout import FORMAT, Draft, ref_of, timestamp
-from canvasd.session.state import Session
-from canvasd.trace.graph import Graph, Node
-from canvasd.trace.messages import message_graph
-from canvasd.trace.task_map import task_graph
+from canvasd.receipts import layout
+from canvasd.session.task import Task
+from canvasd.trace.messages import message_chain
+from canvasd.trace.sheet import Sheet
+from canvasd.trace.task_map import task_map
 
 _PLAIN_ID = re.compile(r"\w[\w.:-]{0,127}", re.ASCII)
+
+Pointing = TypeVar("Pointing", bound=Point | Finding)
 
 
 def superseded(ended: Ended, published: Container[str]) -> str | None:
@@ -32,83 +38,70 @@ def final_decision(ended: Ended, published: Container[str]) -> Decision:
     return ended.decision
 
 
-def compose(ended: Ended, policy: Policy, published: Container[str] = ()) -> Draft:
-    session, host, decision = ended.session, ended.stream.host, final_decision(ended, published)
-    graph = _graph(ended, policy)
-    with_excerpts = policy.evidence == "excerpt"
-    receipt = {
-        "format": FORMAT,
-        "id": ended.id,
-        "host": host.name,
-        "session_id": session.id,
-        "ended_at": timestamp(ended.ended_at),
-        "title": graph.title,
-        "cwd": project_of(session),
-        "branch": session.branch,
-        "resume": resume_command(host, session),
-        "trigger": {"reason": decision.reason, "matched": decision.matched, "boundary": decision.boundary},
-        "previous": session.previous,
-        "supersedes": superseded(ended, published),
-        "counts": graph.counts,
-        "findings": [
-            {"code": found.code, "node_id": found.node_id, "detail": found.detail} for found in graph.findings
-        ],
-        "locators": {node.id: [_locator(at) for at in node.locators] for node in graph.nodes},
-    }
-    trace = {
-        "task_id": graph.task_id,
-        "nodes": [_node(node, host.name, with_excerpts) for node in graph.nodes],
-        "edges": [list(edge) for edge in graph.edges],
-        "meta": {
-            "source": "canvasd",
-            "trace_mode": policy.trace_mode,
-            "host": host.name,
-            "session_id": session.id,
-            "session_key": session.key,
-            "messages": session.messages,
-            "closing": graph.closing,
-            "constraints": list(graph.constraints),
-        },
-    }
-    return Draft(receipt, trace, {node.id: node.excerpt for node in graph.nodes} if with_excerpts else {})
-
-
-def project_of(session: Session) -> str | None:
-    """Where the task began, if the agent has only gone into a sub-folder since."""
+def identity_of(ended: Ended) -> Account:
+    """An account that says only where and when a run ended."""
+    session, host = ended.session, ended.stream.host
     root, cwd = session.task_root, session.cwd
-    return root if root and cwd and cwd.startswith(root.rstrip("/") + "/") else cwd
+    # People paste the resume command into a shell, so an id that is more than a plain word gets none.
+    resumable = not session.subagent and _PLAIN_ID.fullmatch(session.id)
+    return Account(
+        id=ended.id,
+        host=host.name,
+        session_id=session.id,
+        ended_at=timestamp(ended.ended_at),
+        cwd=root if root and cwd and cwd.startswith(root.rstrip("/") + "/") else cwd,
+        branch=session.branch,
+        resume=host.resume(session.id, session.key) if resumable else None,
+        subagent=session.subagent,
+        boundary=ended.decision.boundary,
+        links=Links(),
+    )
 
 
-def resume_command(host: Host, session: Session) -> str | None:
-    """People paste this into a shell, so an id that is more than a plain word gets none."""
-    return host.resume(session.id, session.key) if not session.subagent and _PLAIN_ID.fullmatch(session.id) else None
-
-
-def _graph(ended: Ended, policy: Policy) -> Graph:
+def draft_of(ended: Ended, policy: Policy, published: Container[str] = ()) -> Draft:
+    session, decision = ended.session, final_decision(ended, published)
+    assert session.task
+    account = account_of(session.task, identity_of(ended))
     if policy.trace_mode == "messages":
-        return message_graph(ended.session, policy)
-    assert ended.session.task
-    reply = ended.run.closing if ended.end.outcome == "success" and not ended.run.silent else None
-    return task_graph(ended.session.task, reply, ended.decision.boundary == "closure", policy)
+        draft = _draft(account, message_chain(session.recent, policy.max_label_chars), policy)
+    else:
+        draft = task_draft(session.task, account, policy)
+    receipt, meta = draft.receipt, draft.trace.meta
+    receipt.trigger = Trigger(decision.reason, decision.matched, decision.boundary)
+    receipt.previous, receipt.supersedes = session.previous, superseded(ended, published)
+    meta.trace_mode, meta.session_key, meta.messages = policy.trace_mode, session.key, session.messages
+    return draft
 
 
-def _node(node: Node, host: str, with_excerpts: bool) -> dict[str, Any]:
-    entry: dict[str, Any] = {"id": node.id, "kind": node.kind, "label": node.label, "state": node.state}
-    if node.summary:
-        entry["summary"] = node.summary
-    if node.count is not None:
-        entry["count"], entry["of"] = node.count, node.of
-    pointers = (f"artifact:{host}:sha256:{at.sha256[:16]}" for at in node.locators)
-    entry["refs"] = [ref_of(node.id)] if with_excerpts else list(dict.fromkeys(pointers))
-    return entry
+def task_draft(task: Task, account: Account, policy: Policy) -> Draft:
+    return _draft(account, task_map(task, account, policy), policy)
 
 
-def _locator(at: Locator) -> dict[str, Any]:
-    return {
-        "store": at.store,
-        "session": at.session,
-        "record_id": at.record_id,
-        "position": at.position,
-        "sha256": at.sha256,
-        "call_id": at.call_id,
-    }
+def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
+    def on_the_map(points: list[Pointing]) -> list[Pointing]:
+        ids = [sheet.shown_as(point.node_id) for point in points]
+        ids = [node_id if node_id in sheet.nodes else sheet.closing or "" for node_id in ids]
+        return [structs.replace(point, node_id=node_id) for point, node_id in zip(points, ids, strict=True)]
+
+    fields = structs.asdict(account)
+    for name in ("failing", "open", "blocked", "running", "done", "findings"):
+        fields[name] = on_the_map(fields[name])
+    counts = Counts(len(account.failing), len(account.open), len(account.blocked))
+    receipt = Receipt(**fields, format=FORMAT, counts=counts, locators=sheet.locators)
+
+    with_excerpts = policy.evidence == "excerpt"
+    for node in sheet.nodes.values():
+        pointers = (f"artifact:{account.host}:sha256:{at.sha256[:16]}" for at in sheet.locators[node.id])
+        node.refs = [ref_of(node.id)] if with_excerpts else list(dict.fromkeys(pointers))
+    if not with_excerpts:  # then no tool's output, and no more of a prompt than its label, is stored
+        receipt.failing = [structs.replace(failure, error="") for failure in receipt.failing]
+        receipt.last_prompt = None
+    meta = TraceMeta("canvasd", "task", account.host, account.session_id, None, 0, sheet.closing, account.decisions)
+    trace = Trace(task_id=account.task_id, nodes=list(sheet.nodes.values()), edges=sheet.edges, meta=meta)
+    return Draft(receipt, trace, sheet.excerpts if with_excerpts else {})
+
+
+def compose(ended: Ended, policy: Policy, published: Container[str] = ()) -> layout.Draft:
+    draft = draft_of(ended, policy, published)
+    receipt, trace = (msgspec.json.decode(msgspec.json.encode(part)) for part in (draft.receipt, draft.trace))
+    return layout.Draft(receipt, trace, draft.excerpts)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from canvasd.model.account import timestamp
 from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
 from canvasd.pipeline.follower import Ended
 from canvasd.pipeline.history import Troubles, past_runs
 from canvasd.pipeline.sources import FoundSession
-from canvasd.receipts.layout import timestamp
 
 
 def explain(

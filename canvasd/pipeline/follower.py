@@ -38,6 +38,11 @@ def run_id(host: str, anchor: str) -> str:
     return sha256(f"{host}\0{anchor}".encode("utf-8", "replace")).hexdigest()[:12]
 
 
+def bug_report(faults: list[str]) -> str:
+    kinds = ", ".join(sorted(set(faults)))
+    return f"canvasd raised {kinds} on this session. That is a bug in canvasd, not in the transcript; please report it"
+
+
 class Follower:
     def __init__(self, stream: Stream, policy: Policy, *, list_tools: bool = False) -> None:
         self.stream = stream
@@ -112,11 +117,10 @@ class Follower:
         return SessionFold(session, self.policy, is_about_the_work, list_tools=self._list_tools)
 
     def _fault(self, error: Exception) -> None:
-        """A record that trips our own code is counted like any other that cannot be read."""
-        self.reader.health.count_unreadable()
+        """Only its kind is kept, since an exception's message may quote the transcript."""
         self.faults.append(type(error).__name__)
         if len(self.faults) >= MAX_FAULTS:
-            raise StoreError(f"reading it keeps failing with {type(error).__name__}; please report this") from error
+            raise StoreError(bug_report(self.faults)) from error
 
 
 def _modified(path: str) -> float:

@@ -7,14 +7,14 @@ from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.policy import Policy
 from canvasd.model.record import Health
-from canvasd.pipeline.follower import Ended, Follower
+from canvasd.pipeline.follower import MAX_FAULTS, Ended, Follower, bug_report
 from canvasd.pipeline.sources import describe_error
 from canvasd.stores.paths import printable
 
 
 @dataclass(slots=True)
 class Troubles:
-    problems: list[str] = field(default_factory=list)  # a whole session could not be read
+    problems: list[str] = field(default_factory=list)  # a whole session could not be read, or tripped our own code
     warnings: list[str] = field(default_factory=list)  # some records could not
 
 
@@ -27,8 +27,11 @@ def past_runs(stream: Stream, policy: Policy, troubles: Troubles, *, list_tools:
         return
     except (OSError, StoreError) as error:
         troubles.problems.append(describe_error(stream.path, error))
+    name = printable(stream.path) + (f", session {stream.session}" if stream.session else "")
+    if 0 < len(follower.faults) < MAX_FAULTS:
+        troubles.problems.append(f"{name}: {bug_report(follower.faults)}")
     if warning := health_warning(follower.reader.health):
-        troubles.warnings.append(f"{printable(stream.path)}: {warning}")
+        troubles.warnings.append(f"{name}: {warning}")
 
 
 def health_warning(health: Health) -> str | None:

@@ -3,7 +3,6 @@
 A snapshot is a cache. One that does not fit is dropped and the session read again, which changes no receipt.
 """
 
-from dataclasses import replace
 from hashlib import sha256
 
 import msgspec
@@ -19,7 +18,9 @@ LAYOUT = 2  # raise this when a reader or the session changes what its saved fie
 
 def flavour_of(policy: Policy) -> str:
     """Snapshots can be used only under the settings and the release that made them."""
-    relevant = replace(policy, settle_ms=0, builder=None, evidence="excerpt", max_label_chars=0)
+    # The rest decides only which runs to write from now on, or how to draw them.
+    patterns = bool(policy.trigger_patterns or policy.extra_trigger_patterns)
+    relevant = (policy.exclude, policy.redact_patterns, policy.trace_mode, policy.max_nodes, patterns)
     return sha256(ascii((LAYOUT, __version__, relevant)).encode()).hexdigest()[:16]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from canvasd import prose
 from canvasd.model import events
-from canvasd.model.cut import EXCERPT_BYTES, cut_middle
+from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_middle
 from canvasd.model.decision import Decision
 from canvasd.model.events import Event, Outcome
 from canvasd.model.policy import Policy
@@ -14,6 +14,7 @@ from canvasd.session.calls import Calls
 from canvasd.session.run import MAX_TEXTS, Message, Run, Tally, ToolUse
 from canvasd.session.scrub import MAX_MESSAGE, Scrubber, headline
 from canvasd.session.state import Session
+from canvasd.session.talk import Ending
 from canvasd.session.task import Item, Kind, Task, node_id
 from canvasd.session.work import Work
 
@@ -80,9 +81,12 @@ class SessionFold:
         self.flush()
         self._calls.end_run(run, over=outcome != "running")
         closing = run.closing if outcome == "success" and not run.silent else None
+        if closing or (outcome != "success" and (run.prompt or run.reply or task.worked_in_last_run())):
+            task.talk.ending = Ending(outcome, waiting_for=run.waiting_for)
         if closing:
             reply = self._message_item("reply", closing.text, closing.at)
             task.put(reply.id, reply)
+            task.talk.ending.reply, task.talk.ending.reply_id = cut_middle(closing.text + "\n", CLOSING_BYTES), reply.id
         elif outcome in _NOTES and run.prompt and (request := task.items.get(task.request)):
             request.state, request.note = "skipped", _NOTES[outcome]
         if closing or run.prompt:  # heartbeats do not keep a task alive
@@ -96,6 +100,8 @@ class SessionFold:
         session.former_task = None
         if task and former and decision.boundary in ("handoff", "checkpoint") and task.is_slight():
             former.absorb(task)
+            former.talk.ending = task.talk.ending
+            former.talk.rule([rule.text for rule in task.talk.rules], former.request)
             session.task = former
 
     def conclude(self, run_id: str, decision: Decision) -> None:
@@ -174,7 +180,8 @@ class SessionFold:
         placeholder = not (run.prompt and prose.is_substantive(run.prompt))
         session.former_task = session.task if session.task and session.task.closed else None
         session.task = Task(goal, max(self._policy.max_nodes, 32), request=goal.id, placeholder=placeholder)
-        session.task.constrain(prose.constraints(run.prompt or ""))
+        session.task.talk.started = run.time
+        session.task.talk.rule(prose.constraints(run.prompt or ""), goal.id)
         session.task_root = session.cwd
         session.jobs.clear()
 
@@ -182,7 +189,7 @@ class SessionFold:
         item = self._message_item("request", text, [at])
         task.request = item.id
         task.put(item.id, item)
-        task.constrain(prose.constraints(text))
+        task.talk.rule(prose.constraints(text), item.id)
 
     def _message_item(self, kind: Kind, text: str, at: list[Locator]) -> Item:
         return Item(node_id(kind, at[0].record_id), kind, headline(text), "done", cut_middle(text, EXCERPT_BYTES), at)

@@ -1,1 +1,1 @@
-"""Turn a task into a bounded trace, with excerpts and findings."""
+"""Turn a task and its account into a bounded trace, with excerpts."""

@@ -3,26 +3,18 @@
 from itertools import pairwise
 
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle
-from canvasd.model.policy import Policy
+from canvasd.model.receipt import Edge, Node
+from canvasd.session.run import Message
 from canvasd.session.scrub import one_line
-from canvasd.session.state import Session
-from canvasd.trace.graph import Graph, Node
+from canvasd.trace.sheet import Sheet
 
 
-def message_graph(session: Session, policy: Policy) -> Graph:
-    assert session.task
-    nodes = [
-        Node(
-            f"m{number:03}_{message.role}",
-            message.role,
-            cut_line(f"{message.role}: {one_line(message.text)}", policy.max_label_chars),
-            "done",
-            cut_middle(message.text + "\n", CLOSING_BYTES if number == len(session.recent) else EXCERPT_BYTES),
-            message.at,
-        )
-        for number, message in enumerate(session.recent, 1)
-    ]
-    edges = [(earlier.id, later.id, "next") for earlier, later in pairwise(nodes)]
-    goal = session.task.goal
-    title = cut_line(goal.subject, policy.max_label_chars)
-    return Graph(goal.id.replace("goal_", "task-"), title, nodes, edges, nodes[-1].id if nodes else None)
+def message_chain(messages: list[Message], label_chars: int) -> Sheet:
+    sheet = Sheet()
+    for number, message in enumerate(messages, 1):
+        label = cut_line(f"{message.role}: {one_line(message.text)}", label_chars)
+        excerpt = cut_middle(message.text + "\n", CLOSING_BYTES if number == len(messages) else EXCERPT_BYTES)
+        sheet.closing = f"m{number:03}_{message.role}"
+        sheet.add(Node(sheet.closing, message.role, label, "done"), excerpt, message.at)
+    sheet.edges = [Edge(earlier, later, "next") for earlier, later in pairwise(sheet.nodes)]
+    return sheet

@@ -1,10 +1,11 @@
 """The words and evidence of each node."""
 
-from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle, cut_words
+from canvasd.model.cut import EXCERPT_BYTES, cut_line, cut_middle, cut_words
 from canvasd.model.events import State
+from canvasd.model.receipt import Node
 from canvasd.session.task import MAX_FOLD_LOCATORS, Group, Item, node_id
 from canvasd.trace.fit import Pile
-from canvasd.trace.graph import Node
+from canvasd.trace.sheet import Sheet
 
 _COUNTED: dict[Group, tuple[str, str]] = {
     "reads": ("read", "reads"),
@@ -30,19 +31,20 @@ def label(subject: str, note: str, limit: int) -> str:
     return cut_words(subject or "(no text)", limit - len(note)) + note
 
 
-def item_node(item: Item, limit: int, *, remark: str = "", closing_text: str | None = None) -> Node:
+def draw_item(sheet: Sheet, item: Item, limit: int, *, remark: str = "", closing_text: str | None = None) -> Node:
     if closing_text is not None:
-        excerpt = cut_middle(closing_text + "\n", CLOSING_BYTES)
+        excerpt = closing_text
     elif item.last_failure and item.state != "failed":
         half = EXCERPT_BYTES // 2 - 32
         excerpt = f"{cut_middle(item.excerpt, half)}\n\n[the last failure]\n{cut_middle(item.last_failure, half)}\n"
     else:
         excerpt = cut_middle(item.excerpt + "\n", EXCERPT_BYTES)
     subject = f"edit {item.subject}" if item.kind == "edit" else item.subject
-    return Node(item.id, item.kind, label(subject, item.note + remark, limit), item.state, excerpt, item.locators)
+    node = Node(item.id, item.kind, label(subject, item.note + remark, limit), item.state)
+    return sheet.add(node, excerpt, item.locators)
 
 
-def pile_node(pile: Pile, goal_id: str, limit: int, *, remark: str = "") -> Node:
+def draw_pile(sheet: Sheet, pile: Pile, goal_id: str, limit: int, *, remark: str = "") -> Node:
     group, count = pile.groups[-1], pile.count
     lines = [line for fold in pile.earlier for line in fold.lines]
     failed = sum(fold.failed for fold in pile.earlier) + sum(item.state == "failed" for item in pile.items)
@@ -60,16 +62,16 @@ def pile_node(pile: Pile, goal_id: str, limit: int, *, remark: str = "") -> Node
     heading = f"{count} in all" + (f"; the last {len(lines)}:" if len(lines) < count else ":")
     locators = [at for fold in pile.earlier for at in fold.locators] + [item.locators[-1] for item in pile.items]
     kind = "read" if pile.groups == ["reads"] else "folded"
-    return Node(
+    node = Node(
         node_id(kind, f"{goal_id} {group if len(pile.groups) == 1 else state}"),
         kind,
         label(subject, note + remark, limit),
         state,
-        cut_middle("\n".join([heading, *lines, ""]), EXCERPT_BYTES),
-        locators[-MAX_FOLD_LOCATORS:],
         count=count,
         of=group if len(pile.groups) == 1 else "several",
     )
+    sheet.folded_into |= {item.id: node.id for item in pile.items}
+    return sheet.add(node, cut_middle("\n".join([heading, *lines, ""]), EXCERPT_BYTES), locators[-MAX_FOLD_LOCATORS:])
 
 
 def _pile_state(pile: Pile) -> State:

@@ -10,7 +10,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 
-from canvasd.receipts.values import Node, Receipt, TaskMap
+import msgspec
+
+from canvasd.model.account import Account
+from canvasd.model.receipt import Draft
+from canvasd.receipts.values import Node, Receipt, TaskMap, map_of, receipt_of
 from canvasd.views.summary import Summary, summarise
 from canvasd.views.text import plain, plain_lines
 
@@ -51,6 +55,11 @@ class _Line:
     tier: int
     text: str
     turn: int = 0  # within a tier, lines take turns, so that a long list does not push out a short one
+
+
+def brief_of(account: Account, draft: Draft, drill: str, budget: int) -> str:
+    document = {**msgspec.to_builtins(account), "format": 1}
+    return brief(receipt_of(document), map_of(msgspec.to_builtins(draft.trace)), draft.excerpts.get, drill, budget)
 
 
 def brief(receipt: Receipt, task: TaskMap, excerpt: Callable[[str], str | None], drill: str, budget: int) -> str:
