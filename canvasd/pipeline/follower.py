@@ -12,7 +12,6 @@ from canvasd.model.decision import Decision
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import End
 from canvasd.model.policy import Policy
-from canvasd.prose.boundary import is_about_the_work
 from canvasd.session.fold import SessionFold
 from canvasd.session.run import Run
 from canvasd.session.state import Session
@@ -102,19 +101,19 @@ class Follower:
         if ended:
             if not ended.session.inherited:
                 yield ended
-            self.fold.conclude(ended.id, ended.decision)
+            if ended.decision.write:
+                self.fold.note_receipt(ended.id)
 
     def _close(self, fold: SessionFold, end: End) -> Ended | None:
         run = fold.close(end.outcome, end.time)
         if run is None:
             return None
-        decision = decide(end.outcome, run, fold.session, self.policy)
-        fold.reconsider(decision)
+        decision = decide(end.outcome, run, fold.session, self.policy, run.boundary)
         ended_at = end.time or _modified(self.stream.path)
         return Ended(run_id(self.stream.host.name, end.anchor), self.stream, end, ended_at, run, fold.session, decision)
 
     def _fold(self, session: Session) -> SessionFold:
-        return SessionFold(session, self.policy, is_about_the_work, list_tools=self._list_tools)
+        return SessionFold(session, self.policy, list_tools=self._list_tools)
 
     def _fault(self, error: Exception) -> None:
         """Only its kind is kept, since an exception's message may quote the transcript."""

@@ -2,14 +2,14 @@
 
 import re
 
-from canvasd.prose.text import Lazy, lines_of, sentences_of
+from canvasd.prose.text import QUOTED, lines_of, pattern, sentences_of
 
 MAX_CONSTRAINTS = 20
 MAX_CONSTRAINT = 300
 _LONGEST_SMALL_TALK = 120
 _CLAUSE_MARKS = (", ", "; ", " but ", "— ", " - ", "，", "；")
 
-_SMALL_TALK = Lazy(
+_SMALL_TALK = pattern(
     r"\b(?:hi+|hello+|hey+|yo|hiya|howdy|good|morning|afternoon|evening|night|there|thanks?|thx|ty|tysm|cheers|you"
     r"|u|very|much|so|a|lot|many"
     r"|ok(?:ay)?|k+|yes|yeah|yep|yup|y|no|nope|nah|n|sure|fine|cool|great|nice|perfect|awesome|excellent|amazing"
@@ -41,7 +41,7 @@ def is_substantive(prompt: str) -> bool:
             return False
         text = text[command.end() :]
     if len(text) <= _LONGEST_SMALL_TALK:
-        text = _SMALL_TALK.re.sub(" ", text)
+        text = _SMALL_TALK.sub(" ", text)
     return bool(_WORD.search(text))
 
 
@@ -53,7 +53,7 @@ _OPENING = (
     r"(?:^|(?<=[,;:(—–-] )|(?<=\()|(?<=\bbut )|(?<=\band )|(?<=\bjust )|(?<=\bplease )|(?<=\bpls )|(?<=\balso )"
     r"|(?<=\bso ))"
 )
-_RULE = Lazy(
+_RULE = pattern(
     rf"{_OPENING}(?:(?:do not|don['’]?t|never){_NO_ORDER} (?!\w+(?:[^e]ed|[^su]s)\b)\w|avoid \w"
     r"|under no circumstances|stay (?:out of|away from|within|on)|stick (?:to|with)"
     r"|always (?!\w+(?:[^e]ed|[^su]s)\b)\w|only (?:use|touch|change|edit|modify|work|read|run|commit|push|deploy)\b"
@@ -72,45 +72,28 @@ _RULE = Lazy(
     r"|不能(?:[動动改碰刪删]|修改|影[響响]|破[壞坏]|超[過过]|引入)|必[須须]|[務务]必|一律|只(?:能|准|可以|[許许])"
     r"(?:用|使用|改|修改|[動动讀读])|只改|保持.{1,20}(?:不[變变]|相容|兼容)|不.{1,24}的前提下"
 )
-_WITHOUT = Lazy(
+_WITHOUT = pattern(
     r"\bwithout (?:ever )?(?:changing|touching|breaking|modifying|altering|adding|removing|using|editing"
     r"|introducing|deleting|losing"
     r"|affecting|rewriting|restarting|pushing|committing|dropping|(?:any )?(?:downtime|new dep\w+))\b[^,;]*"
 )
-_COMPLAINT = Lazy(
+_COMPLAINT = pattern(
     r"^(?:it|this|that|I|they|why|how|what)\b(?! (?:must|has to|need|want|would like|'d like|do not want"
     r"|don['’]t want))"
     r"|\b(?:fails?|crash(?:es|ed)|happens|happened|broke)\b"
 )
-_PASTED = Lazy(
+_PASTED = pattern(
     r"^(?:\[|\d{2,4}[-:/]\d\d|(?:\w*error|\w*warning|warn|info|debug|fatal|hint|npm)\b[: ]|at \S+ \(|File \""
     r"|[$#/<{}+@]|E  )"
     r"|[{};]$|=>|\w\(.{0,80}\)[:;]|:\d+:\d+"
 )
-_QUOTED = Lazy(r'"[^"]{1,200}"|“[^“”]{1,200}”|「[^「」]{1,200}」')
-# Every rule has one of these, and most prompts have none.
-_CUES = (
-    *("don't", "don’t", "dont", "do not", "never", "avoid", "no circum", "stay", "stick", "always", "only"),
-    *("hands off", "keep", "leave", "preserve", "ask ", "no new", "no more", "no break", "no ext", "no third"),
-    *("no force", "no schema", "no api", "no add", "not to", "must", "may not", "should", "not allowed", "remain"),
-    *("limits", "without"),
-)
-_CHINESE_CUES = re.compile("[不別别勿禁必只保律]")
-
-
-def _may_set_a_rule(text: str) -> bool:
-    words = text.lower().replace("*", "").replace("_", "").replace("`", "")  # as in "do **not**"
-    for cue in _CUES:
-        if cue in words:
-            return True
-    return not text.isascii() and _CHINESE_CUES.search(text) is not None
 
 
 def constraints(prompt: str) -> list[str]:
     """The sentences and clauses in which the user sets a rule, in their own words."""
     found: dict[str, None] = {}
-    for line in lines_of(prompt, _may_set_a_rule) if _may_set_a_rule(prompt) else ():
-        if (line.indent >= 4 and not line.bullet) or _PASTED.re.search(line.text):
+    for line in lines_of(prompt):
+        if (line.indent >= 4 and not line.bullet) or _PASTED.search(line.text):
             continue
         for sentence in sentences_of(line.text):
             if rule := _rule_in(sentence):
@@ -121,17 +104,15 @@ def constraints(prompt: str) -> list[str]:
 
 
 def _rule_in(sentence: str) -> str | None:
-    if not _may_set_a_rule(sentence):
-        return None
-    own_words = _QUOTED.re.sub(lambda quote: "…" * len(quote[0]), sentence)
-    rule = _RULE.re.search(own_words)
+    own_words = QUOTED.sub(lambda quote: "…" * len(quote[0]), sentence)
+    rule = _RULE.search(own_words)
     if rule and not (sentence.endswith(("?", "？")) and rule.start() == 0):
-        if rule.start() and own_words[: rule.start()].endswith("and ") and _COMPLAINT.re.match(own_words):
+        if rule.start() and own_words[: rule.start()].endswith("and ") and _COMPLAINT.match(own_words):
             return None  # "I click it and never get a reply"
         return sentence[_clause_start(own_words, rule.start()) :]
-    clause = _WITHOUT.re.search(own_words)
-    if clause and not _COMPLAINT.re.search(own_words, max(0, clause.start() - 20), clause.start()):
-        if _COMPLAINT.re.match(own_words):
+    clause = _WITHOUT.search(own_words)
+    if clause and not _COMPLAINT.search(own_words, max(0, clause.start() - 20), clause.start()):
+        if _COMPLAINT.match(own_words):
             return None
         return sentence[clause.start() : clause.end()].rstrip("?")
     return None
@@ -141,7 +122,7 @@ def _clause_start(sentence: str, at: int) -> int:
     """Where the rule's clause begins. A condition before it belongs to it: "if it fails, don't retry"."""
     if sentence.lower().startswith(("if ", "when", "unless ", "until ", "for ", "in ", "on ", "如果", "若")):
         return 0
-    if sentence.endswith(" and ", 0, at) and not _RULE.re.search(sentence, 0, at):
+    if sentence.endswith(" and ", 0, at) and not _RULE.search(sentence, 0, at):
         return at
     start = max(sentence.rfind(mark, 0, at) + len(mark) if mark in sentence[:at] else 0 for mark in _CLAUSE_MARKS)
     return start + (sentence[start : start + 1] == "但")

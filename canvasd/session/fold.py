@@ -6,11 +6,13 @@ from typing import Any
 from canvasd import prose
 from canvasd.model import events
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_middle
-from canvasd.model.decision import Decision
+from canvasd.model.decision import BoundaryKind
 from canvasd.model.events import Event, Outcome
 from canvasd.model.policy import Policy
 from canvasd.model.record import Locator
+from canvasd.prose.boundary import is_about_the_work
 from canvasd.session.calls import Calls
+from canvasd.session.deeds import boundary_of
 from canvasd.session.run import MAX_TEXTS, Message, Run, Tally, ToolUse
 from canvasd.session.scrub import MAX_MESSAGE, Scrubber, headline
 from canvasd.session.state import Session
@@ -27,19 +29,11 @@ _NOTES = {"failed": " (the run failed)", "aborted": " (stopped)", "incomplete": 
 
 
 class SessionFold:
-    """`apply` each event; at an `End`, `close` the run, decide, `reconsider`, and `conclude`.
+    """`apply` each event; at an `End`, `close` the run. Call `flush` before `session` is saved or copied."""
 
-    Call `flush` before `session` is saved or copied.
-
-    `continues_task` says whether a prompt only asks to wrap up the work so far, and so is no new goal.
-    """
-
-    def __init__(
-        self, session: Session, policy: Policy, continues_task: Callable[[str], bool], *, list_tools: bool = False
-    ) -> None:
+    def __init__(self, session: Session, policy: Policy, *, list_tools: bool = False) -> None:
         self.session = session
         self._policy = policy
-        self._continues_task = continues_task
         self._list_tools = list_tools
         self._scrub = Scrubber(policy.redact_patterns)
         self._calls = Calls(session, self._scrub)
@@ -91,25 +85,24 @@ class SessionFold:
             request.state, request.note = "skipped", _NOTES[outcome]
         if closing or run.prompt:  # heartbeats do not keep a task alive
             session.last_active = time or session.last_active
+        if outcome == "success":
+            run.boundary = boundary_of(run, session)
+        self._mark_boundary(task, run.boundary.kind if run.boundary else None)
         session.run = None
         return run
 
-    def reconsider(self, decision: Decision) -> None:
+    def note_receipt(self, run_id: str) -> None:
+        self.session.previous, self.session.tally = run_id, Tally()
+
+    def _mark_boundary(self, task: Task, kind: BoundaryKind | None) -> None:
         """A handoff that does no work of its own is about the task before it, however it was asked for."""
-        session, task, former = self.session, self.session.task, self.session.former_task
-        session.former_task = None
-        if task and former and decision.boundary in ("handoff", "checkpoint") and task.is_slight():
+        former, self.session.former_task = self.session.former_task, None
+        task.closed |= kind == "closure"
+        if former and kind in ("handoff", "checkpoint") and task.is_slight():
             former.absorb(task)
             former.talk.ending = task.talk.ending
             former.talk.rule([rule.text for rule in task.talk.rules], former.request)
-            session.task = former
-
-    def conclude(self, run_id: str, decision: Decision) -> None:
-        session = self.session
-        if decision.write:
-            session.previous, session.tally = run_id, Tally()
-        if session.task and decision.boundary == "closure":
-            session.task.closed = True
+            self.session.task = former
 
     def _context(self, event: events.Context) -> None:
         if event == self._last_context:  # some hosts repeat it with every message
@@ -172,7 +165,7 @@ class SessionFold:
         quiet = time is not None and last is not None and time - last >= QUIET_SECONDS
         task.closed |= quiet
         over = task.closed or (task.placeholder and not task.has_work)
-        return over and prose.is_substantive(prompt) and not self._continues_task(prompt)
+        return over and prose.is_substantive(prompt) and not is_about_the_work(prompt)
 
     def _new_task(self, run: Run) -> None:
         session = self.session

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from canvasd.model.decision import Boundary
 from canvasd.model.record import Locator
 
 MAX_TEXTS = 200
@@ -35,6 +36,7 @@ class Run:
     got_report: bool = False
     subagent_ended: bool = False
     waiting_for: str | None = None  # a question or approval that a tool has put to the user, while it is unanswered
+    boundary: Boundary | None = None  # known once it has ended
     tools: list[ToolUse] | None = None  # kept only for `explain`
 
     @property
