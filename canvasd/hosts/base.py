@@ -1,14 +1,13 @@
-"""What canvasd needs to know about a host. Readers are imported on first use, to keep short commands quick."""
-
-from __future__ import annotations
+"""What canvasd needs to know about a host."""
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from canvasd.hosts.database import SessionDatabase
-    from canvasd.hosts.reader import FileReader
+from canvasd.hosts.database import SessionDatabase
+from canvasd.hosts.reader import Reader, Stream
+from canvasd.stores.base import Store
+from canvasd.stores.jsonl import JsonlFile
 
 
 class Host:
@@ -47,7 +46,14 @@ class Host:
         """Whether only this host writes such a record."""
         return False
 
-    def file_reader(self) -> FileReader:
+    def stream(self, path: str) -> Stream:
+        """The session in a transcript file."""
+        return Stream(self, JsonlFile(path))
+
+    def reader(self, store: Store) -> Reader:
+        return store.reader() if isinstance(store, SessionDatabase) else self.file_reader()
+
+    def file_reader(self) -> Reader:
         raise NotImplementedError(f"{self.name} keeps no transcript files")
 
     def database(self, path: str) -> SessionDatabase | None:

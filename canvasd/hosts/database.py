@@ -1,26 +1,25 @@
 """A host's database of many sessions."""
 
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from canvasd.hosts.reader import Reader
 from canvasd.model.errors import StoreError
 from canvasd.model.record import Record
+from canvasd.stores.base import Stamp as Stamp
 from canvasd.stores.paths import printable
 from canvasd.stores.sqlite import Database
 
 
-class Stamp(NamedTuple):
-    mark: str  # differs whenever the session has changed
-    time: float  # when it last changed
-
-
 class SessionDatabase:
+    """A `Store`. Each host supplies the last three methods."""
+
     readable: ClassVar[tuple[str, ...]]  # the only tables that may be read
     required: ClassVar[dict[str, set[str]]]  # the columns that we cannot do without
     growing: ClassVar[tuple[str, ...]]  # tables with a `session_id` whose new rows show where to look
 
     def __init__(self, path: str) -> None:
+        self.path = path
         self.db = Database(path, self.readable)
         self.store = printable(path)
         self.columns: dict[str, set[str]] = {}
@@ -57,8 +56,14 @@ class SessionDatabase:
                 self._last_rows[table] = last
         return sessions
 
+    def records_at(self, session: str, position: int) -> list[Record]:
+        first = next(self.records(session, position - 1), None)
+        return [first] if first and first.position == position else []
+
+    def close(self) -> None:
+        self.db.close()
+
     def sessions(self) -> dict[str, Stamp]:
-        """Every session, originals before their copies."""
         raise NotImplementedError
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:

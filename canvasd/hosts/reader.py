@@ -5,16 +5,14 @@ transcript text: use `values.digest` to remember one.
 """
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from canvasd.hosts.base import Host
 from canvasd.model.events import End, Event, Outcome, Prompt, Withdraw
 from canvasd.model.record import Health, Record
-from canvasd.stores.jsonl import Cursor, read_records, records_at
-
-if TYPE_CHECKING:
-    from canvasd.hosts.database import SessionDatabase
+from canvasd.stores.base import Store
+from canvasd.stores.jsonl import Cursor, JsonlFile, read_records
 
 MAX_FALSE_ENDS = 64
 
@@ -22,28 +20,47 @@ MAX_FALSE_ENDS = 64
 Reading = Generator[Iterable[Event], None, None]
 
 
-@dataclass(frozen=True, slots=True)
-class Stream:
-    """The address of one session: a file, or a name within a database."""
+class Writer(Protocol):
+    """The host that wrote a session, as far as its followers need to know it."""
 
-    host: Host
-    path: str
-    database: "SessionDatabase | None" = None
-    session: str | None = None
+    name: str
+    has_timestamps: bool
+
+    def resume(self, session_id: str, key: str | None) -> str | None: ...
+
+    def reader(self, store: Store) -> "Reader": ...
+
+
+@dataclass(init=False, unsafe_hash=True, slots=True)
+class Stream:
+    """The address of one session."""
+
+    host: Writer
+    store: Store
+    session: str = ""
+
+    def __init__(self, host: Writer, store: Store | str, session: Store | str = "", old: str = "") -> None:
+        # Until callers have moved from Stream(host, path[, database, session]).
+        if not isinstance(session, str):
+            store, session = session, old
+        self.host, self.store, self.session = host, JsonlFile(store) if isinstance(store, str) else store, session
+
+    @property
+    def database(self) -> Store:  # until readers have moved to `store`
+        return self.store
+
+    @property
+    def path(self) -> str:
+        return self.store.path
 
     def reader(self) -> "Reader":
-        return self.database.reader() if self.database else self.host.file_reader()
+        return self.host.reader(self.store)
 
     def records(self) -> Iterator[Record]:
-        if self.database and self.session is not None:
-            return self.database.records(self.session)
-        return (record for line in read_records(self.path, Cursor(), Health()) for record in line)
+        return self.store.records(self.session)
 
     def records_at(self, position: int) -> list[Record]:
-        if self.database and self.session is not None:
-            first = next(self.database.records(self.session, position - 1), None)
-            return [first] if first and first.position == position else []
-        return records_at(self.path, position)
+        return self.store.records_at(self.session, position)
 
 
 @dataclass(slots=True)
@@ -123,15 +140,9 @@ class FileReader(Reader):
     cursor: Cursor = field(default_factory=Cursor)
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
-        lines = read_records(stream.path, self.cursor, self.health, ignore=self.carries_nothing)
-        try:
+        with closing(read_records(stream.path, self.cursor, self.health, ignore=self.carries_nothing)) as lines:
             for records in lines:
-                if len(records) == 1:
-                    yield self.decode(records[0])
-                else:
-                    yield [event for record in records for event in self.decode(record)]
-        finally:
-            lines.close()
+                yield [event for record in records for event in self.decode(record)]
 
     def place(self) -> int:
         return self.cursor.offset

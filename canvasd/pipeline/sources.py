@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError, UserError
 from canvasd.model.record import Health
 from canvasd.model.source import Source
+from canvasd.stores.base import Store
 from canvasd.stores.jsonl import Cursor, read_records
 from canvasd.stores.paths import printable
 from canvasd.stores.walk import files_under
@@ -51,6 +52,7 @@ class Catalogue:
     problems: list[str] = field(default_factory=list)
     unrecognised: list[str] = field(default_factory=list)
     databases: list[SessionDatabase] = field(default_factory=list)
+    _stores: dict[str, Store] = field(default_factory=dict)
     _seen: set[tuple[int, int]] = field(default_factory=set)
 
     def since(self, moment: float | None) -> list[FoundSession]:
@@ -60,17 +62,26 @@ class Catalogue:
         return sorted(wanted, key=lambda found: (newest[found.stream.path], found.stream.path))
 
     def close(self) -> None:
-        for database in self.databases:
-            database.db.close()
+        for store in (*self._stores.values(), *self.databases):
+            store.close()
+
+    def stream(self, host: Host, path: str, session: str | None) -> Stream | None:
+        """The session that a locator names. None if its database cannot be read."""
+        if session is None:
+            return host.stream(path)
+        with suppress(OSError, StoreError):
+            if path not in self._stores and (database := host.database(path)) and database.probe():
+                self._stores[path] = database
+        return Stream(host, self._stores[path], session) if path in self._stores else None
 
     def add_source(self, source: Source) -> None:
         host = HOSTS[source.host]
         for folder in host.folders(source.path):
             for path in self._files(str(folder)):
                 if host.transcript_of(path) == path:
-                    self._add(path, host, is_database=False)
+                    self._add(host, host.stream(path).store)
         for database in host.databases(source.path):
-            self._add(str(database), host, is_database=True)
+            self._add(host, host.database(str(database)))
 
     def add_path(self, path: str) -> None:
         if os.path.isdir(path):
@@ -106,7 +117,7 @@ class Catalogue:
             self.problems.append(describe_error(path, error))
             return
         if host:
-            self._add(path, host, is_database=is_database)
+            self._add(host, host.database(path) if is_database else host.stream(path).store)
         elif named and not is_side_file:  # a shell's `*.jsonl` catches those too
             self.problems.append(
                 f"{printable(path)}: not a transcript of a known host ({', '.join(HOST_NAMES)}); "
@@ -115,25 +126,22 @@ class Catalogue:
         elif not (is_database or is_side_file):
             self.unrecognised.append(printable(path))
 
-    def _add(self, path: str, host: Host, *, is_database: bool) -> None:
+    def _add(self, host: Host, store: Store | None) -> None:
+        if store is None:
+            return
         try:
-            status = os.stat(path)
-            if (status.st_dev, status.st_ino) in self._seen:
-                return
-            self._seen.add((status.st_dev, status.st_ino))
-            if not is_database:
-                self.found.append(FoundSession(Stream(host, path), status.st_mtime, status.st_size))
-            elif database := host.database(path):
-                self.databases.append(database)
-                sessions = database.sessions() if database.probe() else {}
-                self.found += [
-                    FoundSession(Stream(host, path, database, name), at.time, mark=at.mark)
-                    for name, at in sessions.items()
-                ]
+            status = os.stat(store.path)
+            with closing(store):
+                if (status.st_dev, status.st_ino) not in self._seen and store.probe():
+                    self._seen.add((status.st_dev, status.st_ino))
+                    self._stores[store.path] = store
+                    for name, stamp in store.sessions().items():
+                        size = 0 if name else status.st_size
+                        self.found.append(FoundSession(Stream(host, store, name), stamp.time, size, stamp.mark))
         except FileNotFoundError:
             return
         except (OSError, StoreError) as error:
-            self.problems.append(describe_error(path, error))
+            self.problems.append(describe_error(store.path, error))
 
 
 def catalogue(sources: Iterable[Source] = (), paths: Sequence[Path] = ()) -> Catalogue:
@@ -162,7 +170,7 @@ def _host_of_file(path: str) -> Host | None:
 def _host_of_database(path: str) -> Host | None:
     for host in HOSTS.values():
         if database := host.database(path):
-            with closing(database.db):
+            with closing(database):
                 if database.db.tables() >= database.required.keys():
                     return host
     # One that has lost a table is still that host's, and its probe will say what is missing.

@@ -14,16 +14,19 @@ from dataclasses import dataclass
 from typing import BinaryIO
 from zlib import crc32
 
+import zstandard
+
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.record import Health, Record
+from canvasd.stores.base import Stamp
 from canvasd.stores.parse import MAX_RECORD_BYTES, parse_line
 from canvasd.stores.paths import printable
+from canvasd.stores.text import decode, is_wide
 
 CHUNK = 1024 * 1024
 CHECKED_BYTES = 1024
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_UTF16 = (b"\xff\xfe", b"\xfe\xff")
 
 
 @dataclass(slots=True)
@@ -35,6 +38,26 @@ class Cursor:
     tail_size: int = 0
     tail_sum: int = 0
     in_long_line: bool = False  # the offset lies inside a line that is being stepped over
+
+
+@dataclass(frozen=True, slots=True)
+class JsonlFile:
+    path: str
+
+    def probe(self) -> bool:
+        return True
+
+    def sessions(self) -> dict[str, Stamp]:
+        return {"": Stamp("", os.stat(self.path).st_mtime)}
+
+    def records(self, session: str) -> Iterator[Record]:
+        return (record for line in read_records(self.path, Cursor(), Health()) for record in line)
+
+    def records_at(self, session: str, position: int) -> list[Record]:
+        return records_at(self.path, position)
+
+    def close(self) -> None:
+        pass
 
 
 def read_records(
@@ -58,28 +81,21 @@ def read_records(
         tail = _resume(stream, cursor)
         try:
             while line := stream.readline(CHUNK):
-                start = cursor.offset
-                if cursor.in_long_line or line[-1] != 10:
-                    line, size = _rest_of_line(stream, line, cursor, health)
-                    if not size:
-                        return
-                    if size != len(line):
-                        tail = b""
-                    usable = size == len(line) and not cursor.in_long_line
-                    cursor.in_long_line = not usable and line[-1] != 10
-                else:
-                    size, usable = len(line), True
-                if start == 0 and usable:
+                too_long = cursor.in_long_line
+                if not (too_long or line.endswith(b"\n")):
+                    line, too_long = _whole_line(stream, line)
+                start, ended = cursor.offset, line.endswith(b"\n")
+                if not (ended or too_long or _is_whole(line)):
+                    return  # it is still being written
+                if too_long and not cursor.in_long_line:
+                    health.count_unreadable()
+                if start == 0:
                     cursor.head_size, cursor.head_sum = len(line[:CHECKED_BYTES]), crc32(line[:CHECKED_BYTES])
-                cursor.offset = start + size
-                tail = line if len(line) >= CHECKED_BYTES else tail[-CHECKED_BYTES:] + line
-                records = []
-                if usable and not (ignore and ignore(line)):
-                    for raw, data in parse_line(line, health):
-                        records.append(Record(store, None, start, raw, data))
-                yield records
+                cursor.offset, cursor.in_long_line = start + len(line), too_long and not ended
+                tail = (tail + line[-CHECKED_BYTES:])[-CHECKED_BYTES:]
+                parsed = [] if too_long or (ignore and ignore(line)) else parse_line(line, health)
+                yield [Record(store, None, start, raw, data) for raw, data in parsed]
         finally:
-            tail = tail[-CHECKED_BYTES:]
             cursor.tail_size, cursor.tail_sum = len(tail), crc32(tail)
 
 
@@ -132,37 +148,22 @@ def _skip(stream: BinaryIO, count: int) -> None:
         count -= len(chunk)
 
 
-def _rest_of_line(stream: BinaryIO, first: bytes, cursor: Cursor, health: Health) -> tuple[bytes, int]:
-    """Finish a line that one read did not. Returns it and its size; size 0 means that it is still being written.
-
-    Of a line over the limit, only the last piece is returned.
-    """
-    if cursor.in_long_line:
-        return first, len(first)
-    size, last = len(first), first
-    pieces = [first]
-    while last[-1] != 10 and size <= MAX_RECORD_BYTES and (piece := stream.readline(CHUNK)):
-        size, last = size + len(piece), piece
-        if not stream.seekable():
-            pieces.append(piece)
-    if size > MAX_RECORD_BYTES:
-        health.count_unreadable()
-        return last, size
-    if last[-1] != 10 and not last.rstrip().endswith(b"}"):
-        return b"", 0
-    if size > len(first) and stream.seekable():
-        stream.seek(cursor.offset)
-        pieces = [stream.read(size)]
-    line = b"".join(pieces)
-    if len(line) != size or (line[-1] != 10 and not _is_whole(line)):
-        return b"", 0
-    return line, size
+def _whole_line(stream: BinaryIO, start: bytes) -> tuple[bytes, bool]:
+    """Read on to a line's end, and say whether it is over the limit. If so, only some of it may have been read."""
+    if not stream.seekable():
+        line = start + stream.readline(MAX_RECORD_BYTES + 1 - len(start))
+        return line, len(line) > MAX_RECORD_BYTES
+    here, size, piece = stream.tell(), len(start), start
+    while piece and not piece.endswith(b"\n") and size <= MAX_RECORD_BYTES:  # measured first, so that it is never held
+        size += len(piece := stream.readline(CHUNK))
+    stream.seek(here)
+    return (start, True) if size > MAX_RECORD_BYTES else (start + stream.read(size - len(start)), False)
 
 
 def _is_whole(line: bytes) -> bool:
     """Editors often leave out the final newline. A record that parses to its end cannot be half written."""
     probe = Health()
-    return bool(parse_line(line, probe)) and not probe.unreadable
+    return line.rstrip().endswith(b"}") and bool(parse_line(line, probe)) and not probe.unreadable
 
 
 @contextmanager
@@ -173,15 +174,15 @@ def _opened(path: str) -> Iterator[tuple[BinaryIO, int]]:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             raise StoreError("it is not a regular file")
-        magic = os.pread(descriptor, 4, 0)
+        start = os.pread(descriptor, 4, 0)
         with open(descriptor, "rb", buffering=128 * 1024, closefd=False) as file:
-            if magic == _ZSTD:
+            if start.startswith(_ZSTD):
                 with _unpacked(file) as stream:
                     yield stream, status.st_ino
-            elif magic[:2] in _UTF16:
+            elif is_wide(start):
                 if status.st_size > MAX_RECORD_BYTES:
-                    raise StoreError("it is UTF-16 and over 64 MiB; save it as UTF-8")
-                yield io.BytesIO(file.read().decode("utf-16", "ignore").encode()), status.st_ino
+                    raise StoreError("it is not UTF-8, and over 64 MiB; save it as UTF-8")
+                yield io.BytesIO(decode(file.read(), "ignore").encode()), status.st_ino
             else:
                 yield file, status.st_ino
     finally:
@@ -190,8 +191,6 @@ def _opened(path: str) -> Iterator[tuple[BinaryIO, int]]:
 
 @contextmanager
 def _unpacked(file: BinaryIO) -> Iterator[BinaryIO]:
-    import zstandard
-
     try:
         with zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False) as reader:
             yield io.BufferedReader(reader)

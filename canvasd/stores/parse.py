@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 import orjson
@@ -18,7 +19,6 @@ MAX_RECOVERY_TRIES = 32
 Parsed = tuple[bytes, dict[str, Any]]
 
 _PADDING = b" \t\r\n\x00"
-_BOM = b"\xef\xbb\xbf"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _GAP = re.compile("[ \t\r\n\x00\ufeff]*")
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -39,7 +39,7 @@ def parse_line(line: bytes, health: Health) -> list[Parsed]:
     if len(line) > MAX_CONTAINERS and _too_intricate(line):
         health.count_unreadable()
         return []
-    raw = line.rstrip()
+    raw = line.rstrip().lstrip(BOM_UTF8)  # files that were joined have one on any line
     try:
         data = orjson.loads(raw)
     except orjson.JSONDecodeError:
@@ -57,8 +57,6 @@ def _too_intricate(line: bytes) -> bool:
 
 
 def _recover(line: bytes, health: Health) -> list[Parsed]:
-    if line.startswith(_BOM):
-        return parse_line(line.replace(_BOM, b"", 1).lstrip(_BOM), health)
     raw = line.strip(_PADDING)
     if not raw:
         health.repaired += b"\x00" in line

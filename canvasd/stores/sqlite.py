@@ -1,33 +1,34 @@
 """Read a SQLite database beside its live writer.
 
-The connection is read-only and stays open, since each open disturbs the `-shm` file. No transaction outlives a
-call, so the owner can always checkpoint. Never open the file itself while connected: closing any descriptor on it
-drops this process's locks.
+The connection is read-only, and no transaction outlives a call, so the owner can always checkpoint. Close it when
+there is nothing to read: a host may refuse to repair a database that someone holds. Never open the file itself while
+connected, since closing any descriptor on it drops this process's locks.
 """
 
 import os
 import sqlite3
 import stat
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from operator import length_hint
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
+
+import zstandard
 
 from canvasd.model.errors import StoreError
 from canvasd.stores.parse import MAX_RECORD_BYTES
-
-if TYPE_CHECKING:
-    from zstandard import ZstdDecompressor
 
 Row = tuple[Any, ...]
 
 PAGE_ROWS = 256
 PAGE_BYTES = 4 * 1024 * 1024
 BUSY_SECONDS = 0.25
+CLOCK_GRAIN = 0.02  # two writes this close can leave a file with the same date
+LATE_LOOKS = 11  # at doubling intervals, so the last is 20 seconds after the write
 
 _SCHEMA_TABLES = ("sqlite_master", "sqlite_schema")
-_PRAGMAS = ("data_version", "table_info")
 
 
 class Database:
@@ -36,17 +37,24 @@ class Database:
         self.path = path
         self._readable = {*tables, *_SCHEMA_TABLES}
         self._connection: sqlite3.Connection | None = None
-        self._file = (0, 0)
-        self._opens = 0
-        self._zstd: ZstdDecompressor | None = None
+        self._inode = 0
+        self._zstd = zstandard.ZstdDecompressor()
 
     def version(self) -> tuple[int, int]:
-        """Changes whenever someone commits or the file is replaced."""
-        status = os.stat(self.path)
-        if (status.st_dev, status.st_ino) != self._file:
+        """The file's inode, and a value that differs whenever there may be more to read. It opens nothing.
+
+        A commit becomes visible only once the disk has it, which leaves no trace in the files. So the value
+        changes a few more times after each write.
+        """
+        files = [os.stat(self.path)]
+        with suppress(FileNotFoundError):
+            if (log := os.stat(f"{os.path.realpath(self.path)}-wal")).st_size:  # our own visit leaves an empty one
+                files.append(log)
+        if files[0].st_ino != self._inode:
             self.close()
-        (data_version,) = self.query("PRAGMA data_version")[0]
-        return self._opens, data_version
+        age = abs(time.time() - max(file.st_mtime for file in files)) / CLOCK_GRAIN
+        look = age if age < 1 else min(int(age).bit_length(), LATE_LOOKS)
+        return files[0].st_ino, hash((look, *((file.st_size, file.st_mtime_ns) for file in files)))
 
     def tables(self) -> set[str]:
         return {name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")}
@@ -75,9 +83,6 @@ class Database:
 
     def unpack(self, frame: bytes) -> bytes | None:
         """One zstd frame, or None if it is damaged or unpacks to more than a record may hold."""
-        import zstandard
-
-        self._zstd = self._zstd or zstandard.ZstdDecompressor()
         try:
             if zstandard.frame_content_size(frame) > MAX_RECORD_BYTES:
                 return None
@@ -123,14 +128,13 @@ class Database:
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
             connection.execute("PRAGMA temp_store = MEMORY")
             connection.set_authorizer(self._authorize)
-            self._connection, self._file = connection, (status.st_dev, status.st_ino)
-            self._opens += 1
+            self._connection, self._inode = connection, status.st_ino
         return self._connection
 
     def _authorize(self, action: int, name: str | None, *_: str | None) -> int:
         allowed = (
             action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
             or (action == sqlite3.SQLITE_READ and name in self._readable)
-            or (action == sqlite3.SQLITE_PRAGMA and name in _PRAGMAS)
+            or (action == sqlite3.SQLITE_PRAGMA and name == "table_info")
         )
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
