@@ -1,26 +1,20 @@
 """Recognise the checks in one step."""
 
+import re
+
 from canvasd.model.checks import Check, CheckKind
-from canvasd.shell import tools
-from canvasd.shell.arguments import sort_arguments
+from canvasd.shell.arguments import is_dry_run, sort_arguments
 from canvasd.shell.steps import Step, is_absolute, join
-from canvasd.shell.wrappers import peel
+from canvasd.shell.tables import ARGUMENTS, CHECKS, EFFECTS
+from canvasd.shell.wrappers import after_options, peel
 
 MAX_TEXT = 300
 
-_ONLY_ASKS = frozenset(
-    {"--version", "-version", "--help", "-h", "--collect-only", "--co", "--list", "-list", "--listTests", "--init"}
-    | {"--list-tests", "--showConfig", "--print-config", "--fixtures", "--markers", "--watch", "--show-settings"}
-)
-_NOT_A_RUN = frozenset({"version", "help", "init", "list", "watch", "rule", "config", "clean", "install"})
-_FOLDER_FLAGS = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
-_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb", ".php", ".ps1", ".pl")
-_BUILDS_BY_DEFAULT = frozenset({"make", "ninja", "xcodebuild", "ant"})
-_MANAGER_COMMANDS = frozenset({"ci", "install", "i", "add", "remove", "validate", "rebuild", "why", "info", "view"})
-_JVM = frozenset({"mvn", "gradle"})
+_KINDS = {tool: kind for kind, tools in CHECKS.tools.items() for tool in tools}
+_PROGRAMS = frozenset(tool.split()[0] for tool in _KINDS)
+_KIND_OF_WORD = {word: kind for kind, words in CHECKS.names.items() for word in words}
+_NAME_PART = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
 _ALL_KINDS: tuple[CheckKind, ...] = ("test", "lint", "typecheck", "build")
-_RUNNERS = tools.PACKAGE_MANAGERS | tools.TASK_RUNNERS
-_CANDIDATES = tools.PROGRAMS | _RUNNERS | tools.INTERPRETERS | {"cmake", "deno", "vercel"}
 
 
 def checks_in(step: Step) -> list[Check]:
@@ -28,53 +22,49 @@ def checks_in(step: Step) -> list[Check]:
     return _recognise(step.program, step.words, folder)
 
 
-def is_dry_run(words: list[str]) -> bool:
-    return any(word.startswith(("--dry-run", "--dryrun")) for word in words)
-
-
 def _recognise(program: str, words: list[str], folder: str) -> list[Check]:
-    if not words or not _ONLY_ASKS.isdisjoint(words):
+    if not words or not CHECKS.idle_flags.isdisjoint(words):
         return []
-    if program not in _CANDIDATES:
-        return _script(words, folder)
     arguments = [word for word in words[1:] if not word.startswith("+")] if program == "cargo" else words[1:]
-    if program in tools.PROGRAMS and (known := _known_tool(program, arguments, folder)) is not None:
+    if program in _PROGRAMS and (known := _known_tool(program, arguments, folder)) is not None:
         return known
-    if program in _RUNNERS or (program == "deno" and arguments[:1] == ["task"]):
+    if (
+        program in CHECKS.package_managers
+        or program in CHECKS.task_runners
+        or (program == "deno" and arguments[:1] == ["task"])
+    ):
         return _runner(program, arguments, folder)
     if program == "cmake" and "--build" in arguments:
-        return [_check("build", "cmake --build", folder, [], sort_arguments(program, arguments).filters)]
+        return [_check("build", "cmake --build", folder, [], sort_arguments(program, arguments)[1])]
     if program == "vercel" and arguments[:1] == ["--prod"]:
         return [_check("deploy", "vercel deploy", folder, [], ["--prod"])]
-    if program in tools.INTERPRETERS:
+    if program in CHECKS.interpreters:
         return _interpreted(program, arguments, folder)
-    return []
+    return [] if program in _PROGRAMS else _script(words, folder)
 
 
 def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] | None:
-    start = 0
-    while start < len(arguments) and arguments[start].startswith("-"):
-        start += 2 if arguments[start] in ("-n", "--namespace", "--context", "--kube-context") else 1
+    start = len(arguments) - len(after_options(arguments, EFFECTS.global_options - {"--filter"}))
     for length in (2, 1, 0):
         tool = " ".join([program, *arguments[start : start + length]])
-        if tool in tools.KINDS:
+        if tool in _KINDS:
             break
     else:
         return None
-    kind = tools.KINDS[tool]
+    kind = _KINDS[tool]
     operands, filters = sort_arguments(program, arguments[:start] + arguments[start + length :])
-    if tool in tools.FORMATTERS:
-        if tools.CHECK_FLAGS.isdisjoint(arguments):
+    if tool in CHECKS.formatters:
+        if CHECKS.check_flags.isdisjoint(arguments):
             return []
-    elif is_dry_run(arguments) or (operands and operands[0] in _NOT_A_RUN) or arguments == ["-V"]:
+    elif is_dry_run(arguments) or (operands and operands[0] in CHECKS.idle_commands) or arguments == ["-V"]:
         return []
     includes: tuple[CheckKind, ...] = ("build",) if tool in ("tsc", "tsgo") and "--noEmit" not in arguments else ()
-    return [_check(kind, tools.SAME_TOOL.get(tool, tool), folder, operands, filters, includes=includes)]
+    return [_check(kind, CHECKS.same_tool.get(tool, tool), folder, operands, filters, includes=includes)]
 
 
 def _runner(program: str, arguments: list[str], folder: str) -> list[Check]:
     """`npm run lint`, `make test`, `gradle build`: only the name says what runs."""
-    at = next((at for at, word in enumerate(arguments[:-1]) if word in _FOLDER_FLAGS), None)
+    at = next((at for at, word in enumerate(arguments[:-1]) if word in ARGUMENTS.folder_flags), None)
     if at is not None:
         folder = "" if is_absolute(arguments[at + 1]) else join(folder, arguments[at + 1])
         arguments = arguments[:at] + arguments[at + 2 :]
@@ -83,14 +73,14 @@ def _runner(program: str, arguments: list[str], folder: str) -> list[Check]:
     if program == "yarn" and arguments[:1] == ["workspace"]:
         arguments = ["--workspace", *arguments[1:]]
     names, filters = sort_arguments(program, arguments)
-    if program in tools.PACKAGE_MANAGERS or program == "deno":
+    if program in CHECKS.package_managers or program == "deno":
         return _package_script(program, arguments, names, filters, folder)
     filters += [name for name in names if "=" in name and not name.startswith(("V=", "VERBOSE="))]
     names = [name for name in names if "=" not in name]
-    if program in _BUILDS_BY_DEFAULT and names in ([], ["all"], ["clean", "all"]):
+    if program in CHECKS.builds_by_default and names in ([], ["all"], ["clean", "all"]):
         return [_check("build", program, folder, [], filters, label=program)]
     found = [(name, *meaning) for name in names[:8] if (meaning := _target(program, name, filters))]
-    if len(found) == 1 and program not in (*_JVM, "make", "sbt", "xcodebuild"):
+    if len(found) == 1 and program not in CHECKS.many_targets:
         filters += [name for name in names if name != found[0][0]]  # `just deploy staging`
     return [
         _check(kind, f"{program} {name}", folder, [], filters, label=f"{program} {name}", includes=includes)
@@ -99,25 +89,25 @@ def _runner(program: str, arguments: list[str], folder: str) -> list[Check]:
 
 
 def _target(program: str, name: str, filters: list[str]) -> tuple[CheckKind, tuple[CheckKind, ...]] | None:
-    if program in _JVM and name.rpartition(":")[2] in ("package", "install", "build", "jar", "bootJar"):
+    if program in ("mvn", "gradle") and name.rpartition(":")[2] in ("package", "install", "build", "jar", "bootJar"):
         skips_tests = any(text.startswith(("-DskipTests", "-x test")) for text in filters)
         return "build", () if skips_tests else ("test",)
-    if tools.is_umbrella(name):
+    if _is_umbrella(name):
         return "test", _ALL_KINDS[1:]
-    kind = tools.kind_of_name(name)
+    kind = _kind_of_name(name)
     return (kind, ()) if kind else None
 
 
 def _package_script(program: str, arguments: list[str], names: list[str], filters: list[str], at: str) -> list[Check]:
     if names and names[0] in ("run-script", "task", "exec"):
         names = names[1:]
-    if not names or (names[0] in _MANAGER_COMMANDS and "run" not in arguments):
+    if not names or (names[0] in CHECKS.manager_commands and "run" not in arguments):
         return []
     name = "test" if names[0] == "t" else names[0]
-    if program != "npm" and name in tools.PROGRAMS and name in arguments:  # `pnpm vitest run`
+    if program != "npm" and name in _PROGRAMS and name in arguments:  # `pnpm vitest run`
         return _recognise(*peel(arguments[arguments.index(name) :]), at)
-    kind = tools.kind_of_name(name)
-    umbrella = kind is None and tools.is_umbrella(name)
+    kind = _kind_of_name(name)
+    umbrella = kind is None and _is_umbrella(name)
     if kind is None and not umbrella:
         return []
     includes = tuple(other for other in _ALL_KINDS if other != "lint") if umbrella else ()
@@ -145,16 +135,34 @@ def _script(words: list[str], folder: str) -> list[Check]:
     """A project's own script, such as `./deploy.sh` or `scripts/test`."""
     path = words[0]
     name = path.rpartition("/")[2]
-    if path.startswith(("/tmp/", "/usr/", "/bin/")) or not ("/" in path or name.endswith(_SCRIPT_SUFFIXES)):
+    if path.startswith(("/tmp/", "/usr/", "/bin/")) or not ("/" in path or name.endswith(CHECKS.script_suffixes)):
         return []
-    name = name.rpartition(".")[0] if name.endswith(_SCRIPT_SUFFIXES) else name
-    umbrella = tools.is_umbrella(name) or path.endswith("ci/run")
-    kind = "test" if umbrella else tools.kind_of_name(name)
+    name = name.rpartition(".")[0] if name.endswith(CHECKS.script_suffixes) else name
+    umbrella = _is_umbrella(name) or path.endswith("ci/run")
+    kind = "test" if umbrella else _kind_of_name(name)
     if kind is None or is_dry_run(words):
         return []
     operands, filters = sort_arguments("", words[1:])
     includes = _ALL_KINDS[1:] if umbrella else ()
     return [_check(kind, join("", path), folder, operands, filters, label=path, includes=includes)]
+
+
+def _kind_of_name(name: str) -> CheckKind | None:
+    """What a script or target called `test:unit`, `run_tests` or `assembleDebug` does."""
+    parts = [part.lower() for part in _NAME_PART.findall(name[:80])]
+    if "check" in parts and not {"type", "format", "fmt"}.isdisjoint(parts):
+        return "typecheck" if "type" in parts else "lint"
+    first = next((at for at, part in enumerate(parts) if part in _KIND_OF_WORD), None)
+    if first is None:
+        return None
+    kind = _KIND_OF_WORD[parts[first]]
+    if kind == "build" and "deploy" in parts:
+        return "deploy"
+    return kind if CHECKS.idle_words.isdisjoint({*parts[:first], *(set(parts[first:]) - CHECKS.qualifiers)}) else None
+
+
+def _is_umbrella(name: str) -> bool:
+    return name.partition(":")[0] in CHECKS.umbrella_names
 
 
 def _check(

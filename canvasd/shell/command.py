@@ -1,13 +1,13 @@
 """What a whole command line is for."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from canvasd.model.checks import Check
 from canvasd.shell import effects
 from canvasd.shell.checks import MAX_TEXT, checks_in
 from canvasd.shell.steps import Step, join, steps_of
+from canvasd.shell.tables import EFFECTS
 
 Role = Literal["read", "check", "commit", "edit", "other"]
 # How much of a check's output is shown: its end, its start, its lines about errors, or something else.
@@ -15,10 +15,7 @@ View = Literal["end", "start", "errors", "unknown"]
 
 MAX_CHECKS = 12
 MAX_WRITES = 50
-_MAX_CACHED_LENGTH = 1000
-_PASS_THROUGH = frozenset({"tail", "cat", "tee", "xcpretty", "xcbeautify"})
 _INSTALLS = frozenset({"install", "ci", "sync", "i"})
-_SPECIAL = frozenset(" \n\t|;&<>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +45,6 @@ class Command:
 
 
 def understand(command: str) -> Command:
-    return _remembered(command) if len(command) <= _MAX_CACHED_LENGTH else _understand(command)
-
-
-def _understand(command: str) -> Command:
     steps = steps_of(command)
     checks: list[Check] = []
     places: list[int] = []
@@ -68,7 +61,7 @@ def _understand(command: str) -> Command:
             if at and places and steps[at - 1].then == "|":
                 continue  # `pytest | tee report.txt` saves output; it edits nothing
             (doers if written else lookers).append((step, stem))
-        elif stem in effects.SCENERY:
+        elif stem in EFFECTS.scenery:
             if written:
                 doers.append((step, stem))
         else:
@@ -110,10 +103,6 @@ def _understand(command: str) -> Command:
     )
 
 
-# Agents repeat themselves, above all when they run checks.
-_remembered = lru_cache(maxsize=1024)(_understand)
-
-
 def _directory(step: Step) -> str | None:
     if step.program == "git" and len(step.words) > 2 and step.words[1] == "-C":
         return join(step.directory, step.words[2]) or None
@@ -136,9 +125,7 @@ def _subject(commit: Step) -> str:
 def _label(steps: list[Step]) -> str:
     parts: list[str] = []
     for step in steps[:8]:
-        parts += [word if word and _SPECIAL.isdisjoint(word) else f'"{word}"' for word in step.words[:40]]
-        if step.outputs:
-            parts += [f"> {path}" for path in step.outputs if effects.is_project_file(path)]
+        parts += [step.text[:MAX_TEXT], *(f"> {path}" for path in step.outputs if effects.is_project_file(path))]
         parts.append(step.then or ";")
     return " ".join(parts[:-1])
 
@@ -153,12 +140,13 @@ def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
     while pipe_end < len(steps) - 1 and steps[pipe_end].then == "|":
         pipe_end += 1
     rest = range(pipe_end + 1, len(steps))
+    unseen = step.outputs or step.conditional or steps[pipe_end].then == "&"
     return Wiring(
-        exposed=not step.masked and steps[chain_end].then == "",
-        gates=0 if step.masked else sum(place <= chain_end for place in places[index + 1 :]),
-        followed=any(later not in places and steps[later].program not in effects.SCENERY for later in rest),
+        exposed=not (step.masked or step.conditional) and steps[chain_end].then == "",
+        gates=0 if step.masked or step.conditional else sum(place <= chain_end for place in places[index + 1 :]),
+        followed=any(later not in places and steps[later].program not in EFFECTS.scenery for later in rest),
         after_install=at > 0 and steps[at - 1].then == "&&" and not _INSTALLS.isdisjoint(steps[at - 1].words[1:3]),
-        view="unknown" if step.outputs or steps[pipe_end].then == "&" else _view(steps[at + 1 : pipe_end + 1]),
+        view="unknown" if unseen else _view(steps[at + 1 : pipe_end + 1]),
         status_label=_status_label(step, steps[pipe_end + 1]) if rest else None,
     )
 
@@ -168,14 +156,14 @@ def _view(pipe: list[Step]) -> View:
     for step in pipe:
         if step.outputs:
             return "unknown"
-        if step.program in effects.SEARCHERS:
+        if step.program in EFFECTS.searchers:
             pattern = " ".join(step.words).lower()
             if "-v" in step.words or "-q" in step.words or not ("error" in pattern or "fail" in pattern):
                 return "unknown"
             view = "errors"
         elif step.program == "head":
             view = "start" if view == "end" else view
-        elif step.program not in _PASS_THROUGH:
+        elif step.program not in EFFECTS.pass_through:
             return "unknown"
     return view
 

@@ -1,18 +1,7 @@
 """Whether one check's pass speaks for another."""
 
 from canvasd.model.checks import Check
-
-# A run of the key does all that the values do.
-_WIDER_TOOLS = {
-    "pytest": ("unittest",),
-    "cargo build": ("cargo check",),
-    "mvn package": ("mvn compile", "mvn test"),
-    "mvn verify": ("mvn compile", "mvn test", "mvn package"),
-    "mvn install": ("mvn compile", "mvn test", "mvn package", "mvn verify"),
-    "mvn test": ("mvn compile",),
-    "gradle check": ("gradle test",),
-    "gradle build": ("gradle test", "gradle check", "gradle assemble"),
-}
+from canvasd.shell.tables import CHECKS
 
 
 def covers(later: Check, earlier: Check) -> bool:
@@ -21,7 +10,7 @@ def covers(later: Check, earlier: Check) -> bool:
         return True
     if later.kind == "deploy" or not later.tool:
         return False  # a deploy with fewer arguments goes to another place, not to every place
-    if later.tool != earlier.tool and earlier.tool not in _WIDER_TOOLS.get(later.tool, ()):
+    if later.tool != earlier.tool and earlier.tool not in CHECKS.wider_tools.get(later.tool, ()):
         return False
     if not set(later.filters) <= set(earlier.filters):
         return False

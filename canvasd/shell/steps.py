@@ -1,38 +1,48 @@
-"""Follow a script as a shell would: variables, `cd`, subshells and `bash -c`, down to a flat list of steps."""
+"""Follow a script as a shell would: variables, `cd`, branches, functions and `bash -c`, down to a list of steps."""
 
+import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from canvasd.shell.lexer import MAX_CODE, MAX_SEGMENTS, Segment, split
+from tree_sitter import Node
+
+from canvasd.shell.syntax import Script, Statement
+from canvasd.shell.tables import WRAPPERS
 from canvasd.shell.wrappers import is_assignment, peel
 
-MAX_DEPTH = 3
+MAX_SCRIPT = 50_000
+MAX_STEPS = 200
+MAX_WORDS = 200
+MAX_DEPTH = 12
 MAX_PATH = 400
-SHELLS = frozenset({"bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell"})
 
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}$]*))?\})")
+_VARIABLE = re.compile(r"\$(?P<bare>\w+)|\$\{(?P<braced>\w+)(?::?-(?P<default>[^{}$]*))?\}")
+_ESCAPE = re.compile(r"\\(.)")
+_ESCAPE_IN_QUOTES = re.compile(r"""\\(["\\$`])""")
 _SCRIPT_FLAG = re.compile(r"-[a-z]{0,4}c|-Command")
 _SETTERS = frozenset({"", "export", "local", "readonly", "declare"})
-_USUAL_VALUES = {"PYTHON": "python", "PY": "python", "MAKE": "make", "CC": "cc", "CXX": "c++", "CARGO": "cargo"}
 
 
 @dataclass(slots=True)
 class Step:
     program: str
-    words: list[str]  # as typed, from the program on
+    words: list[str]  # from the program on, without their quotes
+    text: str  # as typed
     outputs: tuple[str, ...]
     body: str
-    then: str  # the operator after it
     directory: str  # where `cd` has led so far
-    masked: bool  # a pipe hides its exit code
+    conditional: bool  # it stands in a branch, so it may never have run
+    then: str = ";"  # the operator after it
+    masked: bool = False  # a pipe, a loop or a condition hides its exit code
 
 
-def steps_of(script: str) -> list[Step]:
-    walk = _Walk()
-    walk.follow(script, 0)
-    if walk.steps and walk.steps[-1].then != "&":
-        walk.steps[-1].then = ""
-    return walk.steps
+def steps_of(source: str) -> list[Step]:
+    script = Script(source[:MAX_SCRIPT])
+    shell = _Shell(script)
+    shell.block([script.root])
+    if shell.steps and shell.steps[-1].then != "&":
+        shell.steps[-1].then = ""
+    return shell.steps
 
 
 def is_absolute(path: str) -> bool:
@@ -41,77 +51,97 @@ def is_absolute(path: str) -> bool:
 
 def join(directory: str, path: str) -> str:
     """Join and tidy two paths without asking the file system. The current folder is the empty string."""
-    whole = path if is_absolute(path) or not directory else f"{directory}/{path}"
-    parts: list[str] = []
-    for part in whole[:MAX_PATH].split("/"):
-        if part == ".." and parts and parts[-1] != "..":
-            parts.pop()
-        elif part not in ("", "."):
-            parts.append(part)
-    return "/" * whole.startswith("/") + "/".join(parts)
+    whole = posixpath.normpath((path if is_absolute(path) else posixpath.join(directory, path))[:MAX_PATH])
+    return "" if whole == "." else whole
 
 
-class _Walk:
-    __slots__ = ("budget", "directory", "errexit", "pipefail", "previous", "steps", "variables")
+@dataclass(slots=True)
+class _Shell:
+    """A copy, made with `replace`, is a subshell: it adds to the same steps, and its `cd` and `set` end with it."""
 
-    def __init__(self) -> None:
-        self.steps: list[Step] = []
-        self.variables: dict[str, str] = {}
-        self.directory = self.previous = ""
-        self.pipefail = self.errexit = False
-        self.budget = MAX_SEGMENTS
+    script: Script
+    steps: list[Step] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    functions: dict[str, Node] = field(default_factory=dict)
+    directory: str = ""
+    previous: str = ""
+    pipefail: bool = False
+    errexit: bool = False
+    conditional: bool = False
+    depth: int = 0
 
-    def follow(self, script: str, depth: int) -> None:
-        groups: list[tuple[str, int]] = []
-        first = len(self.steps)  # the first step that the coming operator applies to
-        closed = False
-        for segment in split(script):
-            self.budget -= 1
-            if self.budget < 0:
-                return
-            if segment.words or not closed:
-                first = len(self.steps)
-            if segment.words:
-                self._run(segment, depth)
-            elif closed and segment.outputs:
-                for step in self.steps[first:]:
-                    step.outputs += segment.outputs[:1]
-            then = segment.then
-            closed = then == ")"
-            if then == "(":
-                groups.append((self.directory, len(self.steps)))
-            elif closed:
-                if groups:
-                    self.directory, first = groups.pop()
-            elif then and len(self.steps) > first:
-                self.steps[-1].then = "&&" if then == ";" and self.errexit else then
-                if then == "|" and not self.pipefail:
-                    for step in self.steps[first:]:
-                        step.masked = True
+    def block(self, nodes: list[Node], *, conditional: bool = False, masked: bool = False) -> None:
+        outer, start = self.conditional, len(self.steps)
+        self.depth += 1
+        fallback = False  # after `||`, up to the end of that pipeline
+        for statement in self.script.statements(nodes) if self.depth < MAX_DEPTH else ():
+            if (first := len(self.steps)) >= MAX_STEPS:
+                break
+            self.conditional = outer or conditional or fallback
+            self._statement(statement)
+            then = statement.then
+            fallback = then == "||" or (fallback and then == "|")
+            outputs = tuple(map(self._word, statement.outputs[:8]))
+            for step in self.steps[first:]:
+                step.outputs += outputs
+                step.masked |= then == "|" and not self.pipefail
+            if len(self.steps) > first:
+                self.steps[-1].then = "&&" if then in ("", ";") and self.errexit else then or ";"
+        for step in self.steps[start:]:
+            step.masked |= masked
+        self.conditional, self.depth = outer, self.depth - 1
 
-    def _run(self, segment: Segment, depth: int) -> None:
-        typed = segment.words
-        if self.variables or typed[0].startswith("$"):
-            typed = self._expand(typed)
+    def _statement(self, statement: Statement) -> None:
+        node = statement.parts[0]
+        match node.type:
+            case "subshell":
+                replace(self).block(node.children)
+            case "compound_statement":
+                self.block(node.children)
+            case "function_definition":
+                self.functions[self.script.text(node.named_children[0])] = node.named_children[-1]
+            case "if_statement" | "while_statement":
+                opens = next((at for at, child in enumerate(node.children) if child.type in ("then", "do_group")), 0)
+                self.block(node.children[:opens], masked=True)
+                self.block(node.children[opens:], conditional=True)
+            case "for_statement" | "c_style_for_statement":
+                self.block(node.children[-1:], masked=not self.errexit)
+            case "do_group" | "elif_clause" | "else_clause":
+                self.block(node.children)
+            case "case_statement":
+                for item in node.named_children[1:]:
+                    self.block(item.named_children[len(item.children_by_field_name("value")) :], conditional=True)
+            case _:
+                self._command(statement)
+
+    def _command(self, statement: Statement) -> None:
+        parts = statement.parts[:MAX_WORDS]
+        negated = parts[0].type == "!"
+        typed = [word for part in parts[negated:] for word in self._words(part)]
         program, words = peel(typed)
         if program in _SETTERS:
-            self._assign(typed, depth)
-            if not segment.outputs:
-                return
-        elif program in ("cd", "pushd", "popd"):
+            self._assign(typed, parts)
+            return
+        if function := self.functions.pop(program, None):  # gone while it runs, so it cannot call itself
+            self.block([function])
+            self.functions[program] = function
+            return
+        if program in WRAPPERS.shells and (source := _inline_script(words, statement.body)):
+            inner = replace(self, script=Script(source), functions={})
+            inner._set_options(words)
+            inner.block([inner.script.root])
+            return
+        if program in ("cd", "pushd", "popd"):
             path = next((word for word in words[1:] if word != "--"), "-" if program == "popd" else "~")
             self.previous, self.directory = self.directory, self.previous if path == "-" else join(self.directory, path)
         elif program == "set":
             self._set_options(words)
         elif program == "exit" and self.steps and self.steps[-1].then == "||" and words[1:] != ["0"]:
             self.steps[-1].then = "&&"  # `check || exit 1` hides nothing
-        elif program in SHELLS and depth < MAX_DEPTH and (script := _inline_script(words, segment.body)):
-            outer = self.directory, self.pipefail, self.errexit
-            self._set_options(words)
-            self.follow(script, depth + 1)
-            self.directory, self.pipefail, self.errexit = outer
-            return
-        self.steps.append(Step(program, words, segment.outputs, segment.body, ";", self.directory, False))
+        text = " ".join(map(self.script.text, parts))
+        self.steps.append(
+            Step(program, words, text, (), statement.body, self.directory, self.conditional, ";", negated)
+        )
 
     def _set_options(self, words: list[str]) -> None:
         self.pipefail = self.pipefail or ("pipefail" in words and "+o" not in words)
@@ -119,33 +149,41 @@ class _Walk:
             if word.startswith(("-e", "+e", "-xe", "-ue")):
                 self.errexit = word[0] == "-"
 
-    def _assign(self, words: list[str], depth: int) -> None:
-        for word in words:
-            if is_assignment(word):
-                name, _, value = word.partition("=")
-                if not value.startswith("$("):
-                    self.variables[name] = value[:MAX_PATH]
-                elif depth < MAX_DEPTH and self.budget > 0:
-                    first = len(self.steps)
-                    self.follow(value[2:].removesuffix(")"), depth + 1)
-                    for step in self.steps[first:]:
-                        step.outputs += ("/dev/null",)  # captured, so not shown
+    def _assign(self, words: list[str], parts: list[Node]) -> None:
+        for name, _, value in (word.partition("=") for word in words if is_assignment(word)):
+            self.variables[name] = "" if value.startswith("$(") else value[:MAX_PATH]
+        first = len(self.steps)
+        for part in parts:
+            if captured := _descendant(part, "command_substitution"):
+                replace(self).block(captured.children)
+        for step in self.steps[first:]:
+            step.outputs += ("/dev/null",)  # captured, so not shown
 
-    def _expand(self, words: list[str]) -> list[str]:
-        expanded: list[str] = []
-        room = MAX_CODE
-        for word in words:
-            if "$" in word and room > 0:
-                value = _VARIABLE.sub(self._value, word, count=8)
-                room -= len(value)
-                expanded += value.split() if value != word and word[0] == "$" else [value]
-            else:
-                expanded.append(word)
-        return expanded
+    def _words(self, node: Node) -> list[str]:
+        word = self._word(node)
+        return word.split() if self.script.source.startswith("$", node.start_byte) and word[:1] != "$" else [word]
+
+    def _word(self, node: Node) -> str:
+        kind, text = node.type, self.script.text(node)
+        if kind in ("concatenation", "command_name", "variable_assignment"):
+            return "".join(map(self._word, node.children))
+        if kind in ("raw_string", "ansi_c_string"):
+            return text.removeprefix("$")[1:-1]
+        if "<<" in text and (heredoc := _descendant(node, "heredoc_body")):  # "$(cat <<EOF ...)"
+            return self.script.text(heredoc).removesuffix("\n")
+        text = _ESCAPE_IN_QUOTES.sub(r"\1", text[1:-1]) if kind == "string" else _ESCAPE.sub(r"\1", text)
+        return _VARIABLE.sub(self._value, text, count=8)
 
     def _value(self, use: re.Match[str]) -> str:
-        name = use[1] or use[2]
-        return self.variables.get(name) or use[3] or _USUAL_VALUES.get(name) or use[0]
+        name = use["bare"] or use["braced"]
+        return self.variables.get(name) or use["default"] or WRAPPERS.variables.get(name) or use[0]
+
+
+def _descendant(node: Node, kind: str) -> Node | None:
+    pending = [node]
+    while pending and pending[-1].type != kind:
+        pending += pending.pop().children
+    return pending[-1] if pending else None
 
 
 def _inline_script(words: list[str], body: str) -> str:

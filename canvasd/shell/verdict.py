@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from canvasd.model.checks import Check
 from canvasd.shell.command import Command, Wiring
-from canvasd.shell.effects import SEARCHERS
-from canvasd.shell.summaries import Topic, excerpt, signs_in
+from canvasd.shell.summaries import excerpt, signs_in
+from canvasd.shell.tables import EFFECTS
 
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)? (?:code|status):? (\d{1,3})\b")
 _NEVER_RAN = re.compile(
@@ -19,13 +19,10 @@ _COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error): |command not fo
 _TROUBLE = re.compile(
     r"(?<!\b0 )(?<!\bno )\b(?:errors?|fail(?:ed|ures?|s)?|fatal|cannot|denied|killed|abort\w*)\b(?![./_-]\w)"
 )
-_TROUBLE_STEMS = ("error", "fail", "fatal", "cannot", "denied", "killed", "abort")
 _COMMIT = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] ")
 _LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
-_ALL_TOPICS: tuple[Topic, ...] = ("test", "typecheck", "lint", "build", "deploy", "any")
 _COMPILER_LIKE = frozenset({"build", "lint", "typecheck"})
 _CLOSING_LINES = 15  # after exit code 0, only the closing lines can still tell of a failure
-_mentions_failure = re.compile(r"fail|err|\*\*\*|offense|issue|reformat").search
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,21 +32,18 @@ class Verdict:
     commit: str | None = None
 
 
-_FINE, _FAILED = Verdict(False), Verdict(True)
-
-
 def judge(command: Command, failed: bool, exit_code: int | None, output: str) -> Verdict:
     """`failed` is what the host said. Some hosts give no exit code, and some call any finished command a success."""
     failed = failed or bool(exit_code)
     if not (command.checks or command.commits or (failed and command.asks)):
-        return _FAILED if failed else _FINE
+        return Verdict(failed)
     text = excerpt(output)
     if failed:
         if exit_code is None and (stated := _EXIT_CODE.search(text[:200] + "\n" + text[-200:])):
             exit_code = int(stated[1])
         refused = exit_code is None and _NEVER_RAN.search(text, 0, 200)
         uninstalled = command.wiring and command.wiring[0].after_install and _INSTALL_FAILED.search(text)
-        if refused or uninstalled or ("cd:" in text and _BAD_FOLDER.search(text, 0, 600)):
+        if refused or uninstalled or _BAD_FOLDER.search(text, 0, 600):
             return Verdict(True, (None,) * len(command.checks))
     answered = failed and command.asks and _is_answer(command, exit_code, text)
     results = _results(command, text, failed, answered) if command.checks else ()
@@ -59,7 +53,7 @@ def judge(command: Command, failed: bool, exit_code: int | None, output: str) ->
 
 def _is_answer(command: Command, exit_code: int | None, text: str) -> bool:
     """Whether a closing grep or diff merely said no. A lone search that finds nothing also prints nothing."""
-    if exit_code is None and command.stem in SEARCHERS and "&&" not in command.text and ";" not in command.text:
+    if exit_code is None and command.stem in EFFECTS.searchers and "&&" not in command.text and ";" not in command.text:
         return text.strip().lower() in ("", "(no output)", "error")
     return exit_code in (None, 1) and not _COMPLAINT.search(text)
 
@@ -79,9 +73,7 @@ def _results(command: Command, text: str, failed: bool, answered: bool) -> tuple
         return (False,)
     if alone and not failed and wiring[0].exposed and not wiring[0].followed:
         text = "\n".join(text.rsplit("\n", _CLOSING_LINES)[-_CLOSING_LINES:])
-        if not _mentions_failure(text.lower()):
-            return (True,)
-    signs = signs_in(text, _ALL_TOPICS)
+    signs = signs_in(text)
     results: list[bool | None] = []
     for index, (check, wired) in enumerate(zip(checks, wiring, strict=True)):
         sure = wired.exposed and not failed
@@ -103,15 +95,11 @@ def _results(command: Command, text: str, failed: bool, answered: bool) -> tuple
                 results[first] = False
         elif len(unknown) == 1 and ("failed", "any") in signs:
             results[unknown[0]] = False
-        elif unknown and (not failed or answered) and not _has_trouble(text.lower()):
+        elif unknown and (not failed or answered) and not _TROUBLE.search(text.lower()):
             for index in unknown:
                 results[index] = _quiet_result(checks[index], wiring[index], failed)
         _follow_gates(results, wiring)
     return tuple(results)
-
-
-def _has_trouble(lowered: str) -> bool:
-    return any(word in lowered for word in _TROUBLE_STEMS) and bool(_TROUBLE.search(lowered))
 
 
 def _about(check: Check, wired: Wiring, signs: list[tuple[str, str]]) -> list[str]:

@@ -94,7 +94,7 @@ def test_naming_a_checker_is_not_running_it(line):
         ("cd /x && sed -n 1,9p a.py 2>/dev/null | head", "read", "sed", "sed -n 1,9p a.py | head", ()),
         ("git -C api status && git branch -a", "read", "git status", "git -C api status && git branch -a", ()),
         ("git branch topic", "other", "git branch", "git branch topic", ()),
-        ("cd api && sed -i '' s/a/b/ a.py b.py", "edit", "sed", 'sed -i "" s/a/b/ a.py b.py', ("api/a.py", "api/b.py")),
+        ("cd api && sed -i '' s/a/b/ a.py b.py", "edit", "sed", "sed -i '' s/a/b/ a.py b.py", ("api/a.py", "api/b.py")),
         ("cat > a.py <<'EOF'\nx = 1 > 2\nEOF", "edit", "cat", "cat > a.py", ("a.py",)),
         ("echo x | tee -a .env", "edit", "tee", "tee -a .env", (".env",)),
         ("apply_patch <<'P'\n*** Update File: a.rs\nP", "edit", "apply_patch", "apply_patch", ("a.rs",)),
@@ -177,6 +177,15 @@ def test_a_summary_counts_where_the_exit_code_is_hidden(line, bad, good, hide):
         ("set -o pipefail; pytest | tail -1", 1, "", True, (False,)),
         ("pytest > out.txt; echo rc=$?", 0, "rc=1", True, (False,)),
         ("pytest > out.txt; echo rc=$?", 0, "rc=0", False, (True,)),
+        ("true || pytest", 0, "", False, (None,)),
+        ("test -f ok || pytest", 1, "1 failed", True, (False,)),
+        ("if [ -d src ]; then ruff check; fi", 0, "", False, (None,)),
+        ("if [ -d src ]; then echo no; else pytest; fi", 0, "3 passed", False, (True,)),
+        ("case $1 in a) mypy .;; esac", 0, "", False, (None,)),
+        ("! pytest", 0, "", False, (None,)),
+        ("verify() { pytest; }", 0, "", False, ()),
+        ("verify() { pytest; }; verify", 1, "", True, (False,)),
+        ("ls | sort | head\nruff check && pytest", 0, "", False, (True, True)),
         ("cd nope && pytest", 1, "bash: cd: nope: No such file or directory", True, (None,)),
         ("ruff check && pytest", 0, "", False, (True, True)),
         ("ruff check && pytest", 1, "Found 1 error.", True, (False, None)),
@@ -269,7 +278,7 @@ def test_any_command_is_understood(line, failed, exit_code, output):
     assert all(covers(check, check) for check in command.checks)
 
 
-@pytest.mark.parametrize("piece", [*PIECES, "$((", '"\\', "cd a;", "make test;", "<<A\n", "sudo "])
+@pytest.mark.parametrize("piece", [*PIECES, "$((", '"\\', "cd a;", "make test;", "<<A\n", "sudo ", "{\U0010ffff"])
 def test_a_huge_command_gives_a_small_result(piece):
     command = understand("pytest " + piece * 100_000)
     assert len(repr(command)) < 50_000
