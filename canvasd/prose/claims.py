@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from canvasd.model.checks import Check, CheckKind, Claim
-from canvasd.prose import claim_words as words
 from canvasd.prose.text import QUOTED, lines_of, sentences_of
+from canvasd.prose.vocabulary import patterns
 
 MAX_SENTENCE = 400
 MAX_SENTENCES = 400
@@ -20,6 +20,8 @@ MAX_QUOTE = 100
 
 _KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
 _COMPILING_TOOLS = ("cargo", "go ", "mvn", "gradle", "dotnet", "swift", "mix", "bazel")
+_WORDS = patterns("claims.txt")
+_RIVAL_SUITES = (("unit", "e2e"), ("unit", "integration"), ("frontend", "backend"), ("staging", "production"))
 _NAME = re.compile(r"[a-z][a-z0-9]+")
 _COMMON_NAMES = frozenset({"test", "tests", "spec", "run", "in", "the", "all", "and", "not", "py", "js", "ts", "check"})
 
@@ -67,7 +69,7 @@ def _reported(reply: str) -> Iterator[str]:
     skipping = False
     for line in lines_of(reply):
         if line.heading or (line.text.endswith((":", "：")) and not line.bullet):
-            skipping = bool(words.NOT_A_REPORT.match(line.text))
+            skipping = bool(_WORDS["not_a_report"].match(line.text))
         elif line.text and not line.bullet and not line.cells:
             skipping = False
         if line.text and not skipping and line.ticked is not False:
@@ -77,36 +79,36 @@ def _reported(reply: str) -> Iterator[str]:
 
 def _statements(sentence: str, place: int) -> Iterator[_Statement]:
     label, colon, _ = sentence.replace("：", ":").partition(":")
-    if colon and len(label) < 25 and words.NOT_A_REPORT.match(label):
+    if colon and len(label) < 25 and _WORDS["not_a_report"].match(label):
         return
     for topic, start, end in _candidates(sentence):
-        breaks = [found.end() for found in words.CLAUSE_BREAK.finditer(sentence, 0, start)]
+        breaks = [found.end() for found in _WORDS["clause_break"].finditer(sentence, 0, start)]
         clause_start = breaks[-1] if breaks else 0
-        following = words.CLAUSE_BREAK.search(sentence, end)
+        following = _WORDS["clause_break"].search(sentence, end)
         clause = sentence[clause_start : following.start() if following else None]
         if (
-            words.UNREAL.search(sentence, 0, start)
-            or ((past := words.PAST.search(sentence, 0, start)) and not words.NOW.search(sentence, past.end()))
-            or words.NOT_SO.search(sentence, clause_start, start)
-            or words.TAKEN_BACK.search(sentence[end:])
-            or any(part != whole for part, whole in words.PART.findall(clause))
+            _WORDS["unreal"].search(sentence, 0, start)
+            or ((past := _WORDS["past"].search(sentence, 0, start)) and not _WORDS["now"].search(sentence, past.end()))
+            or _WORDS["not_so"].search(sentence, clause_start, start)
+            or _WORDS["taken_back"].search(sentence[end:])
+            or any(part != whole for part, whole in _WORDS["fraction"].findall(clause))
         ):
             continue
         quote_start = clause_start if start - clause_start <= 24 else start
-        tool = words.TOOL.match(sentence, start)
+        tool = _WORDS["tool"].match(sentence, start)
         quote = sentence[quote_start:end].strip()[:MAX_QUOTE]
         yield _Statement(topic, quote, clause.lower(), tool[0].lower() if tool else "", place)
 
 
 def _candidates(sentence: str) -> Iterator[tuple[str, int, int]]:
     """The topic and span of everything that is worded like a claim."""
-    subjects = list(words.SUBJECT.finditer(sentence))[:MAX_PER_SENTENCE]
+    subjects = list(_WORDS["subject"].finditer(sentence))[:MAX_PER_SENTENCE]
     if subjects:
-        for verb in list(words.PASSES.finditer(sentence))[:MAX_PER_SENTENCE]:
+        for verb in list(_WORDS["passes"].finditer(sentence))[:MAX_PER_SENTENCE]:
             for subject in _subjects_of(verb, subjects, sentence):
                 yield subject.lastgroup or "", subject.start(), verb.end()
         yield from _verb_first(sentence, subjects)
-    for whole in list(words.WHOLE_CLAIM.finditer(sentence))[:MAX_PER_SENTENCE]:
+    for whole in list(_WORDS["whole_claim"].finditer(sentence))[:MAX_PER_SENTENCE]:
         yield (whole.lastgroup or "").partition("_")[0], whole.start(), whole.end()
 
 
@@ -115,16 +117,17 @@ def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: s
     linked = [
         subject
         for subject in before[-3:]
-        if verb.start() - subject.end() <= MAX_LINK and not words.LINK.sub("", sentence[subject.end() : verb.start()])
+        if subject.end() >= verb.start() - MAX_LINK
+        and not _WORDS["link"].sub("", sentence[subject.end() : verb.start()])
     ]
     if not linked:
         return []
     # In "the lint check passes" and "ran the tests and everything passes", the vague word adds nothing.
     found = [next((subject for subject in reversed(linked) if subject.lastgroup != "all"), linked[-1])]
     for subject in reversed(before[: before.index(found[0])]):
-        if not words.AND.fullmatch(sentence, subject.end(), found[-1].start()):
+        if not _WORDS["and"].fullmatch(sentence, subject.end(), found[-1].start()):
             break
-        if words.IS_OBJECT.search(sentence[max(0, subject.start() - 40) : subject.start()]):
+        if _WORDS["is_object"].search(sentence[max(0, subject.start() - 40) : subject.start()]):
             break
         found.append(subject)
     return found
@@ -133,9 +136,9 @@ def _subjects_of(verb: re.Match[str], subjects: list[re.Match[str]], sentence: s
 def _verb_first(sentence: str, subjects: list[re.Match[str]]) -> Iterator[tuple[str, int, int]]:
     """Claims such as "passes all tests", "no lint errors", and "✅ Build" as a whole line."""
     starting_at = {subject.start(): subject for subject in subjects}
-    for verb in words.VERB_FIRST.finditer(sentence):
+    for verb in _WORDS["verb_first"].finditer(sentence):
         if subject := starting_at.get(verb.end()):
-            fault = words.FAULT.match(sentence, subject.end())
+            fault = _WORDS["fault"].match(sentence, subject.end())
             if fault or verb.lastgroup == "passes":
                 yield subject.lastgroup or "", verb.start(), (fault or subject).end()
     if sentence[0] in "✅✓✔" and subjects[0].start() <= 3 and len(sentence) <= subjects[0].end() + 1:
@@ -156,7 +159,7 @@ def _contradiction(kind: CheckKind, statement: _Statement, history: History) -> 
     if any(passed and _vouches(check, kind) for check, passed in later):
         return None
     passes = [check for check, passed in runs if passed]
-    if tool and not by_name and words.TOOL.search(failed.tool):
+    if tool and not by_name and _WORDS["tool"].search(failed.tool):
         return None  # it speaks of another tool
     return None if _about_another(statement.clause, failed, passes) else failed
 
@@ -169,23 +172,22 @@ def _vouches(check: Check, kind: CheckKind) -> bool:
 def _about_another(clause: str, failed: Check, passes: list[Check]) -> bool:
     """Whether the claim names a suite, folder or place other than the one that failed."""
     claimed, failing = _names(clause), _names(failed.key)
-    claimed_suites, failing_suites = claimed & words.SUITES.keys(), failing & words.SUITES.keys()
+    claimed_suites, failing_suites = _suites(clause), _suites(failed.key)
     if claimed_suites & failing_suites:
         return False
     if claimed_suites and failing_suites:
-        return bool(passes) or any({*pair} <= claimed_suites | failing_suites for pair in words.RIVAL_SUITES)
+        return bool(passes) or any({*pair} <= claimed_suites | failing_suites for pair in _RIVAL_SUITES)
     if any(claimed & (_names(check.key) - failing) for check in passes):
         return True
-    return bool(passes) and not claimed & failing and bool(words.NARROWED.search(clause))
+    return bool(passes) and not claimed & failing and bool(_WORDS["narrowed"].search(clause))
 
 
 def _names(text: str) -> set[str]:
-    names = set(_NAME.findall(text.lower())) - _COMMON_NAMES
-    return names | {
-        suite
-        for suite, spellings in words.SUITES.items()
-        if any(word in (names if _NAME.fullmatch(word) else text) for word in spellings)
-    }
+    return set(_NAME.findall(text.lower())) - _COMMON_NAMES | _suites(text)
+
+
+def _suites(text: str) -> set[str]:
+    return {found.lastgroup or "" for found in _WORDS["suite"].finditer(text)}
 
 
 class _Admission(NamedTuple):
@@ -195,21 +197,21 @@ class _Admission(NamedTuple):
 
 
 def _admissions(sentence: str, place: int) -> Iterator[_Admission]:
-    for failure in list(words.FAILS.finditer(sentence))[:MAX_PER_SENTENCE]:
+    for failure in list(_WORDS["fails"].finditer(sentence))[:MAX_PER_SENTENCE]:
         start, end = failure.span()
-        if words.NO_FAILURE.search(sentence[max(0, start - 60) : start]) or words.MENDED.match(sentence[end:]):
+        if _WORDS["no_failure"].search(sentence[max(0, start - 60) : start]) or _WORDS["mended"].match(sentence[end:]):
             continue
-        breaks = [found.end() for found in words.CLAUSE_BREAK.finditer(sentence, 0, start)]
+        breaks = [found.end() for found in _WORDS["clause_break"].finditer(sentence, 0, start)]
         begin = breaks[-1] if breaks else 0
-        following = words.CLAUSE_BREAK.search(sentence, end, end + 16)
-        subjects = words.SUBJECT.finditer(sentence, begin, following.start() if following else end + 16)
+        following = _WORDS["clause_break"].search(sentence, end, end + 16)
+        subjects = _WORDS["subject"].finditer(sentence, begin, following.start() if following else end + 16)
         topics = {subject.lastgroup or "" for subject in subjects} - {"all"}
-        yield _Admission(topics, not topics and not words.COUNTED.search(sentence, begin, end), place)
+        yield _Admission(topics, not topics and not _WORDS["counted"].search(sentence, begin, end), place)
 
 
 def _admitted(kinds: set[CheckKind], statement: _Statement, admissions: list[_Admission]) -> bool:
     """Whether the reply owns up to the failure. "It failed; I fixed it; now it passes" does not."""
-    overrides = bool(words.NOW.search(statement.clause))
+    overrides = bool(_WORDS["now"].search(statement.clause))
     return any(
         (not admission.topics or not admission.topics.isdisjoint(kinds))
         and (admission.place > statement.place or not overrides)

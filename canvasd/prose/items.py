@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from canvasd.model.checks import ItemKind, OpenItem
-from canvasd.prose import item_words as words
 from canvasd.prose.text import BOLD, Line, lines_of, sentences_of
+from canvasd.prose.vocabulary import patterns
 
 MAX_ITEMS = 200
 MAX_ITEM = 300
 MAX_LABEL = 70
 
-_KINDS: dict[str | None, ItemKind] = {"open": "open", "open_zh": "open", "next": "next", "blocked": "blocked"}
+_WORDS = patterns("items.txt")
+_KINDS: dict[str | None, ItemKind] = {"open": "open", "next": "next", "blocked": "blocked"}
 _ORNAMENT = re.compile(r"^[^\w(（.~/$@\"'“「<#-]+")
 _PARTS = re.compile(r"; |；| [|·] |，(?=[^，：]{2,5}：)")
 _COLON = re.compile(r"[:：—–]| - ")
@@ -23,7 +24,7 @@ def open_items(reply: str) -> list[OpenItem]:
     for line in lines_of(reply):
         for item in reader.read(line):
             raw = item.text
-            if words.NOTHING.match(raw) or words.FINISHED.search(raw) or words.OFFER.search(raw):
+            if _WORDS["nothing"].match(raw) or _WORDS["finished"].search(raw) or _WORDS["offer"].search(raw):
                 continue
             text = " ".join(_bare(raw)[:MAX_ITEM].split()).rstrip(".。;；:：,，")
             if text:
@@ -67,7 +68,7 @@ class _Reader:
             yield from self._section_item(self.kind, line)
         elif line.ticked is False:
             yield _sharpened("open", line.text)
-        elif mark := words.MARKED.match(line.text):
+        elif mark := _WORDS["mark"].match(line.text):
             yield OpenItem(_KINDS[mark.lastgroup], _unlabelled(line.text)[1])
         else:
             yield from _in_prose(line.text)
@@ -78,10 +79,10 @@ class _Reader:
 
     def _ends_section(self, line: Line) -> bool:
         if line.heading:
-            return not 0 < self.level < line.heading or bool(words.OTHER_LABEL.match(line.text.rstrip(":：") + ":"))
+            return not 0 < self.level < line.heading or bool(_WORDS["other_label"].match(line.text.rstrip(":：") + ":"))
         if line.bullet:
             return line.indent <= self.label_indent
-        if words.OTHER_LABEL.match(line.text):
+        if _WORDS["other_label"].match(line.text):
             return True
         if line.indent or not self.filled or self.item_indent == -1:
             return False
@@ -102,8 +103,8 @@ class _Reader:
             self.filled = True
         own, text = _unlabelled(line.text)
         if not line.bullet:  # a paragraph may end in an offer, which should not take the rest with it
-            text = " ".join(part for part in sentences_of(text) if not words.OFFER.search(part))
-        if not words.OTHER_LABEL.match(text):
+            text = " ".join(part for part in sentences_of(text) if not _WORDS["offer"].search(part))
+        if not _WORDS["other_label"].match(text):
             yield OpenItem(own, text) if own else _sharpened(kind, text)
 
     def _row(self, cells: tuple[str, ...]) -> Iterator[OpenItem]:
@@ -111,10 +112,10 @@ class _Reader:
             self.header = cells
             return
         self.filled = True
-        if any(words.FINISHED.match(cell) for cell in cells):
+        if any(_WORDS["finished"].match(cell) for cell in cells):
             return
-        columns = [at for at, name in enumerate(self.header[: len(cells)]) if words.STATUS_COLUMN.search(name)]
-        statuses = ((at, words.STATUS.match(cells[at])) for at in columns or range(len(cells)))
+        columns = [at for at, name in enumerate(self.header[: len(cells)]) if _WORDS["status_column"].search(name)]
+        statuses = ((at, _WORDS["status"].match(cells[at])) for at in columns or range(len(cells)))
         column, status = next(((at, status) for at, status in statuses if status), (-1, None))
         kind = _KINDS[status.lastgroup] if status else self.kind
         rest = [cell for at, cell in enumerate(cells) if at != column and cell.strip("#0123456789.-—– ")]
@@ -127,28 +128,28 @@ def _bare(text: str) -> str:
 
 
 def _label(text: str) -> ItemKind | None:
-    found = words.LABEL.fullmatch(_bare(text).rstrip(":：?？ ")) if len(text) <= MAX_LABEL else None
+    found = _WORDS["label"].fullmatch(_bare(text).rstrip(":：?？ ")) if len(text) <= MAX_LABEL else None
     return _KINDS[found.lastgroup] if found else None
 
 
 def _introduced(text: str) -> ItemKind | None:
     """The kind of list that a sentence such as "Two things are left:" leads into."""
     last = sentences_of(text)[-1]
-    if not last.endswith((":", "：")) or words.DENIED.search(last) or words.OFFER.search(last):
+    if not last.endswith((":", "：")) or _WORDS["denied"].search(last) or _WORDS["offer"].search(last):
         return None
-    found = words.INTRODUCTION.search(last)
+    found = _WORDS["introduction"].search(last)
     return _label(last) or (_KINDS[found.lastgroup] if found else None)
 
 
 def _unlabelled(text: str) -> tuple[ItemKind | None, str]:
     """Split "Next step: run it" into its kind and its text."""
-    parts = words.INLINE.match(text)
+    parts = _WORDS["label_and_text"].match(text)
     kind = _label(parts[1]) if parts else None
     return (kind, parts[2]) if parts and kind else (None, text)
 
 
 def _sharpened(kind: ItemKind, text: str) -> OpenItem:
-    found = words.SENTENCE.search(text)
+    found = _WORDS["sentence"].search(text)
     blocked = (found and found.lastgroup == "blocked") or "(blocked" in text.lower()
     return OpenItem("blocked" if blocked else kind, text)
 
@@ -159,11 +160,11 @@ def _in_prose(text: str) -> Iterator[OpenItem]:
         labelled = False
         for part in _PARTS.split(sentence) if _COLON.search(sentence) else ():
             own, item = _unlabelled(part)
-            kind = own or (None if words.OTHER_LABEL.match(part) else kind)
+            kind = own or (None if _WORDS["other_label"].match(part) else kind)
             if kind:
                 labelled = True
                 yield OpenItem(kind, item)
         if not labelled:
-            found = words.SENTENCE.search(sentence)
-            if found and not words.DENIED.search(sentence):
+            found = _WORDS["sentence"].search(sentence)
+            if found and not _WORDS["denied"].search(sentence):
                 yield OpenItem(_KINDS[found.lastgroup], sentence)

@@ -32,11 +32,6 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE | re.ASCII)
 
 
-class Lazy:
-    def __init__(self, source: str) -> None:
-        self.re = pattern(source)
-
-
 class Line(NamedTuple):
     text: str  # without markup, bullet, number or box; empty between paragraphs
     indent: int = 0
@@ -47,7 +42,7 @@ class Line(NamedTuple):
     outside_code: str = ""  # `text` without what stood in backticks
 
 
-def lines_of(markdown: str, wanted: object = None) -> tuple[Line, ...]:
+def lines_of(markdown: str) -> tuple[Line, ...]:
     """Every line but those in code blocks and block quotes. A very long text is read at its start and its end."""
     if len(markdown) <= MAX_TEXT:
         return _parse(markdown)

@@ -5,16 +5,14 @@ from fnmatch import fnmatchcase
 from canvasd.model.decision import Boundary, Decision
 from canvasd.model.events import Outcome
 from canvasd.model.policy import Policy
-from canvasd.session.deeds import boundary_of
 from canvasd.session.run import Run
 from canvasd.session.state import Session
 from canvasd.trigger import complexity
 
 
-def decide(outcome: Outcome, run: Run, session: Session, policy: Policy, boundary: Boundary | None = None) -> Decision:
+def decide(outcome: Outcome, run: Run, session: Session, policy: Policy, boundary: Boundary | None) -> Decision:
     if outcome != "success":
         return Decision(False, "agent_not_successful")
-    boundary = boundary or boundary_of(run, session)
     # Told whatever the decision, because a closure ends the task even where it gets no receipt.
     kind = boundary.kind if boundary else None
     if excluded := exclusion(session, policy):

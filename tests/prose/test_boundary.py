@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from canvasd.model.decision import Deeds
 from canvasd.prose.boundary import is_about_the_work, read_boundary
-from canvasd.prose.boundary.data import data_lines
 from canvasd.prose.boundary.features import describe
 from canvasd.prose.boundary.rules import SIGNS
 from canvasd.prose.boundary.weights import KINDS, Weights
+from canvasd.prose.vocabulary import data_lines
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "cases" / "boundaries"

@@ -4,8 +4,8 @@ import re
 from functools import cache
 from itertools import product
 
-from canvasd.prose.boundary.data import data_lines
 from canvasd.prose.boundary.words import CLAUSE_END, SENTENCE_END
+from canvasd.prose.vocabulary import data_lines
 
 _CHOICE = re.compile(r"\{(.*?)\}")
 _LISTED_TOKEN = re.compile(r"[a-z]+|\S")

@@ -6,8 +6,8 @@ from math import exp, fsum, log
 from typing import get_args
 
 from canvasd.model.decision import BoundaryKind
-from canvasd.prose.boundary.data import data_lines
 from canvasd.prose.boundary.features import Features, share
+from canvasd.prose.vocabulary import data_lines
 
 KINDS: tuple[BoundaryKind, ...] = get_args(BoundaryKind)
 SCALE = 100  # the file holds whole hundredths of log-odds

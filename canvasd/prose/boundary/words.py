@@ -2,7 +2,7 @@
 
 import re
 
-from canvasd.prose.boundary.data import data_lines
+from canvasd.prose.vocabulary import data_lines
 
 SENTENCE_END, CLAUSE_END = ".", ","
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 from canvasd.model.decision import BoundaryKind
 from canvasd.prose.boundary.concepts import classes
-from canvasd.prose.boundary.data import data_lines
 from canvasd.prose.boundary.features import describe
 from canvasd.prose.boundary.rules import SIGNS
 from canvasd.prose.boundary.structure import prompt_text
 from canvasd.prose.boundary.weights import log_odds, shipped_weights
 from canvasd.prose.boundary.words import tokens
+from canvasd.prose.vocabulary import data_lines
 
 _Ask = Literal["finish", "new work", "remark"]
 
