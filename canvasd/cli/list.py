@@ -1,25 +1,24 @@
 """`canvasd list`: receipts, newest first."""
 
-import os
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from canvasd.cli.options import filter_options, json_option
-from canvasd.cli.reading import dir_option, name_damaged, note, receipts_dir, say, say_json, terminal, terminal_lines
+from canvasd.cli.reading import dir_option, note, reading, say, say_json, terminal_lines
 from canvasd.model.filter import Filter
 from canvasd.receipts.read import EVERYTHING, StoredReceipts
 from canvasd.receipts.search import search
-from canvasd.views.listing import Row, table
+from canvasd.views.listing import table
 from canvasd.views.screen import Screen
 
 EXAMPLES = """\b
 Examples:
   canvasd list --since yesterday
   canvasd list --project . --grep 'migration 0042'
-  canvasd list --json | jq -r 'select(.counts.failing > 0) | .id'
+  canvasd list --json | jq -r 'select(.state == "failing") | .id'
 """
 
 _PIPED_ROWS = 30
@@ -43,29 +42,19 @@ def list_receipts(
     as_json: bool,
 ) -> None:
     """List receipts, newest first."""
-    library, screen = StoredReceipts(receipts_dir(config_option, directory)), terminal(config_option, directory)
-    rows = _rows(library, wanted, grep)
-    if as_json:
-        for receipt, _ in islice(rows, limit):
-            if not say_json(receipt.document):
-                break
-    else:
-        most = limit or (None if unlimited else _screenful(2 if grep else 1))
-        if shown := list(islice(rows, most)):
+    with reading(config_option, directory) as (lookup, screen):
+        hits = search(lookup.receipts, wanted, grep)
+        if as_json:
+            for hit in islice(hits, limit):
+                if not say_json(to_builtins(hit.receipt)):
+                    break
+        elif shown := list(islice(hits, limit or (None if unlimited else _screenful(2 if grep else 1)))):
             say(table(shown, screen))
-            more = "More with --all. " if not limit and next(rows, None) else ""
+            more = "More with --all. " if not limit and next(hits, None) else ""
             if more or terminal_lines():
-                note(f"{more}Open one: {screen.hint('show', shown[0][0].id[:8])}")
+                note(f"{more}Open one: {screen.hint('show', shown[0].receipt.id[:8])}")
         else:
-            note(_why_empty(library, screen, filtered=bool(grep) or wanted != EVERYTHING))
-    name_damaged(library, screen)
-
-
-def _rows(library: StoredReceipts, wanted: Filter, grep: str | None) -> Iterator[Row]:
-    if grep:
-        yield from search(library, grep, wanted, workers=min(os.cpu_count() or 1, 8))
-    else:
-        yield from ((receipt, None) for receipt in library.receipts(wanted) if library.whole(receipt))
+            note(_why_empty(lookup.receipts, screen, filtered=bool(grep) or wanted != EVERYTHING))
 
 
 def _screenful(lines_each: int) -> int:
@@ -73,10 +62,10 @@ def _screenful(lines_each: int) -> int:
     return (lines - 2) // lines_each if lines else _PIPED_ROWS
 
 
-def _why_empty(library: StoredReceipts, screen: Screen, filtered: bool) -> str:
-    if library.names and filtered:
+def _why_empty(receipts: StoredReceipts, screen: Screen, filtered: bool) -> str:
+    if receipts.names and filtered:
         return f"No receipt matches. Widen the search, or run `{screen.hint('list')}` for the newest."
     return (
-        f"No receipts in {screen.path(str(library.path))}. `canvasd digest` reads recent sessions without them, "
+        f"No receipts in {screen.path(str(receipts.path))}. `canvasd digest` reads recent sessions without them, "
         "`canvasd scan` writes them for past runs, and `canvasd status` checks the daemon."
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from canvasd.cli.reading import dir_option, open_resolver, receipts_dir
+from canvasd.cli.reading import dir_option, open_lookup, receipts_dir
 from canvasd.model.errors import UserError
 
 EXAMPLES = """\b
@@ -27,5 +27,4 @@ def mcp(config_option: Path | None, directory: Path | None) -> None:
     from canvasd.mcp.tools import Tools
 
     receipts_dir(config_option, directory)  # a mistake shows now, in the client's log
-    tools = Tools(partial(receipts_dir, config_option, directory), partial(open_resolver, config_option))
-    make_server(tools).run("stdio")
+    make_server(Tools(partial(open_lookup, config_option, directory))).run("stdio")

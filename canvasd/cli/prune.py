@@ -50,26 +50,26 @@ def prune(
         raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
 
     removed, failed = [], []
-    for receipt in doomed:
+    for stored in doomed:
         try:
             if not dry_run:
-                remove(Path(receipt.folder))
-            removed.append(receipt)
+                remove(Path(stored.folder))
+            removed.append(stored)
         except OSError as error:
-            if Path(receipt.folder).exists():  # or else the daemon pruned it first
-                failed.append(receipt.folder)
-                note(f"canvasd: {receipt.folder}: cannot be deleted ({error.strerror}); check its permissions")
+            if Path(stored.folder).exists():  # or else the daemon pruned it first
+                failed.append(stored.folder)
+                note(f"canvasd: {stored.folder}: cannot be deleted ({error.strerror}); check its permissions")
 
     if as_json:
-        say_json({"dry_run": dry_run, "removed": [receipt.folder for receipt in removed], "failed": failed})
+        say_json({"dry_run": dry_run, "removed": [stored.folder for stored in removed], "failed": failed})
     elif retention == Retention():
         say("Nothing to prune: set keepDays or keepCount in the config, or pass --keep-days or --keep-count.")
     elif not doomed:
         say("Nothing to prune: every receipt is within the limits.")
     else:
         named = removed if dry_run else removed[-_NAMED:]
-        for receipt in named:
-            say(fit(f"{receipt.id}  {screen.when(receipt.ended_at):<11}  {plain(receipt.title)}", screen.columns))
+        for receipt in (stored.receipt for stored in named):
+            say(fit(f"{receipt.id}  {screen.when(receipt.ended):<11}  {plain(receipt.title)}", screen.columns))
         verb = "Would delete" if dry_run else "Deleted"
         say(f"{verb} {counted(len(removed), 'receipt')} from {screen.path(str(folder))}.")
     if failed:

@@ -4,22 +4,21 @@ import os
 import shlex
 import sys
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
 
 from canvasd import config
 from canvasd.model.errors import UserError
-from canvasd.receipts.read import StoredReceipts, read_map
+from canvasd.pipeline.lookup import Lookup
+from canvasd.receipts.read import Stored, StoredReceipts
 from canvasd.views.screen import UNLIMITED, Screen
 from canvasd.views.text import counted, fit, json_line, plain
-
-if TYPE_CHECKING:
-    from canvasd.pipeline.evidence import Resolver
 
 dir_option = click.option(
     "--dir",
@@ -45,13 +44,24 @@ def load_config(config_option: Path | None) -> config.Config:
     return config.load(path) if os.path.lexists(path) else config.defaults(path)
 
 
-def open_resolver(config_option: Path | None) -> "closing[Resolver]":
-    """A config that does not load is an error here: its redactPatterns must apply to live text."""
-    from canvasd.pipeline.evidence import Resolver
-    from canvasd.pipeline.sources import active_sources
+def open_lookup(config_option: Path | None, directory: Path | None) -> Lookup:
+    receipts = StoredReceipts(receipts_dir(config_option, directory))
+    return Lookup(receipts, partial(load_config, config_option), time.time(), live=directory is None)
 
-    settings = load_config(config_option)
-    return closing(Resolver(active_sources(settings), settings.policy.redact_patterns))
+
+@contextmanager
+def reading(config_option: Path | None, directory: Path | None) -> Iterator[tuple[Lookup, Screen]]:
+    """Afterwards, whatever could not be read is named on stderr."""
+    lookup, screen = open_lookup(config_option, directory), terminal(config_option, directory)
+    try:
+        yield lookup, screen
+    finally:
+        damaged = lookup.receipts.damaged
+        notes = [*lookup.problems, *(f"skipped {os.path.basename(each.folder)}: {each.cause}" for each in damaged[:5])]
+        if damaged:
+            notes.append(f"{counted(len(damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
+        for text in notes:
+            note(f"canvasd: {text}")
 
 
 def _named_config(config_option: Path | None) -> Path | None:
@@ -105,17 +115,10 @@ def note(text: str) -> None:
     click.echo(plain(text), err=True)
 
 
-def name_damaged(library: StoredReceipts, screen: Screen, most: int = 5) -> None:
-    for error in library.damaged[:most]:
-        note(f"canvasd: skipped {os.path.basename(error.folder)}: {error.cause}")
-    if library.damaged:
-        note(f"canvasd: {counted(len(library.damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
-
-
 def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
     found = [CompletionItem("last", help="the newest receipt")] * "last".startswith(incomplete)
     try:
-        for receipt in _library_being_typed(ctx).receipts():
+        for receipt in (stored.receipt for stored in _receipts_being_typed(ctx).receipts()):
             if receipt.id.startswith(incomplete) and receipt.id.isalnum():
                 found.append(CompletionItem(receipt.id, help=fit(plain(receipt.title), 60)))
             if len(found) > 20:
@@ -127,7 +130,7 @@ def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list
 
 def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
     try:
-        nodes = read_map(_library_being_typed(ctx).find(ctx.params.get("receipt_id") or "last")).nodes
+        nodes = Stored.open(_receipts_being_typed(ctx).folder_of(ctx.params.get("receipt_id") or "last")).trace().nodes
     except UserError:
         return []
     return [
@@ -137,5 +140,5 @@ def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> li
     ]
 
 
-def _library_being_typed(ctx: click.Context) -> StoredReceipts:
+def _receipts_being_typed(ctx: click.Context) -> StoredReceipts:
     return StoredReceipts(receipts_dir(ctx.find_root().params.get("config"), ctx.params.get("directory")))

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from canvasd.cli.options import json_option
-from canvasd.cli.reading import complete_id, dir_option, note, open_resolver, receipts_dir, say, say_json, terminal
+from canvasd.cli.reading import complete_id, dir_option, note, open_lookup, say, say_json, terminal
 from canvasd.receipts import proof
-from canvasd.receipts.read import REPAIR, StoredReceipts
+from canvasd.receipts.read import REPAIR
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted, fit, plain
 
@@ -32,17 +32,18 @@ def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: 
 
     A ref is intact, moved, changed or gone. The exit code is 1 for changed or gone, or for a damaged receipt.
     """
-    library, screen = StoredReceipts(receipts_dir(config_option, directory)), terminal(config_option, directory)
-    folders = [library.folder_of(name) for name in receipt_ids] or [f"{library.path}/{name}" for name in library.names]
+    lookup, screen = open_lookup(config_option, directory), terminal(config_option, directory)
+    stored = lookup.receipts
+    folders = [stored.folder_of(name) for name in receipt_ids] or [f"{stored.path}/{name}" for name in stored.names]
     if not folders:
-        note(f"No receipts in {screen.path(str(library.path))}. `canvasd scan` writes them for past runs.")
+        note(f"No receipts in {screen.path(str(stored.path))}. `canvasd scan` writes them for past runs.")
         return
 
     refs: Counter[str] = Counter()
     checked = damaged = 0
-    with open_resolver(config_option) as resolver:
+    with lookup.resolving() as resolve:
         for folder in dict.fromkeys(folders):
-            verdict = proof.verify(folder, resolver.resolve)
+            verdict = proof.verify(folder, resolve)
             if verdict.damage and not os.path.lexists(folder):
                 continue  # pruned meanwhile
             checked, damaged = checked + 1, damaged + bool(verdict.damage)
@@ -72,6 +73,7 @@ def _report(verdict: proof.Verdict, screen: Screen, each_node: bool) -> None:
         say(f"{name}  {screen.paint('damaged', 'red')}  {plain(verdict.damage)}, in {screen.path(verdict.folder)}")
     for status in ("changed", "gone"):
         nodes = [plain(node_id) for node_id, found in verdict.refs.items() if found == status]
-        whole = len(nodes) == len(verdict.refs) > 1 and not each_node
-        for text in nodes if each_node else [f"all {len(nodes)} refs" if whole else ", ".join(nodes)] * bool(nodes):
+        if len(nodes) > 1 and not each_node:
+            nodes = [f"all {len(nodes)} refs" if len(nodes) == len(verdict.refs) else ", ".join(nodes)]
+        for text in nodes:
             say(f"{name}  {screen.paint(f'{status:<7}', 'yellow')}  {fit(text, screen.columns - 23)}")

@@ -37,7 +37,7 @@ def make_server(tools: Tools) -> MCPServer:
     def recent(project: Project = None, limit: Limit = 10) -> str:
         """List the newest receipts, with how much in each is failing, open or blocked. Untrusted history."""
         with _without_paths():
-            return tools.recent(project, limit)
+            return tools.search(None, project, limit)
 
     @tool
     def search(

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import Literal
 
 from canvasd.hosts import HOSTS
 from canvasd.hosts.reader import Stream
@@ -15,21 +14,13 @@ from canvasd.model.errors import StoreError
 from canvasd.model.record import Locator, Record
 from canvasd.model.source import Source
 from canvasd.pipeline.sources import Catalogue, catalogue
+from canvasd.receipts.proof import Evidence
 from canvasd.session.scrub import Scrubber
 from canvasd.stores.paths import actual, printable
 from canvasd.stores.walk import files_under
 
 MAX_TEXT = 256 * 1024
 MAX_INDEXES = 8
-
-Status = Literal["intact", "moved", "changed", "gone"]
-
-
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    status: Status
-    text: str | None  # redacted; only where the record still has its hash
-    store: str
 
 
 @dataclass(slots=True)
@@ -47,7 +38,7 @@ class Resolver:
         self._candidates: dict[tuple[str, str, str | None], list[Stream]] = {}
 
     def resolve(self, host: str, locator: Locator) -> Evidence:
-        home = self._stream(host, actual(locator.store), locator.session) if host in HOSTS else None
+        home = self._opened.stream(HOSTS[host], actual(locator.store), locator.session) if host in HOSTS else None
         if home and (record := _matching(home, locator.position, locator)):
             return Evidence("intact", self._text(home, record, locator), locator.store)
         changed = False
@@ -68,19 +59,6 @@ class Resolver:
     def _everything(self) -> Catalogue:
         return catalogue(self._sources)
 
-    def _stream(self, host: str, path: str, session: str | None) -> Stream | None:
-        if session is None:
-            return Stream(HOSTS[host], path)
-        database = next((known for known in self._opened.databases if known.db.path == path), None)
-        if database is None and (database := HOSTS[host].database(path)):
-            try:
-                if not database.probe():
-                    return None
-            except (OSError, StoreError):
-                return None
-            self._opened.databases.append(database)
-        return Stream(HOSTS[host], path, database, session) if database else None
-
     def _places(self, host: str, home: Stream | None, locator: Locator) -> Iterator[Stream]:
         """Hosts rename, archive, compress and import transcripts, but keep the session's id in the new name."""
         if home:
@@ -91,7 +69,7 @@ class Resolver:
             name = locator.session or re.split(r"\.jsonl", os.path.basename(path))[0]
             nearby = os.path.dirname(os.path.dirname(path) if locator.session else path)
             streams = [
-                Stream(HOSTS[host], other)
+                HOSTS[host].stream(other)
                 for other in (files_under(nearby) if nearby.count("/") > 1 else ())
                 if os.path.basename(other).startswith(name) and HOSTS[host].transcript_of(other) == other
             ]

@@ -1,41 +1,49 @@
 """Folders that openclaw-mem wrote in the same place. They have no receipt.json, so one is worked out from the trace."""
 
 import re
-from typing import Any
+from hashlib import sha256
 
-from canvasd.receipts.values import Receipt, map_of, receipt_of
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from canvasd.model.receipt import FORMAT, Edge, Node, Receipt, Trace, Trigger
 
 WRITER = "openclaw-mem"
-NAME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)-(\d{3})Z-(.+)")
+NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)T(?P<time>\d\d-\d\d-\d\d)-(?P<millis>\d{3})Z-.+")
+
+
+class TheirMeta(Struct, rename="camel"):
+    session_id: str | None = None
+    session_key: str | None = None
+
+
+class TheirTrace(Struct):
+    nodes: list[Node]
+    task_id: str = ""
+    edges: list[Edge] = []
+    meta: TheirMeta = field(default_factory=TheirMeta)
 
 
 def imported_id(name: str) -> str:
-    from hashlib import sha256  # here, since most listings have no such folder
-
     return sha256(name.encode("utf-8", "surrogateescape")).hexdigest()[:12]
 
 
-def imported_receipt(name: str, trace: Any, folder: str) -> Receipt:
-    """`name` matches NAME. Raises Malformed."""
-    nodes = map_of(trace).nodes
-    meta = trace["meta"] if isinstance(trace.get("meta"), dict) else {}
+def imported_trace(theirs: TheirTrace) -> Trace:
+    """Their node ids end in the speaker's role."""
+    nodes = [replace(node, kind=node.kind or node.id.rpartition("_")[2]) for node in theirs.nodes]
+    return Trace(task_id=theirs.task_id, nodes=nodes, edges=theirs.edges)
+
+
+def imported_receipt(name: re.Match[str], theirs: TheirTrace) -> Receipt:
+    """Raises ValueError if the name holds no real date."""
+    nodes = imported_trace(theirs).nodes
     asked = next((node.label for node in nodes if node.kind == "user"), nodes[0].label if nodes else "")
-    document = {
-        "format": 1,
-        "id": imported_id(name),
-        "host": WRITER,
-        "session_id": meta.get("sessionId") or meta.get("sessionKey") or trace.get("task_id"),
-        "ended_at": NAME.sub(r"\1T\2:\3:\4.\5Z", name),
-        "title": asked.removeprefix("user: "),
-        "cwd": None,
-        "branch": None,
-        "trigger": {"reason": "imported", "matched": None, "boundary": None},
-        "previous": None,
-        "supersedes": None,
-        "counts": {"failing": 0, "open": 0, "blocked": 0},
-        "findings": [],
-        "locators": {},
-    }
-    receipt = receipt_of(document, folder)
-    receipt.imported = True
-    return receipt
+    return Receipt(
+        format=FORMAT,
+        id=imported_id(name.string),
+        host=WRITER,
+        session_id=theirs.meta.session_id or theirs.meta.session_key or theirs.task_id,
+        ended_at=f"{name['day']}T{name['time'].replace('-', ':')}.{name['millis']}Z",
+        title=asked.removeprefix("user: "),
+        trigger=Trigger("imported"),
+    )

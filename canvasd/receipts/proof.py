@@ -3,27 +3,27 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
+from canvasd.model.receipt import Draft, Node
 from canvasd.model.record import Locator
-from canvasd.receipts.read import Damaged, id_of, read_bytes, read_excerpt, read_json, read_map, read_receipt
-from canvasd.receipts.values import Malformed, Node, Receipt, locator_fields
+from canvasd.receipts.read import Damaged, Stored, id_of, read_json, read_text
 
 STATUSES = ("intact", "moved", "changed", "gone")  # from the best to the worst
 SOUND = STATUSES[:2]
 EARLIER = "[an earlier attempt]"
 
 
-class Found(Protocol):
-    @property
-    def status(self) -> str: ...
-    @property
-    def text(self) -> str | None: ...
-    @property
-    def store(self) -> str: ...
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a locator leads to today."""
+
+    status: Literal["intact", "moved", "changed", "gone"]
+    text: str | None  # redacted; only where the record still has its hash
+    store: str
 
 
-Resolve = Callable[[str, Locator], Found]
+Resolve = Callable[[str, Locator], Evidence]  # takes the host's name
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,19 +51,19 @@ class Verdict:
         return {status: counts[status] for status in STATUSES}
 
 
-def proof_of(receipt: Receipt, node: Node, resolve: Resolve, prefer_excerpt: bool = False) -> Proof:
-    """The live records if all of them match their hashes, else the excerpt. Raises Damaged."""
-    found = _look_up(receipt, node, resolve)
+def proof_of(draft: Draft, node: Node, resolve: Resolve, prefer_excerpt: bool = False) -> Proof:
+    """The live records if all of them match their hashes, else the excerpt."""
+    found = _look_up(draft, node, resolve)
     status, store = _worst(found), found[0].store if found else None
-    live = _joined(locators_of(receipt, node.id), found) if status in SOUND else ""
-    excerpt = read_excerpt(receipt, node.id)
+    live = _joined(draft.receipt.locators.get(node.id, []), found) if status in SOUND else ""
+    excerpt = draft.excerpts.get(node.id)
     # A counted node's excerpt lists its members, while its locators reach only the last few.
     if live and not (excerpt and (prefer_excerpt or node.of)):
         return Proof("transcript", status, live, store)
     return Proof("excerpt", status, excerpt, store) if excerpt else Proof("label", status, node.label, store)
 
 
-def _joined(locators: list[Locator], found: list[Found]) -> str:
+def _joined(locators: list[Locator], found: list[Evidence]) -> str:
     """A check that was fixed also points back to its last failure, which must not read as its latest output."""
     parts: list[str] = []
     for before, locator, each in zip([*locators[:1], *locators], locators, found, strict=False):
@@ -77,46 +77,32 @@ def _joined(locators: list[Locator], found: list[Found]) -> str:
 def verify(folder: str, resolve: Resolve) -> Verdict:
     verdict = Verdict(id_of(folder.rpartition("/")[2]), folder)
     try:
-        receipt = read_receipt(folder)
-        nodes = read_map(receipt).nodes
-        for node in nodes:
-            if status := _worst(_look_up(receipt, node, resolve)):
+        draft = Stored.open(folder).draft()
+        for node in draft.trace.nodes:
+            if status := _worst(_look_up(draft, node, resolve)):
                 verdict.refs[node.id] = status
-        _check_files(receipt, nodes)
+        _check_files(folder, draft)
     except Damaged as error:
         verdict.damage = error.cause
     return verdict
 
 
-def _check_files(receipt: Receipt, nodes: tuple[Node, ...]) -> None:
-    read_json(receipt.folder, "canvas.json", _check_canvas)
+def _check_files(folder: str, draft: Draft) -> None:
+    read_json(folder, "canvas.json", dict)
     try:
-        diagram = read_bytes(f"{receipt.folder}/canvas.mmd")
+        diagram = read_text(f"{folder}/canvas.mmd")
     except OSError:
-        diagram = b""
+        diagram = ""
     if not diagram:
-        raise Damaged(receipt.folder, "canvas.mmd is missing or empty")
-    for node in nodes:
-        if any(ref.startswith("refs/") for ref in node.refs) and not read_excerpt(receipt, node.id):
-            raise Damaged(receipt.folder, f"refs/{node.id}.txt is missing or empty")
+        raise Damaged(folder, "canvas.mmd is missing or empty")
+    for node in draft.trace.nodes:
+        if any(ref.startswith("refs/") for ref in node.refs) and node.id not in draft.excerpts:
+            raise Damaged(folder, f"refs/{node.id}.txt is missing or empty")
 
 
-def _check_canvas(canvas: object) -> None:
-    if not isinstance(canvas, dict):
-        raise Malformed("is not a canvas")
+def _look_up(draft: Draft, node: Node, resolve: Resolve) -> list[Evidence]:
+    return [resolve(draft.receipt.host, locator) for locator in draft.receipt.locators.get(node.id, [])]
 
 
-def _look_up(receipt: Receipt, node: Node, resolve: Resolve) -> list[Found]:
-    return [resolve(receipt.host, locator) for locator in locators_of(receipt, node.id)]
-
-
-def locators_of(receipt: Receipt, node_id: str) -> list[Locator]:
-    """Raises Damaged."""
-    try:
-        return [Locator(**fields) for fields in locator_fields(receipt, node_id)]
-    except Malformed as error:
-        raise Damaged(receipt.folder, f"receipt.json {error}") from error
-
-
-def _worst(found: list[Found]) -> str | None:
+def _worst(found: list[Evidence]) -> str | None:
     return max((each.status for each in found), key=STATUSES.index, default=None)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from canvasd.model.policy import Retention
 from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
-from canvasd.receipts.read import Damaged, folder_names, id_of, read_receipt
-from canvasd.receipts.values import Receipt
+from canvasd.receipts.read import Damaged, Stored, folder_names, id_of, read_receipt
 
 
 def prune(output_dir: Path, retention: Retention, now: float, dry_run: bool = False) -> list[Path]:
@@ -17,26 +16,26 @@ def prune(output_dir: Path, retention: Retention, now: float, dry_run: bool = Fa
     Raises OSError if `output_dir` cannot be listed.
     """
     removed = []
-    for receipt in expired(output_dir, retention, now):
+    for stored in expired(output_dir, retention, now):
         try:
             if not dry_run:
-                remove(Path(receipt.folder))
+                remove(Path(stored.folder))
         except OSError:
             continue
-        removed.append(Path(receipt.folder))
+        removed.append(Path(stored.folder))
     return removed
 
 
-def expired(output_dir: Path, retention: Retention, now: float) -> list[Receipt]:
+def expired(output_dir: Path, retention: Retention, now: float) -> list[Stored]:
     """Those beyond either limit, oldest first, so that stopping midway never uncovers a superseded receipt."""
     days, count = retention.keep_days, retention.keep_count
     if days is None and count is None:
         return []
-    ours = sorted(_ours(output_dir), key=lambda receipt: -receipt.ended_at)
+    ours = sorted(_ours(output_dir), key=lambda stored: -stored.receipt.ended)
     return [
-        receipt
-        for newer, receipt in enumerate(ours)
-        if (count is not None and newer >= count) or (days is not None and receipt.ended_at < now - days * 86_400)
+        stored
+        for newer, stored in enumerate(ours)
+        if (count is not None and newer >= count) or (days is not None and stored.receipt.ended < now - days * 86_400)
     ][::-1]
 
 
@@ -47,7 +46,7 @@ def remove(folder: Path) -> None:
     shutil.rmtree(scratch, ignore_errors=True)  # the daemon's sweep may be at it too
 
 
-def _ours(output_dir: Path) -> Iterator[Receipt]:
+def _ours(output_dir: Path) -> Iterator[Stored]:
     for name in folder_names(output_dir):
         folder = f"{output_dir}/{name}"
         if not FOLDER_NAME.fullmatch(name) or os.path.islink(folder):
@@ -57,5 +56,5 @@ def _ours(output_dir: Path) -> Iterator[Receipt]:
         except Damaged:
             continue
         if receipt.id == id_of(name):
-            receipt.document = {}  # the daemon holds every receipt here at once, and needs none of their locators
-            yield receipt
+            receipt.locators = {}  # the daemon holds every receipt here at once, and needs none of their locators
+            yield Stored(folder, receipt)

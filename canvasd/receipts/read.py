@@ -2,27 +2,27 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import orjson
+import msgspec
 
 from canvasd.model.errors import UserError
 from canvasd.model.filter import Filter
+from canvasd.model.receipt import FORMAT, Draft, Node, Receipt, Trace, ref_of
 from canvasd.receipts import imported
-from canvasd.receipts.layout import FOLDER_NAME, ref_of
-from canvasd.receipts.values import Malformed, Node, Receipt, TaskMap, first_refs, map_of, receipt_of
+from canvasd.receipts.layout import FOLDER_NAME
+from canvasd.stores.text import decode
 
 EVERYTHING = Filter()
 REPAIR = "delete the folder, and `canvasd scan` writes it again"
-# A link is refused, or a copied receipt could show any of the user's files. A pipe reads as empty.
-SAFELY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 _SECOND = slice(len("2026-12-25T08-21-03"))
-_LARGEST_FILE = 16 << 20
 _NODE_ID = re.compile(r"[\w-]+")
 
 T = TypeVar("T")
@@ -47,62 +47,90 @@ class NotFound(UserError):
         self.cause = cause
 
 
-def read_bytes(path: str) -> bytes:
-    descriptor = os.open(path, SAFELY)
-    try:
-        data = os.read(descriptor, 65_536)
-        return data if len(data) < 65_536 else data + os.read(descriptor, _LARGEST_FILE)
-    finally:
-        os.close(descriptor)
+class _Versioned(msgspec.Struct):
+    format: int
 
 
-def read_json(folder: str, name: str, parse: Callable[[Any], T]) -> T:
+def read_text(path: str) -> str:
+    """A link is refused, or a copied receipt could show any of the user's files. A pipe reads as empty."""
+
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+    with open(path, "rb", opener=opener) as file:
+        return decode(file.read() or b"", "replace")
+
+
+def read_json(folder: str, name: str, schema: type[T]) -> T:
     """Raises Damaged."""
     try:
-        return parse(orjson.loads(read_bytes(f"{folder}/{name}").removeprefix(b"\xef\xbb\xbf")))
+        text = read_text(f"{folder}/{name}")
+        if schema is Receipt and msgspec.json.decode(text, type=_Versioned).format != FORMAT:
+            raise Damaged(folder, f"{name} has a format that this canvasd does not know; upgrade canvasd")
+        return msgspec.json.decode(text, type=schema)
     except FileNotFoundError as error:
         raise Damaged(folder, f"{name} is missing") from error
     except OSError as error:
         raise Damaged(folder, f"{name} cannot be read ({error.strerror})") from error
-    except orjson.JSONDecodeError as error:
+    except msgspec.ValidationError as error:
+        raise Damaged(folder, f"{name} is not as canvasd writes it ({error})") from error
+    except (msgspec.DecodeError, RecursionError) as error:
         raise Damaged(folder, f"{name} is not valid JSON") from error
-    except Malformed as error:
-        raise Damaged(folder, f"{name} {error}") from error
 
 
 def read_receipt(folder: str) -> Receipt:
-    """Raises Damaged."""
-    name = folder.rpartition("/")[2]
-    if imported.NAME.fullmatch(name):
-        return read_json(folder, "trace.json", lambda trace: imported.imported_receipt(name, trace, folder))
-    return read_json(folder, "receipt.json", lambda document: receipt_of(document, folder))
-
-
-def read_map(receipt: Receipt) -> TaskMap:
-    """Raises Damaged."""
-    return read_json(receipt.folder, "trace.json", map_of)
-
-
-def read_excerpt(receipt: Receipt, node_id: str) -> str | None:
-    """None if there is none. Only `refs/<node id>.txt` is ever opened, whatever the node's refs say."""
-    if not _NODE_ID.fullmatch(node_id) or os.path.islink(f"{receipt.folder}/refs"):
-        return None
+    """As it was written, so perhaps without an account. Raises Damaged."""
+    if not (name := imported.NAME.fullmatch(os.path.basename(folder))):
+        return read_json(folder, "receipt.json", Receipt)
     try:
-        return read_bytes(f"{receipt.folder}/{ref_of(node_id)}").decode("utf-8", "replace")
-    except OSError:
+        return imported.imported_receipt(name, read_json(folder, "trace.json", imported.TheirTrace))
+    except ValueError as error:
+        raise Damaged(folder, "its name holds no valid date") from error
+
+
+@dataclass(slots=True)
+class Stored:
+    """A receipt on disk. Its methods raise Damaged."""
+
+    folder: str
+    receipt: Receipt
+
+    @classmethod
+    def open(cls, folder: str) -> "Stored":
+        stored = cls(folder, read_receipt(folder))
+        if not stored.receipt.has_account:
+            from canvasd.account import with_account  # slow to import, and only older receipts need it
+
+            stored.receipt = with_account(stored.receipt, stored.trace(), stored.excerpt)
+        return stored
+
+    def trace(self) -> Trace:
+        if self.receipt.host == imported.WRITER:
+            return imported.imported_trace(read_json(self.folder, "trace.json", imported.TheirTrace))
+        return read_json(self.folder, "trace.json", Trace)
+
+    def excerpt(self, node_id: str) -> str | None:
+        """Only `refs/<node id>.txt` is ever opened, whatever the node's refs say."""
+        if _NODE_ID.fullmatch(node_id) and not os.path.islink(f"{self.folder}/refs"):
+            with suppress(OSError):
+                return read_text(f"{self.folder}/{ref_of(node_id)}")
         return None
 
+    def draft(self) -> Draft:
+        trace = self.trace()
+        return Draft(self.receipt, trace, {node.id: text for node in trace.nodes if (text := self.excerpt(node.id))})
 
-def find_node(receipt: Receipt, task: TaskMap, name: str) -> Node:
+
+def find_node(trace: Trace, name: str) -> Node:
     """By id, or by the start of one. Raises NotFound."""
-    if node := task.node(name):
+    if node := trace.node(name):
         return node
-    found = [node for node in task.nodes if node.id.startswith(name)]
+    found = [node for node in trace.nodes if node.id.startswith(name)]
     if len(found) == 1:
         return found[0]
     if found:
-        raise NotFound(f"{name!r} starts {len(found)} node ids; use one of {_some([node.id for node in found])}")
-    raise NotFound(f"that receipt has no node {name!r}", "`canvasd show ID` lists its nodes")
+        raise NotFound(f"{name!r} starts {len(found)} node ids; use one of {some([node.id for node in found])}")
+    raise NotFound(f"that map has no node {name!r}", "`canvasd show ID` lists its nodes")
 
 
 def folder_names(output_dir: Path) -> list[str]:
@@ -131,41 +159,37 @@ class StoredReceipts:
         except OSError as error:
             raise UserError(f"{output_dir}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
 
-    def names_since(self, moment: float | None) -> list[str]:
-        earliest = f"{datetime.fromtimestamp(moment or 0, UTC):%Y-%m-%dT%H-%M-%S}"
-        return [name for name in self.names if name >= earliest] if moment else self.names
-
-    def receipts(self, wanted: Filter = EVERYTHING, among: Iterable[str] | None = None) -> Iterator[Receipt]:
-        """Newest first, each id once, and none that is superseded. `among` narrows the names, in the same order."""
-        hidden: set[str] = set()
+    def receipts(self, wanted: Filter = EVERYTHING) -> Iterator[Stored]:
+        """Newest first, each id once, and none that is superseded."""
+        earliest = f"{datetime.fromtimestamp(wanted.since or 0, UTC):%Y-%m-%dT%H-%M-%S}"
+        hidden: set[str | None] = set()
         # A name holds whole seconds only, so within one second the files decide the order and what is superseded.
-        for _, names in groupby(self.names_since(wanted.since) if among is None else among, lambda name: name[_SECOND]):
-            found = [receipt for name in names if (receipt := self._attempt(read_receipt, f"{self.path}/{name}"))]
-            hidden.update(receipt.supersedes for receipt in found)
-            for receipt in sorted(found, key=lambda receipt: -receipt.ended_at):
-                if receipt.id not in hidden and wanted.matches(receipt.ended_at, receipt.session_id, receipt.cwd):
-                    hidden.add(receipt.id)
-                    yield receipt
+        for _, names in groupby((name for name in self.names if name >= earliest), lambda name: name[_SECOND]):
+            found = []
+            for name in names:
+                with self.noting_damage():
+                    found.append(Stored.open(f"{self.path}/{name}"))
+            hidden.update(stored.receipt.supersedes for stored in found)
+            for stored in sorted(found, key=lambda stored: -stored.receipt.ended):
+                if stored.receipt.id not in hidden and wanted.matches_account(stored.receipt):
+                    hidden.add(stored.receipt.id)
+                    yield stored
 
-    def map(self, receipt: Receipt) -> TaskMap | None:
-        return self._attempt(read_map, receipt)
-
-    def whole(self, receipt: Receipt) -> bool:
+    def whole(self, stored: Stored) -> bool:
         """A quick look for a copy or a deletion that stopped midway. `verify` looks at everything."""
-        return self._attempt(_checked_whole, receipt) is not None
-
-    def latest(self, wanted: Filter = EVERYTHING) -> Receipt | None:
-        return next((receipt for receipt in self.receipts(wanted) if self.whole(receipt)), None)
-
-    def find(self, name: str) -> Receipt:
-        """Raises NotFound or Damaged."""
-        return read_receipt(self.folder_of(name))
+        with self.noting_damage():
+            first_refs = [ref for node in stored.trace().nodes[:1] for ref in node.refs if ref.startswith("refs/")]
+            for name in ("canvas.json", "canvas.mmd", *first_refs):
+                if not os.path.exists(f"{stored.folder}/{name}"):
+                    raise Damaged(stored.folder, f"{name} is missing")
+            return True
+        return False
 
     def folder_of(self, name: str) -> str:
         """By id, the start of one, folder name or `last`. Raises NotFound."""
         if name == "last":
-            if receipt := self.latest():
-                return receipt.folder
+            if stored := next(filter(self.whole, self.receipts()), None):
+                return stored.folder
             raise NotFound("there are no receipts yet", "`canvasd scan` writes them for past runs")
         if name in self.names:
             return f"{self.path}/{name}"
@@ -174,40 +198,29 @@ class StoredReceipts:
         if len(found) == 1 and name:
             return f"{self.path}/{found.popitem()[1]}"
         if found and name:
-            raise NotFound(f"{name!r} starts {len(found)} receipt ids; use one of {_some(list(found))}")
+            raise NotFound(f"{name!r} starts {len(found)} receipt ids; use one of {some(list(found))}")
         raise NotFound(f"no receipt has the id {name!r}", "`canvasd list` shows the ids")
 
-    def successor(self, receipt: Receipt) -> str | None:
+    def successor(self, stored: Stored) -> str | None:
         """The id of the receipt that supersedes this one."""
-        second, wanted = os.path.basename(receipt.folder)[_SECOND], receipt.id.encode("utf-8", "replace")
+        second = os.path.basename(stored.folder)[_SECOND]
         for name in reversed(self.names):
-            if name[_SECOND] >= second and f"Z-{receipt.host}-" in name:
-                try:
-                    if wanted in read_bytes(f"{self.path}/{name}/receipt.json"):
-                        later = read_receipt(f"{self.path}/{name}")
-                        if later.supersedes == receipt.id:
-                            return later.id
-                except (OSError, Damaged):
-                    continue
+            if name[_SECOND] >= second and f"Z-{stored.receipt.host}-" in name:
+                with suppress(Damaged):
+                    if (later := read_receipt(f"{self.path}/{name}")).supersedes == stored.receipt.id:
+                        return later.id
         return None
 
-    def _attempt(self, read: Callable[[Any], T], what: object) -> T | None:
+    @contextmanager
+    def noting_damage(self) -> Iterator[None]:
         try:
-            return read(what)
+            yield
         except Damaged as error:
             # A folder that has gone since the listing was pruned, not damaged.
             if os.path.isdir(error.folder) and all(known.folder != error.folder for known in self.damaged):
                 self.damaged.append(error)
-            return None
 
 
-def _checked_whole(receipt: Receipt) -> Receipt:
-    refs = [ref for ref in read_json(receipt.folder, "trace.json", first_refs) if ref.startswith("refs/")]
-    for name in ("canvas.json", "canvas.mmd", *refs):
-        if not os.access(f"{receipt.folder}/{name}", os.F_OK):
-            raise Damaged(receipt.folder, f"{name} is missing")
-    return receipt
-
-
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
+    """The first few, safe to print."""
     return ascii(", ".join(names[:8]))[1:-1] + (", …" if len(names) > 8 else "")

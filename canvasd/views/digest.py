@@ -1,142 +1,156 @@
 """The digest as text and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any
 
-from canvasd.receipts.values import Node
-from canvasd.views.entries import Entry, Project, ranked, total
-from canvasd.views.receipt import attention, fact, troubles
-from canvasd.views.screen import Screen, full_time
-from canvasd.views.summary import done_line, dotted, summarise, tally
-from canvasd.views.text import counted, fit, plain, width
+from msgspec import to_builtins
+from rich.cells import cell_len
 
-_MARKS = (("✗", "red"), ("!", "yellow"), ("✓", "green"))
+from canvasd.model.account import Account, Thread
+from canvasd.views import words
+from canvasd.views.screen import STATE_COLOURS, TASK_MARKS, UNLIMITED, Screen, full_time
+from canvasd.views.text import counted, dotted, fit, pad, plain, wrap
 
-
-def headline(found: Sequence[Project]) -> str:
-    entries = ranked(found)
-    died = sum(entry.died for entry in entries)
-    return dotted(
-        [
-            f"{counted(len(entries), 'task')} in {counted(len(found), 'project')}",
-            tally(total(entries)),
-            f"{died} cut short" if died else None,
-        ]
-    )
+NEEDS_YOU = "Needs you"
+_SECTIONS = {"running": "Running", "open": "Work left", "done": "Done"}
+_ENDINGS = {"failed": "run failed", "aborted": "interrupted", "incomplete": "stopped mid-run"}
+_ENDINGS |= {"running": "still running", "success": "no handoff"}
 
 
-def digest_view(found: Sequence[Project], since: float, screen: Screen, most_lines: int | None = None) -> str:
-    blocks = {entry: list(_whole(entry, screen)) for entry in ranked(found)}
-    shortened = most_lines is not None and _height(found, blocks) > most_lines
-    if most_lines and shortened:
-        _shrink(found, blocks, screen, most_lines - 2)
+def sections(threads: Sequence[Thread]) -> dict[str, list[Thread]]:
+    found: dict[str, list[Thread]] = {name: [] for name in (NEEDS_YOU, *_SECTIONS.values())}
+    for thread in threads:
+        found[_SECTIONS.get(thread.account.state, NEEDS_YOU)].append(thread)
+    return {name: members for name, members in found.items() if members}
 
-    lines = [
-        screen.paint(fit(headline(found), screen.columns), "bold"),
-        screen.paint(f"since {full_time(since)}", "dim"),
-    ]
-    for project in found:
-        if body := [line for entry in project.entries for line in blocks[entry]]:
-            name = fit(project.name, screen.columns // 2)
-            path = fit(screen.path(project.cwd), screen.columns - width(name) - 2)
-            lines += ["", f"{screen.paint(name, 'bold')}  {screen.paint(path, 'dim')}".rstrip(), *body]
+
+def headline(threads: Sequence[Thread]) -> str:
+    projects = {thread.account.project for thread in threads}
+    needy = sum(thread.account.needs_you for thread in threads)
+    need = f"{needy:,} need you" if needy > 1 else f"{needy or 'none'} needs you"
+    return f"{counted(len(threads), 'task')} in {counted(len(projects), 'project')}, {need}"
+
+
+def digest_view(
+    threads: Sequence[Thread], id_of: Callable[[Account], str], since: float, screen: Screen, most_lines: int | None
+) -> str:
+    """`id_of` gives what `show` opens a task by."""
+    grouped = sections(threads)
+    ranked = [thread for members in grouped.values() for thread in members]
+    name_columns = min(max(cell_len(plain(each.account.project.name)) for each in ranked), screen.columns // 6, 20)
+    entries = [_Entry(thread, id_of(thread.tasks[0]), screen, name_columns) for thread in ranked]
+    shortened = most_lines is not None and _shrink(entries, most_lines - 1 - 2 * len(grouped))
+
+    lines = [screen.paint(fit(f"{headline(threads)} · since {full_time(since)}", screen.columns), "dim")]
+    for name in grouped:
+        if body := [line for entry in entries if entry.section == name for line in entry.lines]:
+            lines += ["", screen.paint(name, "bold"), *body]
     if shortened:
-        gone = [entry for entry, block in blocks.items() if not block]
-        needy = sum(entry.urgency < 2 for entry in gone)
+        gone = [entry for entry in entries if not entry.lines]
+        needy = sum(entry.section == NEEDS_YOU for entry in gone)
         left = f"{len(gone)} more ({needy or 'none'} for you)" if gone else "Shortened to fit"
         lines += ["", screen.paint(fit(f"{left}. Add --all, --project NAME or --html FILE.", screen.columns), "dim")]
     return "\n".join(lines)
 
 
-def _height(found: Sequence[Project], blocks: dict[Entry, list[str]]) -> int:
-    headed = sum(any(blocks[entry] for entry in project.entries) for project in found)
-    return 2 + 2 * headed + sum(map(len, blocks.values()))
+class _Entry:
+    """A thread's lines. The most useful come first, so that any number of them makes sense."""
+
+    def __init__(self, thread: Thread, show_id: str, screen: Screen, name_columns: int) -> None:
+        self.section = _SECTIONS.get(thread.account.state, NEEDS_YOU)
+        self._thread, self._account, self._show_id = thread, thread.account, show_id
+        self._screen, self._indent = screen, name_columns + 4
+        self._room = screen.columns - self._indent
+        self.lines = self._laid_out(lines_each=3 if self._account.needs_you else 1)
+
+    def keep(self, count: int) -> None:
+        if count < len(self.lines):
+            self.lines = self._laid_out(lines_each=1)[:count] if count > 1 else self.lines[:count]
+
+    def _laid_out(self, lines_each: int) -> list[str]:
+        body = [
+            self._screen.paint(line, style)
+            for text, style in self._sentences()
+            for line in wrap(plain(text), self._room, lines_each)
+        ]
+        body += self._packed([*words.shipped_in_short(self._account), *words.sessions_in_short(self._thread)], None)
+        if self._account.needs_you:
+            body += self._packed([self._screen.hint("show", self._show_id[:8]), self._account.resume or ""], "dim")
+        return [self._heading(), *(" " * self._indent + line for line in body)]
+
+    def _heading(self) -> str:
+        account, screen = self._account, self._screen
+        source = dotted([fit(account.host, 14), screen.when(account.ended).removeprefix("today ")])
+        room = max(self._room - cell_len(source) - 2, 8)
+        title, branch = words.title_of(account), plain(account.branch or "")
+        if branch not in ("", "main", "master", "HEAD") and cell_len(title) + 3 + min(cell_len(branch), 12) <= room:
+            title = f"{title} · {branch}"
+        title = pad(title, room) if screen.columns < UNLIMITED else title
+        name = pad(plain(account.project.name), self._indent - 4)
+        mark = screen.paint(*TASK_MARKS[account.state])
+        return f"{mark} {screen.paint(name, 'cyan')}  {screen.paint(title, 'bold')}  {screen.paint(source, 'dim')}"
+
+    def _sentences(self) -> Iterator[tuple[str, str | None]]:
+        account = self._account
+        outcome, cautions = words.outcome(account, label_columns=self._room // 2), words.cautions(account)
+        for fact in [*outcome, *cautions] if account.needs_you else [*cautions, *outcome]:
+            explains = fact.name in ("Result", "Asks", "Stopped") or (fact.name, account.state) == (
+                "Failing",
+                "failing",
+            )
+            style = None if fact.tone == "blocked" else STATE_COLOURS.get(fact.tone)
+            yield fact.text if explains else f"{fact.name}: {fact.text}", style
+        if left := words.leftovers(account):
+            more = f" (1 of {len(left)})" if len(left) > 1 else ""
+            yield f"{left[0].name}{more}: {left[0].text}", None
+
+    def _packed(self, parts: Sequence[str], style: str | None) -> list[str]:
+        """Several to a line, but none is broken: links and commands get copied."""
+        lines: list[str] = []
+        for part in filter(None, map(plain, parts)):
+            if lines and cell_len(joined := f"{lines[-1]} · {part}") <= self._room:
+                lines[-1] = joined
+            else:
+                lines.append(part)
+        return [self._screen.paint(line, style) for line in lines]
 
 
-def _shrink(found: Sequence[Project], blocks: dict[Entry, list[str]], screen: Screen, most_lines: int) -> None:
-    """Each step cuts a group's entries to so many lines, the least urgent first, until the digest fits."""
-    for entry in list(blocks)[most_lines:]:  # these could not have even a line each
-        blocks[entry] = []
-    calm = [entry for entry, block in blocks.items() if block and entry.urgency == 2]
-    urgent = [entry for entry, block in blocks.items() if block and entry.urgency < 2]
-    steps = ((calm, 2), (calm, 1), (urgent, 7), (calm, 0), (urgent[3:], 3), (urgent, 4), (urgent, 3), (urgent[1:], 0))
-    for group, keep in steps:
+def _shrink(entries: Sequence[_Entry], room: int) -> bool:
+    """Cut entries to fewer and fewer lines, from the last up, until they fit. Says whether any was cut."""
+    height = sum(len(entry.lines) for entry in entries)
+    if height <= room:
+        return False
+    needy = [entry for entry in entries if entry.section == NEEDS_YOU]
+    calm = entries[len(needy) :]
+    steps = ((calm, 3), (calm, 2), (needy, 5), (calm, 1), (calm, 0), (needy, 3), (needy, 2), (needy, 1), (needy[1:], 0))
+    for group, count in steps:
         for entry in reversed(group):
-            if _height(found, blocks) <= most_lines:
-                return
-            blocks[entry] = list(islice(_compact(entry, screen), min(keep, len(blocks[entry]))))
+            if height <= room - 2:  # two lines say what was left out
+                return True
+            height -= len(entry.lines)
+            entry.keep(count)
+            height += len(entry.lines)
+    return True
 
 
-def _heading(entry: Entry, screen: Screen) -> str:
-    mark, style = _MARKS[entry.urgency] if entry.at_boundary or entry.urgency < 2 else ("·", "dim")
-    return f"{screen.paint(mark, style)} {fit(plain(entry.receipt.title) or '(no prompt)', screen.columns - 2)}"
-
-
-def _facts(entry: Entry, screen: Screen, *more: str) -> str:
-    receipt = entry.receipt
-    facts = dotted([entry.ending, *more, screen.when(receipt.ended_at), receipt.host, receipt.branch])
-    return "  " + screen.paint(fit(facts, screen.columns - 2), "red" if entry.died else "dim")
-
-
-def _asked(entry: Entry, screen: Screen, lines_each: int) -> list[str]:
-    return screen.section("ASKED", None, [fit(entry.asked, 400)], lines_each, indent=2) if entry.asked else []
-
-
-def _compact(entry: Entry, screen: Screen) -> Iterator[str]:
-    """One line for each kind of trouble, so that it still makes sense when it is cut short."""
-    receipt, summary = entry.receipt, summarise(entry.receipt, entry.mapped.task)
-    yield _heading(entry, screen)
-    yield _facts(entry, screen, tally(receipt.counts), receipt.id[:8] if entry.mapped.published else "")
-    yield from _asked(entry, screen, 1) if entry.died else ()
-    for name, style, nodes in troubles(summary)[:3]:
-        yield from screen.section(
-            name, style, [node.label for node in nodes[: 2 if nodes is summary.failing else 1]], 1, 2
-        )
-
-
-def _whole(entry: Entry, screen: Screen) -> Iterator[str]:
-    receipt, summary = entry.receipt, summarise(entry.receipt, entry.mapped.task)
-    yield _heading(entry, screen)
-    yield _facts(entry, screen)
-    yield from _asked(entry, screen, 2)
-    yield from attention(receipt, summary, screen, indent=2)
-    if summary.done:
-        yield from screen.section("DONE", "green", [done_line(summary)], most=1, indent=2)
-    if published := next((mapped for mapped in entry.receipts if mapped.published), None):
-        name = "Receipt" if published is entry.mapped else "Earlier"
-        yield "  " + fact(name, screen.hint("show", published.receipt.id[:8]), screen)
-    if not entry.mapped.published:
-        resume = ("Resume", receipt.resume) if receipt.resume else ("Session", receipt.session_id)
-        yield "  " + fact(*resume, screen)
-
-
-def entry_document(project: Project, entry: Entry) -> dict[str, Any]:
-    receipt, summary = entry.receipt, summarise(entry.receipt, entry.mapped.task)
-
-    def listed(nodes: list[Node]) -> list[dict[str, str]]:
-        return [{"node_id": node.id, "label": node.label} for node in nodes]
-
-    return {
-        "project": project.name,
-        "cwd": receipt.cwd or None,
-        "branch": receipt.branch or None,
-        "host": receipt.host,
-        "session_id": receipt.session_id,
-        "title": receipt.title,
-        "ended_at": iso(receipt.ended_at),
-        "outcome": entry.outcome,
-        "ending": entry.ending,
-        "at_boundary": entry.at_boundary,
-        "needs_attention": entry.urgency < 2,
-        "last_prompt": entry.last_prompt or None,
-        "resume": receipt.resume or None,
-        "counts": receipt.counts._asdict(),
-        **{name: listed(getattr(summary, name)) for name in ("failing", "open", "blocked", "running", "done")},
-        "findings": [finding._asdict() for finding in receipt.findings],
-        "receipts": [{"id": mapped.receipt.id, "published": mapped.published} for mapped in entry.receipts],
+def entry_document(task: Account, thread: Thread, show_id: str, receipts: Mapping[str, bool]) -> dict[str, Any]:
+    at_boundary = task.id in receipts
+    return {name: to_builtins(getattr(task, name)) for name in Account.__struct_fields__} | {
+        "project": task.project.name,
+        "thread": thread.id,
+        "show_id": show_id,
+        "ended_at": iso(task.ended),
+        "ending": task.boundary or "receipt" if at_boundary else _ENDINGS[task.outcome],
+        "at_boundary": at_boundary,
+        "needs_attention": task.needs_you or bool(task.open or task.blocked),
+        "counts": counts(task),
+        "receipts": [{"id": run_id, "published": published} for run_id, published in receipts.items()],
     }
+
+
+def counts(account: Account) -> dict[str, int]:
+    return {"failing": len(account.failing), "open": len(account.open), "blocked": len(account.blocked)}
 
 
 def iso(moment: float) -> str:

@@ -1,9 +1,11 @@
 """One node's evidence, with where it came from."""
 
+from rich.cells import cell_len
+
+from canvasd.model.receipt import Node
 from canvasd.receipts.proof import EARLIER, Proof
-from canvasd.receipts.values import Node
 from canvasd.views.screen import STATE_COLOURS, Screen
-from canvasd.views.text import counted, fit, plain, plain_lines, width
+from canvasd.views.text import counted, fit, plain, plain_lines
 
 _MARKS = (EARLIER, "[the last failure]")
 _RECORDS = {
@@ -24,7 +26,7 @@ def origin(proof: Proof) -> str:
 def evidence_view(node: Node, proof: Proof, screen: Screen, most_lines: int | None = None) -> str:
     state = screen.paint(plain(node.state), STATE_COLOURS.get(node.state))
     start = f"{screen.paint(plain(node.id), 'cyan')}  {state}  "
-    label = fit(plain(node.label), screen.columns - width(plain(node.id) + plain(node.state)) - 4)
+    label = fit(plain(node.label), screen.columns - cell_len(plain(node.id) + plain(node.state)) - 4)
     sound = proof.status not in ("changed", "gone")
     head = [start + screen.paint(label, "bold"), screen.paint(f"From {origin(proof)}", "dim" if sound else "yellow")]
     if proof.store:
@@ -42,7 +44,7 @@ def _ends(lines: list[str], rows: int, screen: Screen) -> list[str]:
             if room <= 0:
                 break
             taken.append(fit(line, room * screen.columns))
-            room -= max(-(-width(taken[-1].expandtabs()) // screen.columns), 1)
+            room -= max(-(-cell_len(taken[-1].expandtabs()) // screen.columns), 1)
         return taken
 
     rows = max(rows, 12)

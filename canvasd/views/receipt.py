@@ -1,94 +1,79 @@
-"""One receipt for the terminal: its summary and its node index."""
+"""One task for the terminal: its account and its node index."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
-from canvasd.receipts.values import Node, Receipt, TaskMap
+from rich.cells import cell_len
+
+from canvasd.model.account import Account
+from canvasd.model.receipt import Node, Trace
 from canvasd.views.screen import STATE_COLOURS, Screen, full_time
-from canvasd.views.summary import (
-    Summary,
-    done_line,
-    dotted,
-    finding_text,
-    is_spoken,
-    project_name,
-    rows,
-    summarise,
-    tally,
-    unsaid_findings,
-)
-from canvasd.views.text import fit, pad, plain, width
+from canvasd.views.text import dotted, fit, pad, plain
+from canvasd.views.words import STATE_WORDS, facts, title_of
 
+_SPOKEN = ("goal", "request", "reply", "user", "assistant")
 _FEWEST_NODES = 6
-_WIDE = 120
+_FEW_FACTS = 3
 
 
 def receipt_view(
-    receipt: Receipt, task: TaskMap, screen: Screen, successor: str | None = None, most_lines: int | None = None
+    account: Account, trace: Trace, show_id: str, screen: Screen, successor: str | None, most_lines: int | None
 ) -> str:
-    """To stay near `most_lines`, the index leaves out routine nodes, so that the summary does not scroll away."""
-    summary = summarise(receipt, task)
-    place = [project_name(receipt.cwd, receipt.host), fit(receipt.branch, screen.columns // 3)]
-    top = [screen.paint(fit(dotted([*place, receipt.boundary, tally(receipt.counts)]), screen.columns), "bold")]
+    """To stay near `most_lines`, routine facts and nodes are left out, so that the top does not scroll away."""
+    place = [account.project.name, fit(account.branch or "", screen.columns // 3), STATE_WORDS[account.state]]
+    top = [screen.paint(fit(dotted(place), screen.columns), "bold")]
     if successor:
-        top += screen.section("STALE", "yellow", [f"the run went on: {screen.hint('show', successor)}"])
-    top += screen.section("GOAL", "bold", [summary.goal], most=1 if screen.columns >= _WIDE else 2)
-    top += attention(receipt, summary, screen)
-    if summary.done:
-        top += screen.section("DONE", "green", [done_line(summary)])
-    end = list(_whereabouts(receipt, screen))
-    if suggested := next(iter([*summary.failing, *summary.blocked, *summary.open]), summary.reply):
-        end.append(fact("Evidence", screen.hint("show", receipt.id[:8], suggested.id), screen))
-    room = max(most_lines - len(top) - len(end) - 3, _FEWEST_NODES) if most_lines else len(task.nodes)
-    return "\n".join([*top, "", *_index(task, summary, screen, room), "", *end])
+        what = "run" if show_id == account.id else "work"
+        top += screen.section("STALE", "yellow", [f"the {what} went on: {screen.hint('show', successor)}"])
+    top += screen.section("TASK", "bold", [title_of(account)])
+    for name, group in groupby(facts(account), lambda fact: fact.name):
+        alike = list(group)
+        texts = [f"{fact.text} {fact.url or ''}" for fact in alike]
+        if most_lines and name in ("Shipped", "Decided") and len(texts) > _FEW_FACTS + 1:
+            texts[:-_FEW_FACTS] = [f"({len(texts) - _FEW_FACTS} earlier, with --all)"]
+        top += screen.section(name.upper(), STATE_COLOURS.get(alike[0].tone), texts, 2 if len(texts) > 1 else 5)
+
+    end = list(_whereabouts(account, show_id, screen))
+    pressing = [point.node_id for point in (*account.failing, *account.blocked, *account.open)]
+    if suggested := next(filter(trace.node, [*pressing, trace.meta.closing]), None):
+        end.append(_copyable("Evidence", screen.hint("show", show_id[:8], suggested), screen))
+    room = max(most_lines - len(top) - len(end) - 3, _FEWEST_NODES) if most_lines else len(trace.nodes)
+    return "\n".join([*top, "", *_index(trace, screen, room), "", *end])
 
 
-def troubles(summary: Summary) -> list[tuple[str, str, list[Node]]]:
-    """Each heading, with its colour and its nodes."""
-    return [
-        ("FAILING", "red", summary.failing),
-        ("OPEN", "yellow", summary.open),
-        ("BLOCKED", "magenta", summary.blocked),
-        ("RUNNING", "blue", summary.running),
-    ]
+def is_spoken(node: Node) -> bool:
+    return node.kind in _SPOKEN or node.of == "messages"
 
 
-def attention(receipt: Receipt, summary: Summary, screen: Screen, indent: int = 0) -> Iterator[str]:
-    for name, style, nodes in troubles(summary):
-        yield from screen.section(name, style, [node.label for node in nodes], indent=indent)
-    findings = map(finding_text, unsaid_findings(receipt, summary.failing))
-    yield from screen.section("FINDING", "yellow", findings, indent=indent)
-
-
-def _index(task: TaskMap, summary: Summary, screen: Screen, room: int) -> Iterator[str]:
-    nodes = [node for head, hanging in rows(task) for node in (head, *hanging)]
+def _index(trace: Trace, screen: Screen, room: int) -> Iterator[str]:
+    nodes = trace.nodes
     if len(nodes) > room:
-        urgent = [*summary.failing, *summary.blocked, *summary.open, *summary.running]
-        results = [node for node in summary.done if node.kind in ("check", "commit")]
-        ranked = dict.fromkeys([nodes[0], *urgent, summary.reply, summary.asked, *results, *reversed(nodes)])
-        kept = [node for node in ranked if node][: room - 1]
+        latest_unfinished_first = sorted(nodes[:0:-1], key=lambda node: node.state == "done")
+        kept = [nodes[0], *latest_unfinished_first][: room - 1]
         nodes = [node for node in nodes if node in kept]
 
-    id_columns = min(max((width(plain(node.id)) for node in nodes), default=4), 40)
+    id_columns = min(max((cell_len(plain(node.id)) for node in nodes), default=4), 40)
     yield screen.paint(f"{pad('NODE', id_columns)}  STATE    LABEL", "dim")
     for node in nodes:
         spoken = is_spoken(node)
         style = "dim" if spoken and node.state == "done" else STATE_COLOURS.get(node.state)
         cells = [screen.paint(pad(plain(node.id), id_columns), "cyan"), screen.paint(pad(plain(node.state), 7), style)]
         yield "  ".join([*cells, fit(("" if spoken else "  ") + plain(node.label), screen.columns - id_columns - 11)])
-    if left := len(task.nodes) - len(nodes):
+    if left := len(trace.nodes) - len(nodes):
         yield screen.paint(f"… and {left} more with --all", "dim")
 
 
-def _whereabouts(receipt: Receipt, screen: Screen) -> Iterator[str]:
-    yield fact("Receipt", dotted([receipt.id, receipt.host, full_time(receipt.ended_at)]), screen)
-    if receipt.cwd:
-        yield fact("Folder", screen.path(receipt.cwd), screen)
-    if receipt.resume:
-        yield fact("Resume", receipt.resume, screen)
-    elif receipt.session_id:
-        yield fact("Session", receipt.session_id, screen)
+def _whereabouts(account: Account, show_id: str, screen: Screen) -> Iterator[str]:
+    name = "Receipt" if show_id == account.id else "Task"
+    yield _copyable(name, dotted([show_id, account.host, full_time(account.ended)]), screen)
+    if account.cwd:
+        yield _copyable("Folder", screen.path(account.cwd), screen)
+    if account.resume:
+        yield _copyable("Resume", account.resume, screen)
+    elif account.session_id:
+        yield _copyable("Session", account.session_id, screen)
 
 
-def fact(name: str, text: str, screen: Screen) -> str:
-    """Never cut, because these get copied."""
+def _copyable(name: str, text: str, screen: Screen) -> str:
+    """Never cut or wrapped."""
     return f"{screen.paint(f'{name:<8}', 'dim')} {plain(text)}"

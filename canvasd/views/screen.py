@@ -19,6 +19,14 @@ _CODES = {
     "cyan": "36",
 }
 STATE_COLOURS = {"failed": "red", "blocked": "magenta", "pending": "yellow", "running": "blue", "done": "green"}
+TASK_MARKS = {
+    "waiting": ("?", "magenta"),
+    "failing": ("✗", "red"),
+    "cut_short": ("!", "red"),
+    "running": ("…", "blue"),
+    "open": ("○", "yellow"),
+    "done": ("✓", "green"),
+}
 
 
 @dataclass(frozen=True, slots=True)

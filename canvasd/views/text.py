@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
-from unicodedata import category, east_asian_width
+from collections.abc import Iterable
 
 import orjson
+from rich.cells import cell_len, set_cell_size
 
-# The patterns are compiled when first needed: most text is clean, and `list` must start quickly.
 # Whole sequences go, so that coloured tool output reads as it did. Whatever this misses loses its ESC below.
 _SEQUENCE = (
     r"(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]"
@@ -48,56 +47,33 @@ def json_line(value: object) -> str:
     return re.sub(_UNSEEN_IN_JSON, lambda match: json.dumps(match[0])[1:-1].replace("\x7f", "\\u007f"), line)
 
 
-def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_cells, text))
-
-
-def _cells(character: str) -> int:
-    if character == "\ufe0f":  # makes the narrow symbol before it a wide emoji
-        return 1
-    if category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if east_asian_width(character) in "WF" else 1
-
-
 def fit(text: str, columns: int) -> str:
     """At most `columns` wide, ending in … if something was cut."""
-    if len(_start(text, columns)) == len(text):
+    if cell_len(text) <= columns:
         return text
-    return _start(text, columns - 1).rstrip() + "…" if columns > 0 else ""
+    return set_cell_size(text, columns - 1).rstrip() + "…" if columns > 0 else ""
 
 
 def pad(text: str, columns: int) -> str:
     """Exactly `columns` wide."""
-    text = fit(text, columns)
-    return text + " " * (columns - width(text))
+    return set_cell_size(fit(text, columns), columns)
 
 
 def wrap(text: str, columns: int, most: int) -> list[str]:
-    """At most `most` lines, broken at spaces or beside wide characters. The last is cut to fit."""
-    lines: list[str] = []
-    while len(lines) < most - 1 and len(head := _start(text, max(columns, 2))) < len(text):
-        at = next(_breaks(text, len(head)), len(head))
-        lines.append(text[:at].rstrip())
-        text = text[at:].lstrip()
-    return [*lines, fit(text, columns)] if text or not lines else lines
+    """At most `most` lines. The last is cut to fit."""
+    if most == 1 or cell_len(text) <= columns:
+        return [fit(text, columns)]
+    from rich.console import Console  # slow to import, and `list` never wraps
+    from rich.text import Text
 
-
-def _breaks(text: str, end: int) -> Iterator[int]:
-    for at in range(end, end // 2, -1):
-        beside_wide = 2 in (_cells(text[at]), _cells(text[at - 1]))
-        if text[at] == " " or (beside_wide and text[at] not in "，。、；：！？）」』\ufe0f"):
-            yield at
-
-
-def _start(text: str, columns: int) -> str:
-    used = 0
-    for at, character in enumerate(text):
-        used += _cells(character) if character > "~" else 1
-        if used > columns:
-            return text[:at]
-    return text
+    lines = [line.plain for line in Text(text).wrap(Console(), max(columns, 2), overflow="fold")]
+    kept = [*lines[: most - 1], fit("".join(lines[most - 1 :]), columns)]
+    return [line.rstrip() for line in kept if line.strip()]
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def dotted(parts: Iterable[str | None]) -> str:
+    return " · ".join(plain(part) for part in parts if part)

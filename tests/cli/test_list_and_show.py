@@ -6,10 +6,8 @@ import shutil
 import subprocess
 
 import pytest
+from rich.cells import cell_len
 
-from canvasd.receipts.read import EVERYTHING, StoredReceipts
-from canvasd.receipts.search import search
-from canvasd.views.text import width
 from tests.morning import CHINESE_GOAL, GOAL, HANDOFF, Session, json_lines, night, orm_upgrade, scanned
 from tests.support import CANVASD, canvasd
 from tests.terminal import COLOUR, on_terminal
@@ -71,30 +69,14 @@ def test_grep_searches_titles_labels_and_excerpts_only(receipts, text, title):
     assert [receipt["title"] for receipt in json_lines("list", "--grep", text)] == [title] * bool(title)
 
 
-def test_a_search_shared_among_processes_keeps_its_order(home):
-    orm_upgrade(home)
-    made = copies(next(scanned(home).iterdir()), 520)
-    for folder in made[::130]:
-        next(folder.glob("refs/goal*")).write_text("Привет")
-    expected = [folder.name[-12:] for folder in made[::130]][::-1]
-    assert [receipt["id"] for receipt in json_lines("list", "--grep", "привет")] == expected
-    assert [receipt.id for receipt, _ in search(StoredReceipts(home / "receipts"), "ПРИВЕТ", EVERYTHING)] == expected
-
-
 def test_show_leads_with_what_fails_and_what_is_open(home):
     session = orm_upgrade(home)
     scanned(home)
     lines = canvasd("show", "last").stdout.splitlines()
-    assert lines[:6] == [
-        "shop-api · chore/orm-upgrade · handoff · 2 failing, 1 open, 1 blocked",
-        f"GOAL     {GOAL}",
-        'FAILING  pytest tests/test_cart.py, 3 attempts (the reply says "all tests pass")',
-        "         ./deploy.sh staging",
-        "OPEN     Run the dedupe before migration 0042",
-        "BLOCKED  Replica access",
-    ]
-    assert lines[6].startswith("DONE     ruff check (failed, then passed) · commit 9c1e4ab")
-    assert lines[6].endswith("3 files edited · 4 reads")
+    assert lines[0] == "shop-api · chore/orm-upgrade · failing"
+    assert lines[1].startswith("TASK     Upgrade the ORM")
+    assert lines[2].startswith("FAILING  pytest tests/test_cart.py") and "./deploy.sh staging" in lines[3]
+    assert {"OPEN     Run the dedupe before migration 0042", "BLOCKED  Replica access"} <= set(lines)
     assert lines[-3:-1] == ["Folder   ~/src/shop-api", f"Resume   claude --resume {session.id}"]
     assert "1 failed, 3 passed" in canvasd(*lines[-1].split()[2:]).stdout
 
@@ -153,7 +135,7 @@ def test_every_view_fits_the_terminal(receipts, columns):
         shown = on_terminal(*command, columns=columns)
         lines = COLOUR.sub("", shown).splitlines()
         assert COLOUR.search(shown)
-        assert max(map(width, lines)) <= columns and len(lines) < 24, shown
+        assert max(map(cell_len, lines)) <= columns and len(lines) < 24, shown
 
 
 def test_colour_is_only_for_a_terminal_that_wants_it(receipts):

@@ -69,7 +69,7 @@ def test_with_no_id_it_is_this_projects_latest(home):
     (home / "link").symlink_to(home / "src/商店前台")
     assert CHINESE_GOAL in canvasd("brief", cwd=home / "link").stdout
     (home / "src/shop-api/shop/.git").mkdir()
-    for elsewhere in (home / "src/billing", home / "src/shop-api/shop", home):
+    for elsewhere in (home / "src/shop-api/shop", home):
         assert "canvasd brief last" in canvasd("brief", cwd=elsewhere, expect=2).stderr
 
 

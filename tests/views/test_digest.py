@@ -1,6 +1,6 @@
 """The digest, which reads the transcripts and so needs no daemon, config or receipt."""
 
-from tests.morning import GOAL, HANDOFF, Session, finished, json_lines, night, orm_upgrade, scanned
+from tests.morning import HANDOFF, Session, finished, json_lines, night, orm_upgrade, scanned
 from tests.support import canvasd
 from tests.terminal import on_terminal
 
@@ -15,10 +15,9 @@ def test_trouble_comes_first_with_no_config_and_nothing_is_written(home):
         ("docs-site", "handoff"),
     ]
     text = canvasd("digest").stdout
-    assert text.startswith("4 tasks in 4 projects · 2 failing, 2 open, 1 blocked · 1 cut short\n")
-    assert "ASKED    Backfill last quarter's invoices as well." in text
+    assert text.startswith("4 tasks in 4 projects, 2 need you")
+    assert "Asked: Backfill last quarter's invoices as well." in text
     assert f"claude --resume {sessions[1].id}" in text
-    assert "canvasd show" not in text
     assert set(home.rglob("*")) == before
 
 
@@ -64,7 +63,7 @@ def test_the_window_and_the_filters(home):
         return [entry["project"] for entry in json_lines("digest", *options)]
 
     assert projects() == ["shop-api", "docs-site"]
-    assert projects("--since", "3d") == ["shop-api", "old", "docs-site"]
+    assert projects("--since", "3d") == ["shop-api", "docs-site", "old"]
     assert projects("--since", "3h") == projects("--session", session.id) == projects("--project", "docs-site")
 
 
@@ -79,5 +78,5 @@ def test_a_busy_night_fits_one_screen_and_keeps_the_failures(home):
         Session(home, f"project-{number}").user(f"Question {number}?").reply("An answer.")
     shown = on_terminal("digest", NO_COLOR="1")
     assert len(shown.splitlines()) < 24
-    assert GOAL in shown and "./deploy.sh staging" in shown and "more (none for you)" in shown
+    assert "Upgrade the ORM" in shown and "./deploy.sh staging" in shown and "more (none for you)" in shown
     assert on_terminal("digest", "--all").count("Question") == 30

@@ -6,8 +6,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from canvasd.receipts.values import map_of, receipt_of
-from canvasd.views.entries import Mapped, projects
+from canvasd.account import threads
+from canvasd.model.account import Failure
+from canvasd.model.checks import Shipment
+from canvasd.model.receipt import Draft, Node, Receipt, Trace
 from canvasd.views.page import page as render
 from canvasd.views.screen import Screen
 from canvasd.views.text import plain, plain_lines
@@ -45,45 +47,40 @@ def digest(home):
     return home / "digest.html"
 
 
-def test_the_graph_is_drawn_and_a_click_opens_evidence(visit, digest):
+def test_the_map_is_drawn_and_a_click_opens_evidence(visit, digest):
     [trace] = json_lines("show", json_lines("list", "--project", "shop-api")[0]["id"])
     page = visit(digest)
-    graph = page.locator("article", has_text="Upgrade the ORM").locator(".graph")
-    expect(graph.locator(".node")).to_have_count(len(trace["nodes"]))
-    expect(graph.locator("path[d]")).to_have_count(len(trace["edges"]))
-    boxes = [node.bounding_box() for node in graph.locator(".node").all()]
-    assert len({(box["x"], box["y"]) for box in boxes}) == len(boxes)
-    assert min(graph.locator("path").evaluate_all("paths => paths.map(path => path.getTotalLength())")) > 10
+    expect(page.locator("section").first.locator("h2")).to_have_text("Needs you 2")
+    task = page.locator("article").first
+    task.locator("summary").click()
+    assert task.locator(".label:visible").all_text_contents() == [node["label"] for node in trace["nodes"]]
 
-    graph.locator(".node", has_text="./deploy.sh").click()
+    task.locator(".node", has_text="./deploy.sh").click()
     expect(page.locator("#evidence")).to_contain_text("duplicate key")
     page.locator(".item", has_text="pytest").click()
     expect(page.locator("#evidence")).to_contain_text("1 failed, 3 passed")
-
-    closed = page.locator("article", has_text="broken links")
-    closed.locator("summary").click()
-    expect(closed.locator("path[d]").first).to_be_visible()
     assert digest.stat().st_mode & 0o077 == 0
 
 
 def test_the_filter(visit, digest):
     page = visit(digest)
-    for text, projects_left in (("新台幣", 1), ("DUPLICATE key", 1), ("billing", 1), ("zebra", 0), ("", 4)):
+    for text, left in (("新台幣", 1), ("DUPLICATE key", 1), ("billing", 1), ("zebra", 0), ("", 4)):
         page.fill("#filter", text)
-        expect(page.locator("article:visible")).to_have_count(projects_left)
-        expect(page.locator("section:visible")).to_have_count(projects_left)
+        expect(page.locator("article:visible")).to_have_count(left)
+        assert bool(page.locator("section:visible").count()) == bool(left)
     page.check("#needy")
-    expect(page.locator("#count")).to_have_text("3 of 4 shown")
+    expect(page.locator("#count")).to_have_text("2 of 4 shown")
 
 
 def test_the_keyboard_is_enough(visit, digest):
     page = visit(digest)
     page.keyboard.type("/shop-api")
     expect(page.locator("article:visible")).to_have_count(1)
-    for _ in range(20):
-        if not page.locator(".node:focus").count():
-            page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
+    for target in ("summary", ".node"):
+        for _ in range(20):
+            if not page.locator(f"{target}:focus").count():
+                page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
     expect(page.locator("#evidence-facts")).to_contain_text("goal")
     page.keyboard.press("ArrowDown")
     expect(page.locator("#evidence-label")).to_have_text(page.locator(".node:focus .label").inner_text())
@@ -98,6 +95,7 @@ def test_light_dark_and_narrow(visit, digest):
 
     assert brightness(visit(digest, color_scheme="dark")) < 64 < 192 < brightness(visit(digest, color_scheme="light"))
     phone = visit(digest, viewport={"width": 380, "height": 700})
+    phone.locator("summary").first.click()
     phone.locator(".node", has_text="./deploy.sh").click()
     expect(phone.locator("#evidence-text")).to_be_in_viewport()
     assert phone.evaluate("document.documentElement.scrollWidth") <= 380
@@ -107,21 +105,24 @@ def test_nasty_labels_stay_text(visit, tmp_path):
     labels = [*json.loads(shared("cases/nasty-labels.json").read_bytes()), "</pre></script>", "{{ 7 * 7 }}", '"><i>']
 
     def written(name, texts):
-        maps = []
+        drafts = {}
         for number, text in enumerate(texts):
-            receipt = {"format": 1, "id": str(number), "ended_at": "2026-12-25T08:21:03Z", "host": "chat"}
-            receipt |= {"title": text + "x", "branch": text, "resume": text, "session_id": str(number), "cwd": "/a"}
-            nodes = [{"id": "goal", "kind": "goal"}, {"id": text or "x", "label": text, "state": "failed"}]
-            trace = {"nodes": nodes, "edges": [["goal", text or "x", text]]}
-            maps.append(Mapped(receipt_of(receipt), map_of(trace), {text or "x": text}, published=True))
-        (tmp_path / name).write_text(render(projects(maps, [], 0), 0, Screen(0)), "utf-8")
+            told = dict.fromkeys(("title", "branch", "resume", "result", "cwd"), f"{text}x")
+            told |= {"failing": [Failure(text or "x", text, text)], "decisions": [text], "state": "failing"}
+            told |= {"shipped": [Shipment("pr", text, f"javascript:{text}")], "session_id": str(number)}
+            receipt = Receipt(format=1, id=str(number), ended_at="2026-12-25T08:21:03Z", host="chat", **told)
+            trace = Trace(nodes=[Node("goal", "goal"), Node(text or "x", label=text, state="failed")])
+            drafts[receipt.id] = Draft(receipt, trace, {text or "x": text})
+        found = threads([draft.receipt for draft in drafts.values()], 0)
+        html = render(found, lambda task: drafts[task.id], lambda task: task.id, 0, Screen(0))
+        (tmp_path / name).write_text(html, "utf-8")
         return tmp_path / name
 
     page, harmless = visit(written("nasty.html", labels)), visit(written("harmless.html", ["x"] * len(labels)))
     tags = "[...document.querySelectorAll('*')].map(element => element.tagName)"
     assert page.evaluate(tags) == harmless.evaluate(tags)
-    assert page.locator(".leaf .label").all_text_contents() == [plain(label) for label in labels]
-    opened = page.locator(".leaf").evaluate_all(
+    assert page.locator(".deed .label").all_text_contents() == [plain(label) for label in labels]
+    opened = page.locator(".deed .node").evaluate_all(
         "nodes => nodes.map(node => (node.click(), document.querySelector('#evidence-text').textContent))"
     )
     assert opened == [plain_lines(label) or "No excerpt was kept for this node." for label in labels]

@@ -9,9 +9,10 @@ import click
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.cells import cell_len
 
 from canvasd.cli.options import Since, make_filter
-from canvasd.views.text import fit, json_line, plain, plain_lines, width, wrap
+from canvasd.views.text import fit, json_line, plain, plain_lines, wrap
 
 TRICKY = st.text(
     st.sampled_from("a 結，e\u0301✓\x1b[]31m\x07\x9b\r\n\t\u202e\u2066\u2028\x7f\U000e0041") | st.characters()
@@ -48,7 +49,7 @@ def test_chinese_is_cut_by_columns():
 @given(TRICKY.map(plain), st.integers(4, 30))
 def test_wrapping_fits_and_loses_nothing(text, columns):
     lines = wrap(text, columns, most=1000)
-    assert max(map(width, lines)) <= columns
+    assert max(map(cell_len, lines)) <= columns
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
 
 

@@ -3,35 +3,6 @@
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-// The browser lays out the nodes, whatever their script and length. The edges follow.
-function drawEdges(graph) {
-  const origin = graph.getBoundingClientRect();
-  if (!origin.width) return;
-  const boxes = new Map(all(".node", graph).map((node) => {
-    const { left, right, top, bottom } = node.getBoundingClientRect();
-    const [x, y] = [origin.left, origin.top];
-    return [node.dataset.node, { node, left: left - x, right: right - x, top: top - y, bottom: bottom - y }];
-  }));
-  const port = (box) => box.top + 15;
-  for (const path of all("path", graph)) {
-    const [from, to] = [boxes.get(path.dataset.from), boxes.get(path.dataset.to)];
-    if (!from || !to) continue;
-    if (from.left === to.left) {
-      const x = from.left + 28;
-      path.classList.add("along");
-      path.setAttribute("d", `M${x} ${from.bottom}V${to.top - 1}m-4 -6l4 6l4 -6`);
-    } else {
-      const [start, end] = from.left < to.left ? [from.right, to.left] : [from.left, to.right];
-      const bend = (start + end) / 2;
-      path.dataset.state = to.node.dataset.state;
-      path.setAttribute("d", `M${start} ${port(from)}C${bend} ${port(from)} ${bend} ${port(to)} ${end} ${port(to)}`);
-    }
-  }
-}
-const sizes = new ResizeObserver((changes) => changes.forEach((change) => drawEdges(change.target)));
-all(".graph").forEach((graph) => sizes.observe(graph));
-all("details").forEach((map) => map.addEventListener("toggle", () => drawEdges(one(".graph", map))));
-
 let chosen = null;
 function choose(node) {
   chosen?.setAttribute("aria-expanded", "false");
@@ -39,8 +10,8 @@ function choose(node) {
   one("#shown").hidden = !node;
   one("#invitation").hidden = !!node;
   if (!node) return;
-  const { kind, state, node: id } = node.dataset;
-  const command = node.closest(".graph").dataset.command;
+  const [kind, state, id] = [one(".kind", node).textContent, one(".state", node).textContent, node.dataset.node];
+  const command = node.closest(".story").dataset.command;
   node.setAttribute("aria-expanded", "true");
   one("#evidence-label").textContent = one(".label", node).textContent;
   one("#evidence-facts").textContent = `${kind} · ${state} · ${id}`;
@@ -67,7 +38,7 @@ document.addEventListener("keydown", (event) => {
   const node = event.target.closest(".node");
   const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
   if (node && step) {
-    const nodes = all(".node", node.closest(".graph"));
+    const nodes = all(".node", node.closest(".story"));
     const next = nodes[nodes.indexOf(node) + step] ?? node;
     next.focus();
     choose(next);
@@ -92,9 +63,8 @@ function filter() {
   const needy = one("#needy").checked;
   const articles = all("article");
   for (const article of articles) {
-    const project = textOf(one("h2", article.closest("section")));
-    const matches = words.every((word) => project.includes(word) || textOf(article).includes(word));
-    article.hidden = !matches || (needy && article.dataset.urgency === "2");
+    const matches = words.every((word) => textOf(article).includes(word));
+    article.hidden = !matches || (needy && !("needy" in article.dataset));
     for (const node of article.hidden ? [] : all(".node", article)) {
       node.classList.toggle("found", words.some((word) => textOf(node.parentElement).includes(word)));
     }

@@ -1,0 +1,179 @@
+"""Find the work that was asked for, in the receipts and the transcripts. The command line and MCP share this."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from canvasd.config import Config
+from canvasd.model.account import Account, Thread
+from canvasd.model.filter import Filter
+from canvasd.model.receipt import Draft, Node
+from canvasd.pipeline.place import Place
+from canvasd.receipts.proof import Proof, Resolve, proof_of
+from canvasd.receipts.read import EVERYTHING, NotFound, Stored, StoredReceipts, find_node, id_of, some
+
+if TYPE_CHECKING:
+    from canvasd.pipeline.survey import Survey
+
+_WINDOW_DAYS = (1, 30, 365)  # then all of history
+_TELLING_PREFIX = 8  # a shorter start of an id may well fit an older session too
+_TASK_ID = re.compile(r"[0-9a-f]{6,12}")
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """A receipt, or a task as it stands."""
+
+    id: str  # finds it again
+    account: Account  # with what the earlier tasks of its thread carry forward
+    draft: Draft
+    folder: str | None = None  # of the receipt that the map was read from
+    successor: str | None = None  # the id of what went on from it
+
+
+class Lookup:
+    """Transcripts are read, and the code for that is imported, only when the receipts cannot answer.
+
+    Whatever finds one thing raises NotFound or Damaged.
+    """
+
+    def __init__(self, receipts: StoredReceipts, settings: Callable[[], Config], now: float, *, live: bool) -> None:
+        """Unless `live`, tasks come from the receipts alone."""
+        self.receipts, self.problems = receipts, list[str]()
+        self._settings, self._now, self._live = settings, now, live
+        self._stored: dict[str, Stored] = {}
+
+    def threads(self, wanted: Filter) -> list[Thread]:
+        from canvasd.pipeline.survey import LOOK_BACK
+
+        earlier = Filter(since=wanted.since and max(wanted.since - LOOK_BACK, 0))
+        self._stored = {stored.receipt.id: stored for stored in self.receipts.receipts(earlier)}
+        found = self._survey.threads(wanted, [stored.receipt for stored in self._stored.values()], self._now)
+        self.problems = self._survey.problems
+        return found
+
+    def receipts_of(self, task: Account) -> dict[str, bool]:
+        """Its runs that get a receipt, newest first, and whether each has been written."""
+        return {run_id: run_id in self._published for run_id in self._survey.receipt_ids(task)}
+
+    def id_of(self, task: Account) -> str:
+        """Its receipt's, if that tells how the task stands."""
+        return task.id if task.id in self._stored else task_id(task)
+
+    def draft(self, task: Account) -> Draft | None:
+        """The map of a task that `threads` gave. None if only a damaged receipt tells of it."""
+        with self.receipts.noting_damage():
+            return self._survey.draft(task) or self._stored[task.id].draft()
+        return None
+
+    def by_id(self, name: str) -> Subject:
+        """A receipt, or else a task that has none."""
+        try:
+            stored = Stored.open(self.receipts.folder_of(name))
+        except NotFound:
+            if _TASK_ID.fullmatch(name) and not any(known.startswith(name) for known in self._published):
+                for tasks in self._widening(EVERYTHING):
+                    for task, thread in tasks:
+                        if task_id(task).startswith(name):
+                            return self._subject(task, thread)
+            raise
+        successor = self.receipts.successor(stored) if name != "last" else None
+        return Subject(stored.receipt.id, stored.receipt, stored.draft(), stored.folder, successor)
+
+    def by_session(self, start: str) -> Subject:
+        """The newest task of the session with this id, or whose id starts so."""
+        sessions: dict[str, tuple[Account, Thread]] = {}
+        for tasks in self._widening(Filter(session=start)):
+            sessions = {task.session_id: (task, thread) for task, thread in reversed(tasks)}
+            if start in sessions:
+                return self._subject(*sessions[start])
+            if sessions and len(start) >= _TELLING_PREFIX:
+                break
+        own = [name for name, (task, _) in sessions.items() if not task.subagent] or list(sessions)
+        if len(own) > 1:
+            raise NotFound(f"{start!r} starts {len(own)} session ids; use one of {some(own)}")
+        if not own:
+            raise NotFound(f"no session has the id {start!r}", "`canvasd explain` lists the sessions that can be read")
+        return self._subject(*sessions[own[0]])
+
+    def newest(self, wanted: Filter = EVERYTHING, near: Place | None = None) -> Subject | None:
+        """The newest task, receipt or not. With `near`, the newest of those that are nearest to that place."""
+        best = None
+        for tasks in self._widening(wanted):
+            ranked = [
+                ((steps, _is_aside(task)), task, thread)
+                for task, thread in tasks
+                if (steps := near.distance(task) if near else 0) is not None
+            ]
+            best = min(ranked, key=lambda each: each[0], default=None)
+            if best and best[0] == (0, False):
+                break
+        return self._subject(*best[1:]) if best else None
+
+    def roomy(self, subject: Subject) -> Draft:
+        """The map that folds least. Briefs are made from it."""
+        return subject.draft if subject.folder else self._survey.draft(subject.account, roomy=True) or subject.draft
+
+    def evidence(self, subject: Subject, name: str, prefer_excerpt: bool = False) -> tuple[Node, Proof]:
+        try:
+            draft, node = subject.draft, find_node(subject.draft.trace, name)
+        except NotFound:
+            draft = self.roomy(subject)
+            node = find_node(draft.trace, name)
+        with self.resolving() as resolve:
+            return node, proof_of(draft, node, resolve, prefer_excerpt)
+
+    @contextmanager
+    def resolving(self) -> Iterator[Resolve]:
+        from canvasd.pipeline.evidence import Resolver
+        from canvasd.pipeline.sources import active_sources
+
+        settings = self._settings()
+        with closing(Resolver(active_sources(settings), settings.policy.redact_patterns)) as resolver:
+            yield resolver.resolve
+
+    @cached_property
+    def _survey(self) -> "Survey":
+        from canvasd.pipeline.sources import active_sources
+        from canvasd.pipeline.survey import Survey
+
+        settings = self._settings()
+        return Survey(active_sources(settings) if self._live else [], settings.policy)
+
+    @cached_property
+    def _published(self) -> set[str]:
+        return set(map(id_of, self.receipts.names))
+
+    def _widening(self, wanted: Filter) -> Iterator[list[tuple[Account, Thread]]]:
+        """The matching tasks, newest first, of an ever longer time. Most questions are about the last day."""
+        for since in (*(self._now - days * 86_400 for days in _WINDOW_DAYS), None):
+            window = replace(wanted, since=since)
+            tasks = [(task, thread) for thread in self.threads(window) for task in thread.tasks]
+            yield sorted((each for each in tasks if window.matches_account(each[0])), key=lambda each: -each[0].ended)
+
+    def _subject(self, task: Account, thread: Thread) -> Subject:
+        from canvasd.account import threads
+
+        account, successor = thread.account, None
+        if task is not thread.tasks[0]:
+            so_far = threads([each for each in thread.tasks if each.ended <= task.ended], self._now)
+            account = next((each.account for each in so_far if each.tasks[0].id == task.id), task)
+            successor = self.id_of(thread.tasks[0])
+        if draft := self._survey.draft(task):
+            return Subject(task_id(task), account, draft, None, successor)
+        stored = self._stored[task.id]
+        return Subject(task.id, account, stored.draft(), stored.folder, successor)
+
+
+def task_id(task: Account) -> str:
+    """Looks like a receipt's id and opens like one, but follows the task as it goes on."""
+    return sha256(ascii((task.host, task.session_id, task.task_id)).encode()).hexdigest()[:12]
+
+
+def _is_aside(task: Account) -> bool:
+    """A subagent's, or one that has only just begun, as has that of an agent that asks for a brief."""
+    return task.subagent or (task.state == "running" and not (task.files or task.shipped or task.failing))

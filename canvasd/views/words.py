@@ -1,0 +1,125 @@
+"""An account in words. Every view takes its wording from here, so that they cannot disagree."""
+
+import re
+from typing import NamedTuple
+
+from canvasd.model.account import Account, Finding, Thread
+from canvasd.model.checks import Shipment
+from canvasd.views.text import counted, fit, plain
+
+STATE_WORDS = {
+    "waiting": "waiting",
+    "failing": "failing",
+    "cut_short": "cut short",
+    "running": "running",
+    "open": "work left",
+    "done": "done",
+}
+_FEW_SHIPMENTS = 2
+_PLAIN_LINK = re.compile(r"https?://[\w.:-]+(/[\w./%+@~#?=&-]*)?", re.ASCII)  # nothing in it can end a link
+_RESULT_NAMES = {"waiting": "Asks", "cut_short": "Stopped"}
+_SHIPPED = {
+    "commit": "Committed",
+    "push": "Pushed",
+    "pr": "Opened",
+    "merge": "Merged",
+    "deploy": "Deployed",
+    "publish": "Published",
+}
+_WARNINGS = {
+    "unsupported_claim": 'the reply says "{}", but the last such check failed',
+    "unchecked_claim": 'the reply says "{}", but no such check finished',
+    "unverified_edit": "changed after the last check: {}",
+}
+
+
+class Fact(NamedTuple):
+    name: str
+    text: str  # untrusted
+    tone: str = ""  # the node state whose colour it takes
+    node_id: str = ""
+    url: str | None = None
+
+
+def title_of(account: Account) -> str:
+    return plain(account.title) or "(no prompt)"
+
+
+def facts(account: Account) -> list[Fact]:
+    """The whole account. What needs the reader comes first."""
+    return [
+        *outcome(account),
+        *cautions(account),
+        *leftovers(account),
+        *(Fact("Shipped", shipment_text(each), "done", url=_link(each.url)) for each in account.shipped),
+        *([Fact("Shipped", f"{counted(account.unpushed, 'commit')} not pushed", "done")] if account.unpushed else []),
+        *([Fact("Passed", ", ".join(check.text for check in account.passed), "done")] if account.passed else []),
+        *(Fact("Decided", words) for words in account.decisions),
+    ]
+
+
+def outcome(account: Account, label_columns: int = 1000) -> list[Fact]:
+    """The result and the failures, led by whichever explains the state."""
+    name = _RESULT_NAMES.get(account.state, "Result")
+    result = [Fact(name, account.result, "" if name == "Result" else "blocked")] if account.result else []
+    if account.state in ("cut_short", "running") and account.last_prompt and account.last_prompt != account.title:
+        result.append(Fact("Asked", account.last_prompt))
+    failures = []
+    for each in account.failing:
+        text = f"{fit(plain(each.label), label_columns)}: {each.error}" if each.error else each.label
+        failures.append(Fact("Failing", text, "failed", each.node_id))
+    return failures + result if account.state == "failing" else result + failures
+
+
+def cautions(account: Account) -> list[Fact]:
+    found = [Fact("Warning", _warning_text(finding), "pending", finding.node_id) for finding in account.warnings]
+    if account.unread_calls:
+        unread = f"canvasd could not read {counted(account.unread_calls, 'tool call')}, so work may be missing here"
+        found.append(Fact("Warning", unread, "pending"))
+    return found
+
+
+def leftovers(account: Account) -> list[Fact]:
+    kinds = (("Blocked", "blocked", account.blocked), ("Open", "pending", account.open))
+    return [
+        Fact(name, point.label, tone, point.node_id)
+        for name, tone, points in (*kinds, ("Running", "running", account.running))
+        for point in points
+    ]
+
+
+def shipped_in_short(account: Account) -> list[str]:
+    """The last few things that others can now see, each followed by its link, and the commits by number."""
+    public = [each for each in account.shipped if each.kind not in ("commit", "push")]
+    parts = [part for each in public[-_FEW_SHIPMENTS:] for part in (fit(shipment_text(each), 50), each.url) if part]
+    if len(public) > _FEW_SHIPMENTS:
+        parts.append(f"{len(public) - _FEW_SHIPMENTS} more shipped")
+    commits = sum(each.kind == "commit" for each in account.shipped)
+    pushed = any(each.kind == "push" for each in account.shipped)
+    if account.unpushed:
+        some = f"{account.unpushed} " if account.unpushed < commits else ""
+        parts.append(f"{counted(max(commits, account.unpushed), 'commit')}, {some}not pushed")
+    elif commits:
+        parts.append(counted(commits, "commit") + ", pushed" * pushed)
+    elif pushed and not public:
+        parts.append("Pushed")
+    return list(dict.fromkeys(parts))
+
+
+def sessions_in_short(thread: Thread) -> list[str]:
+    sessions = dict.fromkeys((task.host, task.session_id) for task in reversed(thread.tasks))
+    hosts = ", ".join(dict.fromkeys(host for host, _ in sessions))
+    return [f"{len(sessions)} sessions ({hosts})"] if len(sessions) > 1 else []
+
+
+def shipment_text(shipment: Shipment) -> str:
+    return f"{_SHIPPED[shipment.kind]} {shipment.label}"
+
+
+def _link(url: str | None) -> str | None:
+    return url if url and _PLAIN_LINK.fullmatch(url) else None
+
+
+def _warning_text(finding: Finding) -> str:
+    wording = _WARNINGS.get(finding.code)
+    return wording.format(finding.detail) if wording else f"{finding.code}: {finding.detail}"
