@@ -7,34 +7,42 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from canvasd.receipts.values import map_of, receipt_of
-from canvasd.views.brief import FEWEST_CHARS, brief
+from canvasd.model.account import Failure, Finding, Point
+from canvasd.model.receipt import Draft, Node, Receipt, Trace, TraceMeta
+from canvasd.views import brief
+from canvasd.views.brief import FEWEST_CHARS, Section
 from tests.morning import CHINESE_GOAL, GOAL, json_lines, night, orm_upgrade, scanned
 from tests.support import canvasd, shared
 
-HEADINGS = ["Goal", "Standing constraints, in the user's words", "State", "Dead ends", "Next steps", "Findings"]
-HEADINGS += ["Closing message", "Drill down"]
+HEADINGS = [section.value for section in Section]
 
 
 def brief_of(label, budget, failing=2, constraints=1):
-    """A receipt with every section filled, whose texts all come from `label`."""
-    shapes = [("goal", "done"), ("reply", "done"), ("command", "failed"), ("edit", "done"), ("open", "pending")]
-    shapes += [("open", "blocked"), *[("check", "failed")] * failing]
-    nodes = [
-        {"id": f"{kind}_{at}", "kind": kind, "state": state, "label": label(f"{state}-{kind}-{at}")}
-        for at, (kind, state) in enumerate(shapes)
-    ]
-    meta = {"constraints": [label(f"rule-{at}") for at in range(constraints)]}
-    receipt = {"format": 1, "id": "7f3a", "host": "chat", "ended_at": "2026-12-25T08:21:03Z"}
-    receipt |= {key: label(key) for key in ("title", "cwd", "branch")}
-    receipt["findings"] = [{"code": "unverified_edit", "node_id": "edit_3", "detail": label("detail")}]
-    task = map_of({"nodes": nodes, "meta": meta})
-    return brief(receipt_of(receipt), task, lambda _: f"$\n{label('excerpt')}\n{label('end')}", "ask", budget)
+    """A brief with every section filled, whose texts all come from `label`."""
+    receipt = Receipt(
+        format=1,
+        id="7f3a",
+        host="chat",
+        ended_at="2026-12-25T08:21:03Z",
+        state="failing",
+        **{key: label(key) for key in ("title", "cwd", "branch")},
+        failing=[Failure(f"check_{at}", label(f"failed-check-{at}"), label("error")) for at in range(failing)],
+        open=[Point("open_1", label("pending-open"))],
+        blocked=[Point("open_2", label("blocked-open"))],
+        decisions=[label(f"rule-{at}") for at in range(constraints)],
+        files=[label("done-edit")],
+        findings=[Finding("unchecked_claim", "reply_2", label("detail"))],
+    )
+    nodes = [Node(f"{kind}_{at}", kind, label(kind)) for at, kind in enumerate(("goal", "reply", "reply"))]
+    excerpts = {node.id: f"{label('excerpt')}\n{label('end')}" for node in nodes}
+    draft = Draft(receipt, Trace(nodes=nodes, meta=TraceMeta(closing="reply_2")), excerpts)
+    return brief.brief_of(receipt, draft, "ask", budget)
 
 
 def assert_only_our_markup(text):
     tokens = MarkdownIt().parse(text)
-    assert [tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open"] == HEADINGS
+    headings = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open"]
+    assert headings == [heading for heading in HEADINGS if heading in headings] and "Next steps" in headings
     assert not {token.type for token in tokens} & {"fence", "html_block", "blockquote_open", "hr"}
     assert {child.type for token in tokens for child in token.children or ()} <= {"text", "code_inline", "softbreak"}
     assert all(line[3:] in HEADINGS for line in text.splitlines() if line.lstrip().startswith(("#", "```", "~~~")))
@@ -50,7 +58,7 @@ def test_a_fresh_agent_gets_what_it_needs(home):
     assert GOAL in sections["Goal"]
     assert "Do not touch the production database" in sections["Standing constraints, in the user's words"]
     assert "Failing: `pytest tests/test_cart.py, 3 attempts" in sections["State"]
-    assert "duplicate key" in sections["State"]
+    assert "deploy.sh" in sections["State"]
     assert "Run the dedupe" in sections["Next steps"] and "Blocked: `Replica access`" in sections["Next steps"]
     assert "all tests pass" in sections["Findings"]
     node_id = sections["Findings"].strip().rpartition("[")[2].rstrip("]")
@@ -74,7 +82,7 @@ def test_with_no_id_it_is_this_projects_latest(home):
 
 
 def test_no_budget_is_exceeded_and_the_least_useful_goes_first():
-    order = ["failed-check-7", "pending-open", "rule-0", "done-edit", "| end"]
+    order = ["failed-check-0", "pending-open", "rule-0", "done-edit", "| end"]
     for budget in range(FEWEST_CHARS, 1500, 7):
         text = brief_of(lambda name: name, budget)
         kept = [item in text for item in order]
