@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.live.offline import offline
 from tests.support import ROOT
 
-CACHE = ROOT / ".cache/live"
+CACHE = (ROOT / ".cache/live").resolve()
 NODE = "node@24.16.0"  # the oldest that OpenClaw 2026.9 accepts
 
 # Taken before a test swaps HOME, so that npm and pip keep their user's registry settings.
@@ -51,12 +51,14 @@ def _node():
 
 
 def _once(folder, installer, requirement):
-    stamp, wanted = folder / "installed", f"{requirement} in {folder}"  # a venv does not survive a move
-    if not (stamp.exists() and stamp.read_text() == wanted):
+    stamp = folder / "installed"
+    installed, _, place = (stamp.read_text() if stamp.exists() else "").partition(" in ")
+    has_moved = installer is _pip and Path(place).resolve() != folder  # a venv does not survive a move
+    if installed != requirement or has_moved:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         installer(folder, requirement)
-        stamp.write_text(wanted)  # last, so that an interrupted install is repeated
+        stamp.write_text(f"{requirement} in {folder}")  # last, so that an interrupted install is repeated
     return folder
 
 
