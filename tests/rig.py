@@ -15,6 +15,7 @@ from canvasd.cli.switch import disable, enable
 from canvasd.daemon.loop import Daemon
 from canvasd.daemon.state import open_state, state_path
 from canvasd.daemon.switch import switch_on
+from canvasd.daemon.watcher import EVERYTHING
 
 HANDOFF = ("write a handoff for tomorrow", "Handoff for tomorrow\n\nDone: the rounding fix.\nNext step: open the PR.")
 SMALL_TALK = ("what time zone is the server in?", "It is on UTC.")
@@ -62,13 +63,17 @@ class Rig:
         """Let `after` seconds pass on the daemon's clock, and have it do all that is due."""
         self.now += after
         self.daemon = self.daemon or Daemon(self.config, clock=lambda: self.now)
-        self.daemon.catch_up()
-        return self
+        return self.step(EVERYTHING)
 
     def tick(self, after=0.0):
         """As `poll`, but only the timed rescan can find anything, as when file events fail."""
         self.now += after
-        self.daemon.catch_up(everything=False)
+        return self.step()
+
+    def step(self, *changed):
+        """Tell the daemon of these paths, as its watcher would, and step it until nothing is due."""
+        while not self.daemon.step(set(map(str, changed))):
+            changed = [path for path in changed if path == EVERYTHING]
         return self
 
     def flip(self, on):

@@ -1,6 +1,5 @@
 """`canvasd scan`: receipts for past runs."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -11,10 +10,9 @@ import click
 
 from canvasd.cli.options import Since, json_option
 from canvasd.cli.transcripts import chosen_policy, chosen_sessions, optional_config, report_troubles, transcript_options
-from canvasd.config.paths import resolve
 from canvasd.model.errors import UserError
 from canvasd.model.policy import TriggerMode
-from canvasd.pipeline.backfill import ALREADY_THERE, Backfill, backfill
+from canvasd.pipeline.backfill import ALREADY_THERE, Backfill, backfill, scan_folder
 from canvasd.pipeline.sources import FoundSession
 from canvasd.receipts.output import OutputFolder
 from canvasd.views.text import counted, json_line, plain
@@ -50,12 +48,8 @@ def scan(
     PATH is a transcript, a database or a folder of them. With none, the configured sources are read.
     """
     settings = optional_config(config_option)
-    if out is None and not settings.enabled:
-        fix = "run `canvasd enable`" if settings.path.exists() else "run `canvasd init` and `canvasd enable`"
-        raise UserError(f"{settings.path}: canvasd is not enabled, so nothing was written; {fix}, or give --out DIR")
-    output = OutputFolder(resolve(str(out), Path.cwd()) if out else settings.output_dir)
+    output = OutputFolder(scan_folder(settings, out))
     policy = chosen_policy(settings, mode, min_messages)
-    gc.set_threshold(200_000)  # records are freed by their reference counts; the collector would only walk them
     with closing(chosen_sessions(settings, paths)) as found, _progress(found.since(since)) as advance:
         try:
             result = backfill(found, output, policy, since=since, jobs=jobs, on_session=advance)

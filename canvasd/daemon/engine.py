@@ -2,20 +2,19 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import astuple, dataclass
 
 from canvasd.config import Config
-from canvasd.daemon.feed import Feed, News
+from canvasd.daemon.feed import Feed, News, describe_failure
+from canvasd.daemon.ledger import CannotPublish, ConfigChanged, Ledger
 from canvasd.daemon.log import log
-from canvasd.daemon.publisher import CannotPublish, ConfigChanged, Publisher
-from canvasd.daemon.rehearsal import rehearse
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import USUAL_PLACES, source_key
-from canvasd.model.errors import StoreError
+from canvasd.model.errors import describe_bug
 from canvasd.pipeline import snapshot
 from canvasd.pipeline.follower import Follower
-from canvasd.pipeline.sources import active_sources, describe_error
+from canvasd.pipeline.sources import active_sources
 
 TURN_SECONDS = 0.05  # then a long session lets the others go first
 MARKER_PATIENCE = 30.0  # how long to wait for an end marker that the host is known to write
@@ -23,18 +22,27 @@ RETRY_SECONDS = 1.0
 SAVE_QUIET, SAVE_GAP, SAVE_LATEST = 0.25, 5.0, 30.0
 KEEP_SECONDS = 120.0
 MAX_IN_MEMORY = 128
+GLANCE, SLOW_GLANCE = 0.03, 0.4  # between looks at the files of open runs, and at resting databases
+
+LONG_AGO = float("-inf")
 
 
 @dataclass(slots=True)
-class _Active:
-    follower: Follower
+class _Session:
+    news: News
     changed_at: float
+    follower: Follower | None = None  # dropped after a failure or to save memory, and loaded again from the state
+    seen: tuple[object, ...] = ()  # how its reader stood after the last turn
     mark: str = ""
     settle_at: float | None = None
     unsaved_since: float | None = None
-    saved_at: float = float("-inf")
-    seen: tuple[object, ...] = ()
-    trouble: tuple[int, int, bool] = (0, 0, False)
+    saved_at: float = LONG_AGO
+    failure: str = ""
+    retry_at: float | None = None
+
+    @property
+    def due(self) -> float | None:
+        return self.retry_at if self.failure else self.settle_at
 
 
 class Engine:
@@ -48,214 +56,190 @@ class Engine:
     ) -> None:
         self.config = config
         self.since = since
-        self.publisher = Publisher(config, state, config_changed)
-        self._warm = False
+        self._ledger = Ledger(config, state, config_changed)
         self._state = state
         self._clock = clock
         self._flavour = snapshot.flavour_of(config.policy)
         self._feeds: dict[str, Feed] = {}
         self._waiting: dict[Key, News] = {}
-        self._failed: dict[Key, tuple[News, float, str]] = {}  # with when to try again, and why
-        self._active: dict[Key, _Active] = {}
-        self._parked: dict[Key, tuple[News, float, tuple[object, ...]]] = {}  # out of memory, but due to settle
+        self._sessions: dict[Key, _Session] = {}  # least recently read first
         state.drop_snapshots(self._flavour)
 
-    def rescan(self, *, everything: bool = False) -> None:
+    def rescan(self, *, everything: bool) -> None:
         for source in active_sources(self.config):
             if (name := source_key(source)) not in self._feeds:
                 since = self.since[name if self.config.sources else USUAL_PLACES]
                 self._feeds[name] = Feed(source, since, self._state.marks(name))
         for feed in self._feeds.values():
-            self._hear(feed.rescan(everything=everything))
-        for key, active in self._active.items():
-            if active.settle_at is not None:  # its end marker may be in a file that the rescan does not cover
-                self._waiting.setdefault(key, News(key, active.follower.stream))
+            self._hear(feed.rescan(self._clock(), everything=everything))
+        for key, session in self._sessions.items():
+            if session.settle_at is not None and session.follower:  # its end marker may be in a companion file
+                self._waiting.setdefault(key, News(key, session.news.stream))
 
-    def notice(self, paths: Iterable[str]) -> bool:
-        """Returns whether a database was written to."""
-        database_written = False
-        for feed in self._feeds.values():
-            for path in paths:
-                if feed.is_database_file(path):
-                    database_written = True
-                else:
-                    self._hear(feed.notice(path))
-            self._hear(feed.poll_databases())
-        return database_written
-
-    def work(self, interrupted: Callable[[], bool]) -> None:
+    def work(self, changed: Collection[str]) -> None:
         """Give sessions their turns, for about as long as one turn may last."""
         now = self._clock()
-        for key, (news, due, _) in (*self._failed.items(), *self._parked.items()):
-            if now >= due:
-                self._waiting.setdefault(key, news)
-        for key, active in self._active.items():
-            if active.settle_at is not None and now >= active.settle_at:
-                self._waiting.setdefault(key, News(key, active.follower.stream))
+        for feed in self._feeds.values():
+            self._hear(news for path in changed for news in feed.notice(path))
+            self._hear(feed.poll_databases(now))
+        for key, session in self._sessions.items():
+            if session.due is not None and now >= session.due:
+                self._waiting.setdefault(key, session.news)
         deadline = time.monotonic() + TURN_SECONDS
-        while self._waiting and not interrupted():
+        while self._waiting:
             self._take_turn(self._waiting.pop(next(iter(self._waiting))))
             if time.monotonic() > deadline:
                 break
         self._tidy()
 
-    def next_due(self) -> float | None:
+    def next_due(self) -> float:
         """When there is work again, if no news comes first."""
-        if self._waiting:
-            return self._clock()
-        times = [due for _, due, _ in (*self._failed.values(), *self._parked.values())]
-        times += [active.settle_at for active in self._active.values() if active.settle_at is not None]
-        return min(times, default=None)
+        now = self._clock()
+        times = [session.due for session in self._sessions.values() if session.due is not None]
+        if any(watched.held_until for feed in self._feeds.values() for watched in feed.databases.values()):
+            times.append(now + GLANCE)
+        return now if self._waiting else min(times, default=float("inf"))
 
-    def warm_up(self) -> None:
-        """Load and compile, while nothing waits, what the first receipt would otherwise have to."""
-        if not self._warm and not self._waiting:
-            self._warm = True
-            rehearse(self.config.policy, [reader for feed in self._feeds.values() for reader in feed.readers()])
+    def files_to_check(self) -> tuple[list[str], float]:
+        """The files in which a run may end at any moment, and how often to look at them."""
+        files = [path for feed in self._feeds.values() for db in feed.databases.values() for path in db.files]
+        interval = SLOW_GLANCE
+        for key, session in self._sessions.items():
+            if session.follower and session.follower.reader.run:
+                files += self._feeds[key.source].files_of(session.news.stream)
+                interval = GLANCE
+        return files, interval
 
-    def is_resting(self) -> bool:
-        """Whether nothing can be due before the next rescan, unless something is written in `busy_places`."""
-        saved = all(active.unsaved_since is None for active in self._active.values())
-        return saved and not any(feed.has_quiet_places() for feed in self._feeds.values())
-
-    def busy_places(self) -> list[Mapping[str, object]]:
-        return [places for feed in self._feeds.values() for places in feed.busy_places()]
-
-    def targets(self) -> dict[str, object]:
-        return {path: identity for feed in self._feeds.values() for path, identity in feed.targets().items()}
+    def roots(self) -> dict[str, object]:
+        return {root: identity for feed in self._feeds.values() for root, identity in feed.roots().items()}
 
     def errors(self) -> dict[str, list[str]]:
         errors = {name: feed.errors() for name, feed in self._feeds.items()}
-        for key, (_, _, why) in self._failed.items():
-            errors[key.source].append(why)
+        for key, session in self._sessions.items():
+            if session.failure:
+                errors[key.source].append(session.failure)
         return {name: sorted(set(found))[:20] for name, found in errors.items() if found}
 
     def save_all(self) -> None:
-        for key, active in self._active.items():
-            if active.unsaved_since is not None:
-                self._save(key, active)
+        for session in self._sessions.values():
+            self._save(session)
 
     def close(self) -> None:
         for feed in self._feeds.values():
             feed.close()
 
-    def _hear(self, news: list[News]) -> None:
+    def _hear(self, news: Iterable[News]) -> None:
         for item in news:
-            earlier = self._waiting.get(item.key)
-            if item.mark or item.gone or earlier is None:
+            if item.mark or item.gone or item.key not in self._waiting:
                 self._waiting[item.key] = item
 
     def _take_turn(self, news: News) -> None:
-        key = news.key
-        # Taken out while it is read: if anything goes wrong, it starts again from what was last saved.
-        active = self._active.pop(key, None)
-        if parked := self._parked.pop(key, None):
-            active = self._load(news)
-            _, active.settle_at, active.seen = parked
-        _, _, last_error = self._failed.pop(key, (news, 0.0, ""))
-        if news.gone and not (active and active.settle_at is not None):
-            self._state.forget_session(key)
-            return
-        active = active or self._load(news)
+        session = self._sessions.pop(news.key, None) or _Session(news, self._clock())
+        session.news = news
         try:
-            if self._read(news, active):
-                self._active[key] = active
-            else:
-                self._state.forget_session(key)
+            if (news.gone and session.settle_at is None) or not self._read(session):
+                self._state.forget_session(news.key)
+                return
+            session.failure = ""
         except (ConfigChanged, sqlite3.Error):  # these concern every session
             raise
         except Exception as error:
-            why = _describe(news.stream.path, error)
-            self._failed[key] = (news, self._clock() + RETRY_SECONDS, why)
-            if why != last_error:
-                log.error("receipt.failed" if isinstance(error, CannotPublish) else "session.unreadable", error=why)
+            self._fail(session, error)
+        self._sessions[news.key] = session
 
-    def _load(self, news: News) -> _Active:
+    def _fail(self, session: _Session, error: Exception) -> None:
+        """It will start again from what was last saved."""
+        unwritable = isinstance(error, CannotPublish)
+        why = str(error) if unwritable else describe_failure(session.news.stream.path, error)
+        if why != session.failure:
+            log.error("receipt.failed" if unwritable else "session.unreadable", error=why)
+        session.follower, session.seen, session.unsaved_since = None, (), None
+        session.failure, session.retry_at = why, self._clock() + RETRY_SECONDS
+
+    def _read(self, session: _Session) -> bool:
+        """Returns whether the session still exists."""
+        key, stream, *_ = session.news
+        since = self._feeds[key.source].since
+        follower = session.follower = session.follower or self._load(session.news)
+        follower.stream = stream
+        damage_before, deadline = _damage(follower), time.monotonic() + TURN_SECONDS
+        try:
+            for ended in follower.runs(keep_going=lambda: time.monotonic() < deadline):
+                self._ledger.handle(ended, key, since)
+        except FileNotFoundError:
+            if session.settle_at is None:
+                return False
+            follower.caught_up = True  # what was read of its last run still counts
+        self._note_progress(session, follower)
+        if not follower.caught_up:
+            self._waiting.setdefault(key, session.news)
+        elif session.settle_at is not None and self._clock() >= session.settle_at:
+            session.settle_at, session.unsaved_since = None, session.unsaved_since or self._clock()
+            if last := follower.as_if_ended():
+                self._ledger.handle(last, key, since)
+        if follower.faults:
+            self._ledger.note_bug(describe_bug(key.path, follower.faults[0]))
+        if _damage(follower) != damage_before:
+            _warn(key, follower, was_drifted=damage_before[2])
+            session.saved_at = LONG_AGO  # so that `status` soon sees it
+        return True
+
+    def _load(self, news: News) -> Follower:
         follower = Follower(news.stream, self.config.policy)
         if saved := self._state.snapshot(news.key, self._flavour):
             snapshot.restore(follower, saved)
-        return _Active(follower, self._clock(), trouble=_trouble(follower))
+        return follower
 
-    def _read(self, news: News, active: _Active) -> bool:
-        """Returns whether the session is still worth holding."""
-        follower, since = active.follower, self._feeds[news.key.source].since
-        follower.stream = news.stream
-        deadline = time.monotonic() + TURN_SECONDS
-        try:
-            for ended in follower.runs(keep_going=lambda: time.monotonic() < deadline):
-                self.publisher.handle(ended, news.key, since)
-        except FileNotFoundError:
-            if active.settle_at is None:
-                return False
-            follower.caught_up = True  # what was read of its last run still counts
-        self._note_progress(news, active)
-        if not follower.caught_up:
-            self._waiting.setdefault(news.key, news)
-        elif active.settle_at is not None and self._clock() >= active.settle_at:
-            active.settle_at, active.unsaved_since = None, active.unsaved_since or self._clock()
-            if last := follower.as_if_ended():
-                self.publisher.handle(last, news.key, since)
-        return True
-
-    def _note_progress(self, news: News, active: _Active) -> None:
-        follower, now = active.follower, self._clock()
-        reader, end = follower.reader, follower.reader.ending()
+    def _note_progress(self, session: _Session, follower: Follower) -> None:
+        reader, end, now = follower.reader, follower.reader.ending(), self._clock()
         seen = (reader.place(), astuple(reader.health), end, follower.caught_up)
-        mark = (news.mark or active.mark) if follower.caught_up else ""
-        if (seen, mark) != (active.seen, active.mark):
-            active.mark, active.unsaved_since = mark, active.unsaved_since or now
-        if seen != active.seen:
-            active.seen, active.changed_at, active.settle_at = seen, now, None
+        mark = (session.news.mark or session.mark) if follower.caught_up else ""
+        if (seen, mark) != (session.seen, session.mark):
+            session.mark, session.unsaved_since = mark, session.unsaved_since or now
+        if seen != session.seen:
+            session.seen, session.changed_at, session.settle_at = seen, now, None
             if end and end.outcome != "running" and follower.caught_up:
                 quiet = max(self.config.policy.settle_ms / 1000, MARKER_PATIENCE * end.marker_due)
-                # Time that passed before we looked counts too, unless the file's date may be a copy's.
-                already = min(max(time.time() - (news.modified or time.time()), 0), quiet / 2)
-                active.settle_at = now + quiet - already
-        if (trouble := _trouble(follower)) != active.trouble:
-            _warn(news.key, follower, active.trouble)
-            active.trouble, active.saved_at = trouble, float("-inf")
+                # Time that passed before we looked counts too, but only in part: the file's date may be a copy's.
+                already = min(max(time.time() - (session.news.modified or time.time()), 0), quiet / 2)
+                session.settle_at = now + quiet - already
 
     def _tidy(self) -> None:
         now = self._clock()
-        excess = len(self._active) - MAX_IN_MEMORY
-        for key, active in list(self._active.items()):  # least recently read first
-            idle = now - active.changed_at
-            leaving = (excess > 0 or idle > KEEP_SECONDS) and key not in self._waiting
-            if active.unsaved_since is not None:
-                due = idle >= SAVE_QUIET and now - active.saved_at >= SAVE_GAP
-                if leaving or due or now - active.unsaved_since >= SAVE_LATEST:
-                    self._save(key, active)
-            if leaving:
-                excess -= 1
-                del self._active[key]
-                if active.settle_at is not None:
-                    self._parked[key] = (News(key, active.follower.stream, active.mark), active.settle_at, active.seen)
+        excess = sum(bool(session.follower) for session in self._sessions.values()) - MAX_IN_MEMORY
+        for key, session in list(self._sessions.items()):
+            idle = now - session.changed_at
+            if session.unsaved_since is not None:
+                rested = idle >= SAVE_QUIET and now - session.saved_at >= SAVE_GAP
+                if rested or now - session.unsaved_since >= SAVE_LATEST:
+                    self._save(session)
+            if session.follower and (excess > 0 or idle > KEEP_SECONDS) and key not in self._waiting:
+                self._save(session)
+                session.follower, excess = None, excess - 1
+            if not session.follower and session.due is None:
+                del self._sessions[key]
+        for feed in self._feeds.values():
+            for watched in feed.databases.values():
+                watched.release()
+        self._ledger.tidy(now)
 
-    def _save(self, key: Key, active: _Active) -> None:
+    def _save(self, session: _Session) -> None:
         """The cursor moves last: every run before it has its receipt or its reason by now."""
-        follower = active.follower
-        mark = active.mark if active.settle_at is None else ""  # after a restart, look at it again
-        self._state.save_session(key, mark, follower.reader.health, self._flavour, snapshot.dump(follower))
-        active.unsaved_since, active.saved_at = None, self._clock()
+        if (follower := session.follower) and session.unsaved_since is not None:
+            mark = session.mark if session.settle_at is None else ""  # after a restart, look at it again
+            health = follower.reader.health
+            self._state.save_session(session.news.key, mark, health, self._flavour, snapshot.dump(follower))
+            session.unsaved_since, session.saved_at = None, self._clock()
 
 
-def _describe(path: str, error: Exception) -> str:
-    if isinstance(error, CannotPublish):
-        return str(error)
-    if not isinstance(error, OSError | StoreError):  # a bug of ours, whose message may quote the transcript
-        error = StoreError(f"reading it raised {type(error).__name__}; please report this")
-    return describe_error(path, error)
-
-
-def _trouble(follower: Follower) -> tuple[int, int, bool]:
+def _damage(follower: Follower) -> tuple[int, int, bool]:
     health = follower.reader.health
     return health.unreadable, health.repaired, health.drifted
 
 
-def _warn(key: Key, follower: Follower, before: tuple[int, int, bool]) -> None:
+def _warn(key: Key, follower: Follower, *, was_drifted: bool) -> None:
     health = follower.reader.health
-    if health.drifted and not before[2]:
+    if health.drifted and not was_drifted:
         log.error("source.drifted", path=key.path, unknown=health.unknown, unreadable=health.unreadable)
-    elif health.unreadable > before[0] or health.repaired > before[1]:
-        counts = {"unreadable": health.unreadable, "repaired": health.repaired}
-        log.warning("record.damaged", path=key.path, **counts, faults=sorted(set(follower.faults)))
+    elif health.unreadable or health.repaired:
+        log.warning("record.damaged", path=key.path, unreadable=health.unreadable, repaired=health.repaired)

@@ -9,7 +9,7 @@ from structlog.typing import EventDict, FilteringBoundLogger, Processor, Wrapped
 log: FilteringBoundLogger = structlog.get_logger()
 
 
-def configure() -> None:
+def configure_log() -> None:
     """Readable on a terminal, and one JSON object per line anywhere else."""
     terminal = sys.stderr.isatty()
     renderer: Processor = structlog.processors.JSONRenderer()

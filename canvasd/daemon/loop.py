@@ -1,159 +1,125 @@
 """The daemon: follow the config file, and while it says so, keep an engine running."""
 
 import os
+import signal
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
 from canvasd.daemon.config_file import ConfigFile
-from canvasd.daemon.doorbell import Doorbell
-from canvasd.daemon.engine import Engine
-from canvasd.daemon.log import log
+from canvasd.daemon.engine import LONG_AGO, Engine
+from canvasd.daemon.instance import sole_instance
+from canvasd.daemon.ledger import ConfigChanged
+from canvasd.daemon.log import configure_log, log
 from canvasd.daemon.notify import Notifier
-from canvasd.daemon.publisher import ConfigChanged
 from canvasd.daemon.state import State, is_damage, open_state, state_path
 from canvasd.daemon.switch import switch_off, switch_on
-from canvasd.daemon.watcher import Watcher
+from canvasd.daemon.watcher import EVERYTHING, Watcher
 
 TICK = 0.8  # config edits are followed within a second
 RESCAN = 4.0
 STATE_RETRY = 1.0
-BLIND_TICK = 0.1  # with no doorbell
-# The watcher can lag behind the doorbell, and a commit can become visible after its event with no second one. So for
-# this long we look again, at growing intervals.
-SECOND_LOOKS = 1.5
-FIRST_INTERVAL = 0.003
+
+
+def serve(config_path: Path) -> None:
+    """Be the daemon until SIGTERM or SIGINT."""
+    configure_log()
+    with sole_instance(config_path):
+        daemon = Daemon(config_path)
+        signal.signal(signal.SIGTERM, lambda *_: daemon.stop())
+        signal.signal(signal.SIGINT, lambda *_: daemon.stop())
+        signal.signal(signal.SIGHUP, lambda *_: daemon.reload())
+        daemon.run(Notifier())
 
 
 class Daemon:
     def __init__(self, config_path: Path, clock: Callable[[], float] = time.monotonic) -> None:
-        self.stopping = threading.Event()
-        self.reload_asked = False
-        self._wake: Callable[[], None] = lambda: None
         self._file = ConfigFile(config_path)
         self._clock = clock
+        self._watcher = Watcher()
+        self._stopping = self._reload_asked = False
         self._looked_at = time.time()  # when the state last agreed with the config file
         self._seen_off = False  # and the state has yet to hear of it
+        self._synced = False
         self._state: State | None = None
         self._state_damaged = False
         self._state_error = ""
         self._engine: Engine | None = None
-        self._watcher = Watcher()
-        self._synced = False
         self._report: object = None
-        self._next_rescan = self._unsure_at = self._state_retry = float("-inf")
+        self._next_rescan = self._state_retry = LONG_AGO
 
     @property
     def status(self) -> str:
         return "paused: the state cannot be saved" if self._state_error else self._file.status
 
     def run(self, notifier: Notifier) -> None:
-        with closing(Doorbell()) as doorbell:
-            self._wake = doorbell.press
-            self.poll(watch=True, work=False)
+        with closing(self._watcher):
+            pause = self.step()
             notifier.send("READY=1")
             log.info("daemon.ready", pid=os.getpid(), status=self.status)
-            while not self.stopping.is_set():
+            while not self._stopping:
                 notifier.alive(self.status)
-                if self._engine:
-                    self._engine.warm_up()
-                if (changed := self._sleep(doorbell)) is not None:
-                    self.poll(changed, watch=True)
-        notifier.send("STOPPING=1")
-        self.close()
+                pause = self.step(self._wait(pause))
+            notifier.send("STOPPING=1")
+            self.close()
         log.info("daemon.stopped")
 
-    def stop(self) -> None:
-        self.stopping.set()
-        self._wake()
-
-    def reload(self) -> None:
-        self.reload_asked = True
-        self._wake()
-
-    def catch_up(self, *, everything: bool = True) -> None:
-        """Look at everything, and work until nothing is due. This steps the daemon by hand, with no watcher."""
-        self.poll(everything=everything)
-        while self._file.changed() or (
-            self._engine and (due := self._engine.next_due()) is not None and due <= self._clock()
-        ):
-            self.poll(everything=everything)
-
-    def poll(
-        self, changed: Collection[str] = (), *, everything: bool = False, watch: bool = False, work: bool = True
-    ) -> None:
+    def step(self, changed: Collection[str] = ()) -> float:
+        """Do a little of what is due, given the paths that changed. Returns the seconds until more is due."""
         try:
             self._follow_config()
             if self._engine:
-                self._turn(self._engine, changed, everything, watch, work)
-            elif watch:
-                self._watcher.close()
+                self._turn(self._engine, changed)
             self._publish_report()
-            if self._state and work:
+            if self._state:
                 self._state_error = ""
-        except ConfigChanged as changed_for:
+        except ConfigChanged as interrupted:
             self._drop_engine()  # unsaved, so the run is read and decided again
-            self.poll(watch=watch, work=False)
-            if self._file.settings and not self._file.settings.enabled:
-                log.info("run.skipped", run=str(changed_for), reason="disabled")
+            self._load_config()
+            if self._file.status == "disabled":
+                log.info("run.skipped", run=str(interrupted), reason="disabled")
+            return 0
         except (sqlite3.Error, OSError) as error:  # stores and receipts have handled their own, so this is our state's
             self._state_failed(error)
+        if not self._engine:
+            return TICK
+        return max(0, min(TICK, min(self._next_rescan, self._engine.next_due()) - self._clock()))
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._watcher.wake()
+
+    def reload(self) -> None:
+        self._reload_asked = True
+        self._watcher.wake()
 
     def close(self) -> None:
         with suppress(sqlite3.Error):
             if self._engine:
                 self._engine.save_all()
-        self._drop_engine()
-        self._watcher.close()
-        if self._state:
-            self._state.close()
-            self._state = None
+        self._drop_state()
 
-    def _turn(self, engine: Engine, changed: Collection[str], everything: bool, watch: bool, work: bool) -> None:
-        now = self._clock()
-        if everything or now >= self._next_rescan:
-            self._next_rescan = now + RESCAN
-            engine.rescan(everything=everything or not self._watcher.working)
-            if watch and self._watcher.aim(engine.targets()):
-                engine.rescan(everything=True)  # whatever happened before the watch began
-        if engine.notice(changed):
-            self._unsure_at = now
-        if work:
-            engine.work(self.stopping.is_set)
-            engine.publisher.tidy(now)
+    def _wait(self, pause: float) -> set[str]:
+        self._watcher.aim(self._engine.roots() if self._engine else {})
+        return self._watcher.wait(pause, *self._engine.files_to_check() if self._engine else ((), pause))
 
-    def _sleep(self, doorbell: Doorbell) -> set[str] | None:
-        """Until something is written or due. Returns the paths that changed, or None if there is nothing to do."""
-        engine = self._engine
-        if doorbell.aim(engine.busy_places() if engine and self._watcher.working else ()):
-            self._unsure_at = self._clock()  # it did not ring for what was written before
-        timeout = self._timeout(doorbell.working)
-        rang = doorbell.wait(timeout)
-        if not rang and timeout == TICK and engine and engine.is_resting() and not self._file.changed():
-            return None
-        changed = self._watcher.changes()
-        if rang and not changed:
-            self._unsure_at = self._clock()
-        return changed
+    def _turn(self, engine: Engine, changed: Collection[str]) -> None:
+        if EVERYTHING in changed or self._clock() >= self._next_rescan:
+            self._next_rescan = self._clock() + RESCAN
+            engine.rescan(everything=EVERYTHING in changed or not self._watcher.working)
+        engine.work(changed)
 
-    def _timeout(self, has_doorbell: bool = True) -> float:
-        if self._engine is None:
-            return TICK
-        now, due = self._clock(), self._engine.next_due()
-        waits = [TICK if has_doorbell else BLIND_TICK, self._next_rescan - now, TICK if due is None else due - now]
-        if (unsure_for := now - self._unsure_at) < SECOND_LOOKS:
-            waits.append(max(FIRST_INTERVAL, unsure_for / 2))
-        return max(0.0, min(waits))
+    def _load_config(self) -> None:
+        self._reload_asked = self._synced = False
+        self._file.load()
+        self._seen_off |= self._file.status == "disabled"
 
     def _follow_config(self) -> None:
         now = time.time()
-        if self.reload_asked or self._file.changed():
-            self.reload_asked = self._synced = False
-            self._file.load()
-            self._seen_off |= bool(self._file.settings and not self._file.settings.enabled)
+        if self._reload_asked or self._file.changed():
+            self._load_config()
         if self._clock() < self._state_retry:
             return
         state = self._open_state()
@@ -175,7 +141,7 @@ class Daemon:
             self._drop_engine()
         if settings and settings.enabled and not self._engine:
             self._engine = Engine(settings, state, since, self._file.changed, self._clock)
-            self._next_rescan = float("-inf")
+            self._next_rescan = LONG_AGO
         self._synced = True
 
     def _drop_engine(self) -> None:

@@ -1,12 +1,17 @@
 """The moment from which runs count, for each source. The daemon, `enable` and `disable` all record it here."""
 
+import os
+import sqlite3
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
 
 from canvasd.config import Config
-from canvasd.daemon.state import State
+from canvasd.config.edit import set_enabled
+from canvasd.daemon.state import State, open_state, state_path
 from canvasd.hosts import HOSTS
-from canvasd.model.errors import StoreError
+from canvasd.model.errors import StoreError, UserError
 from canvasd.model.source import Source
 from canvasd.stores.jsonl import Cursor, end_of
 from canvasd.stores.paths import printable
@@ -20,6 +25,23 @@ CLOCK_GRAIN = 0.02  # files are dated by a coarser clock than ours
 
 def source_key(source: Source) -> str:
     return f"{source.host} {printable(str(source.path))}"
+
+
+def enable(config: Config, warn: Callable[[str], None]) -> bool:
+    """Flip the switch in the file and in the state. Returns whether the file changed."""
+    if not config.enabled:
+        _record(config.path, switch_off, warn)  # it may have been switched off by hand while the daemon was down
+    now = time.time()
+    changed = set_enabled(config.path, True)
+    _record(config.path, lambda state: switch_on(state, config, now), warn)
+    return changed
+
+
+def disable(config: Path, warn: Callable[[str], None]) -> bool:
+    changed = set_enabled(config, False)
+    if os.path.exists(state_path(config)):
+        _record(config, switch_off, warn)
+    return changed
 
 
 def switch_on(state: State, config: Config, now: float) -> dict[str, float]:
@@ -54,6 +76,18 @@ def is_before(moment: float, since: float) -> bool:
         return False
     now = time.time()
     return not (now < since and abs(now - moment) < JUST_NOW)
+
+
+def _record(config: Path, change: Callable[[State], object], warn: Callable[[str], None]) -> None:
+    """The config file is the switch, so trouble with the state is only worth a warning."""
+    try:
+        state, aside = open_state(state_path(config))
+        with closing(state):
+            change(state)
+        if aside:
+            warn(f"the daemon's state was damaged, and is now at {aside}")
+    except (OSError, sqlite3.Error, UserError) as error:
+        warn(f"{state_path(config)}: {error}; the switch counts from when the daemon sees it")
 
 
 def _baselines(source: Source) -> dict[str, Cursor]:

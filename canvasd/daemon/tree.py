@@ -6,7 +6,8 @@ new files appear, at the files that changed last, and at one slice of all the re
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from heapq import nlargest
 from stat import S_ISREG
 from typing import NamedTuple
@@ -27,22 +28,13 @@ class Change(NamedTuple):
     first_sight: bool = False
 
 
+@dataclass(slots=True)
 class _Folder:
-    __slots__ = ("active", "files", "folders", "identity", "modified")
-
-    def __init__(self, identity: tuple[int, int]) -> None:
-        self.identity = identity
-        self.modified = 0
-        self.active = 0  # when it, or a file in it, last changed
-        self.files: dict[str, int] = {}  # marks, by name
-        self.folders: list[str] = []
-
-    def is_as_listed(self, path: str) -> bool:
-        try:
-            status = os.stat(path)
-        except OSError:
-            return False
-        return status.st_mtime_ns == self.modified and status.st_ino == self.identity[1]
+    identity: tuple[int, int]
+    modified: int = 0
+    active: int = 0  # when it, or a file in it, last changed
+    files: dict[str, int] = field(default_factory=dict)  # marks, by name
+    folders: list[str] = field(default_factory=list)
 
 
 def mark_of(status: os.stat_result) -> int:
@@ -57,18 +49,13 @@ class Tree:
         self._folders: dict[str, _Folder] = {}
         self._identities: dict[tuple[int, int], str] = {}
         self._recent: dict[str, float] = {}
-        self._newest_folders: dict[str, _Folder] = {}  # emptied whenever it may be out of date
         self._unvisited: list[str] = []
-        self._credit = 0
+        self._credit = 0  # how many files the slices may still look at
         self._file_count = 0
 
     @property
     def identity(self) -> tuple[int, int] | None:
         return folder.identity if (folder := self._folders.get(self.root)) else None
-
-    @property
-    def folder_count(self) -> int:
-        return len(self._folders)
 
     def rescan(self, *, everything: bool = False) -> list[Change]:
         changes: list[Change] = []
@@ -76,20 +63,12 @@ class Tree:
             for path in list(self._folders) or [self.root]:
                 self._visit(path, changes, every_file=True)
             return changes
-        for path, folder in (self.newest_folders() or {self.root: None}).items():
-            if folder is None or not folder.is_as_listed(path):
-                self._visit(path, changes)
+        for path in (self.root, *nlargest(RECENT_FOLDERS, self._folders, key=lambda path: self._folders[path].active)):
+            self._visit(path, changes)
         for path in list(self._recent):
             self._look(path, changes)
         self._visit_slice(changes)
         return changes
-
-    def newest_folders(self) -> Mapping[str, _Folder | None]:
-        """Each with an object that is new whenever the folder is."""
-        if not self._newest_folders:
-            newest = nlargest(RECENT_FOLDERS, self._folders, key=self._freshness)
-            self._newest_folders = {path: self._folders[path] for path in newest}
-        return self._newest_folders
 
     def notice(self, path: str) -> list[Change]:
         """Something happened at `path`."""
@@ -102,9 +81,6 @@ class Tree:
                 folder = os.path.dirname(folder)
             self._visit(folder if len(folder) > len(self.root) else self.root, changes)
         return changes
-
-    def _freshness(self, path: str) -> float:
-        return float("inf") if path == self.root else self._folders[path].active
 
     def _visit_slice(self, changes: list[Change]) -> None:
         self._credit += max(SLICE_FILES, (self._file_count + len(self._folders)) // SLICES)
@@ -143,8 +119,6 @@ class Tree:
             self._identities[identity] = path
         folders, files = entries(path)
         folder.active = max(folder.active, status.st_mtime_ns)
-        if folder.modified != status.st_mtime_ns and path not in self._newest_folders:
-            self._newest_folders = {}
         just_changed = abs(time.time_ns() - status.st_mtime_ns) < _CLOCK_GRAIN_NS
         folder.modified = 0 if just_changed else status.st_mtime_ns
         start = len(path) + 1
@@ -178,8 +152,6 @@ class Tree:
             folder.files[name] = 0 if unsure else mark
             changes.append(Change(path, mark, status.st_mtime, first_sight=known is None))
             folder.active = max(folder.active, status.st_mtime_ns)
-            if parent not in self._newest_folders:
-                self._newest_folders = {}
             self._recent[path] = status.st_mtime
             if len(self._recent) > RECENT_FILES * 3 // 2:
                 self._recent = dict(nlargest(RECENT_FILES, self._recent.items(), key=lambda entry: entry[1]))
@@ -197,7 +169,6 @@ class Tree:
             self.errors.pop(path, None)
             if folder := self._folders.pop(path, None):
                 self._identities.pop(folder.identity, None)
-                self._newest_folders = {}
                 waiting += folder.folders
                 for name in list(folder.files):
                     self._forget(folder, f"{path}/{name}", changes)

@@ -1,71 +1,105 @@
-"""File events, which only ever say "look now". Whenever they fail, the timed rescan still finds everything."""
+"""Sleep until something is written. File events only say "look now": when they fail, the timed rescan finds it all.
 
+watchfiles is polled slowly, to keep an idle daemon cheap. The few files whose next write matters are checked here
+directly, as often as the caller asks.
+"""
+
+import os
+import threading
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+import watchfiles
 
 from canvasd.daemon.log import log
 
-if TYPE_CHECKING:
-    from watchfiles._rust_notify import RustNotify
-
+EVERYTHING = "*"  # among the changed paths: events may have been missed
+STEP_MS = 250  # an event arrives after one or two steps
 RETRY_SECONDS = 30
 
-_DELETED = 3
+Signature = tuple[int, int, int]
+
+
+def signature(path: str) -> Signature | None:
+    """Differs after each write. An empty file counts as none: merely reading a database makes an empty -wal."""
+    with suppress(OSError):
+        status = os.stat(path)
+        if status.st_size:
+            return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 class Watcher:
     def __init__(self) -> None:
-        self._notify: RustNotify | None = None
-        self._targets: dict[str, object] = {}
-        self._retry_at = 0.0
+        self.working = True
+        self._events: SimpleQueue[set[str]] = SimpleQueue()
+        self._roots: dict[str, object] = {}
+        self._stop = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._signatures: dict[str, Signature | None] = {}
 
-    @property
-    def working(self) -> bool:
-        return self._notify is not None or not self._targets
+    def aim(self, roots: dict[str, object]) -> None:
+        """Watch these folders from now on. Each has an identity, since a watch dies when its folder is replaced."""
+        if roots != self._roots:
+            self._stop.set()
+            self._roots, self._stop, self.working = roots, threading.Event(), True
+            if roots:
+                self._thread = threading.Thread(target=self._keep_watching, args=(list(roots), self._stop))
+                self._thread.start()
 
-    def aim(self, targets: dict[str, object]) -> bool:
-        """Watch these paths from now on. Returns whether the watch is new, so that events may have been missed."""
-        if targets == self._targets and (self.working or time.monotonic() < self._retry_at):
-            return False
-        self.close()
-        self._targets = targets
-        if not targets:
-            return False
-        # The low-level class, since `watchfiles.watch` keeps the thread to itself between changes.
-        from watchfiles._rust_notify import RustNotify
+    def wait(self, timeout: float, files: Collection[str], interval: float) -> set[str]:
+        """The paths that changed, or none after `timeout`. `files` are checked every `interval`."""
+        deadline = time.monotonic() + timeout
+        changed: set[str] = set()
+        while True:
+            before, self._signatures = self._signatures, {path: signature(path) for path in files}
+            changed.update(path for path, _ in self._signatures.items() - before.items())
+            left = 0 if changed else max(0, deadline - time.monotonic())
+            with suppress(Empty):
+                return changed | self._events.get(timeout=min(left, interval) if files else left)
+            if changed or time.monotonic() >= deadline:
+                return changed
 
-        try:
-            self._notify = RustNotify(list(targets), False, False, 0, True, True)
-        except (OSError, RuntimeError, ValueError) as error:
-            self._failed(error)
-        return self._notify is not None
-
-    def changes(self, patience: float = 0.0) -> set[str]:
-        """The paths that changed since the last call, waiting up to `patience` seconds for the first."""
-        if self._notify is None:
-            return set()
-        try:
-            changes = self._notify.watch(1, 1, max(1, round(patience * 1000)), None)
-        except (OSError, RuntimeError) as error:  # any event on a name that is not UTF-8 does this
-            self._failed(error)
-            return set()
-        if isinstance(changes, str):
-            return set()
-        for change, path in changes:
-            if change == _DELETED and path in self._targets:
-                self._targets[path] = None  # its successor may get the same inode, and would pass for watched
-        return {path for _, path in changes}
+    def wake(self) -> None:
+        """End the wait. Safe in a signal handler."""
+        self._events.put(set())
 
     def close(self) -> None:
-        if self._notify:
-            self._notify.close()
-        self._notify, self._targets = None, {}
+        self.aim({})
+        if self._thread:
+            self._thread.join()
 
-    def _failed(self, error: Exception) -> None:
-        targets = self._targets
-        self.close()
-        now = time.monotonic()
-        repeated = now - self._retry_at < RETRY_SECONDS
-        self._targets, self._retry_at = targets, now + RETRY_SECONDS * repeated
-        if not repeated:
-            log.warning("watcher.failed", error=type(error).__name__, effect="the timed rescan carries on")
+    def _keep_watching(self, roots: list[str], stop: threading.Event) -> None:
+        while not stop.is_set():
+            try:
+                self._watch(roots, stop)
+            except (OSError, RuntimeError, ValueError) as error:  # the watch limit, or a name that is not UTF-8
+                was_working, self.working = self.working, False
+                if was_working:
+                    log.warning("watcher.failed", error=type(error).__name__, effect="the timed rescan carries on")
+                    self._events.put({EVERYTHING})
+                stop.wait(1 if was_working else RETRY_SECONDS)
+
+    def _watch(self, roots: list[str], stop: threading.Event) -> None:
+        """Until a root is deleted: its successor may get the same inode, and would pass for watched."""
+        batches = watchfiles.watch(
+            *roots,
+            watch_filter=None,
+            step=STEP_MS,
+            debounce=1,
+            stop_event=stop,
+            rust_timeout=2 * STEP_MS,
+            yield_on_timeout=True,
+            force_polling=False,
+            ignore_permission_denied=True,
+        )
+        for number, changes in enumerate(batches):
+            if number == 0:  # only now is it certain that the watch has begun
+                self.working = True
+                self._events.put({EVERYTHING})
+            if changes:
+                self._events.put({path for _, path in changes})
+                if any((watchfiles.Change.deleted, root) in changes for root in roots):
+                    return

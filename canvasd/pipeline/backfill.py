@@ -6,26 +6,21 @@ from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
 
-from canvasd.model.errors import BuildFailed
+from canvasd.config import Config
+from canvasd.config.paths import resolve
+from canvasd.model.errors import UserError
 from canvasd.model.policy import Policy
-from canvasd.pipeline.compose import compose, final_decision
 from canvasd.pipeline.history import Troubles, past_runs
+from canvasd.pipeline.publisher import Publisher, Verdict
 from canvasd.pipeline.sources import Catalogue, FoundSession
-from canvasd.receipts.output import OutputFolder
-from canvasd.receipts.stage import stage
+from canvasd.receipts.output import OutputFolder, Staged
 
 PUBLISH_EVERY = 500  # receipts that share one sync
 SESSIONS_PER_TURN = 16
 
 ALREADY_THERE = "already_there"
-
-
-class Decided(NamedTuple):
-    id: str
-    reason: str
-    staged: tuple[str, str] | None = None  # (folder, name)
 
 
 @dataclass(slots=True)
@@ -42,29 +37,28 @@ class _Job:
     sessions: list[FoundSession]
     policy: Policy
     since: float | None
-    scratch: str
-    published: frozenset[str]
+    publisher: Publisher
     met: set[str] = field(default_factory=set)
 
-    def __call__(self, index: int) -> tuple[list[Decided], Troubles]:
-        decided, troubles = [], Troubles()
+    def __call__(self, index: int) -> tuple[list[Verdict], Troubles]:
+        verdicts, troubles = [], Troubles()
         for ended in past_runs(self.sessions[index].stream, self.policy, troubles):
             if ended.id in self.met or (self.since is not None and ended.ended_at < self.since):
                 continue
             if ended.end.outcome != "running":
                 self.met.add(ended.id)
-            decision = final_decision(ended, self.published)
-            if not decision.write or ended.id in self.published:
-                decided.append(Decided(ended.id, ALREADY_THERE if decision.write else decision.reason))
-                continue
-            draft, folder = compose(ended, self.policy, self.published), f"{self.scratch}/{index}-{ended.id}"
-            try:
-                stage(draft, folder, self.policy.builder)
-                decided.append(Decided(ended.id, decision.reason, (folder, draft.folder_name)))
-            except BuildFailed as error:
-                decided.append(Decided(ended.id, "build_failed"))
-                troubles.problems.append(f"run {ended.id} has no receipt: {error}")
-        return decided, troubles
+            verdicts.append(verdict := self.publisher.prepare(ended))
+            if verdict.problem and verdict.problem not in troubles.problems:
+                troubles.problems.append(verdict.problem)
+        return verdicts, troubles
+
+
+def scan_folder(settings: Config, out: Path | None) -> Path:
+    """Raises UserError for the config's own folder while the switch is off."""
+    if out is None and not settings.enabled:
+        fix = "run `canvasd enable`" if settings.path.exists() else "run `canvasd init` and `canvasd enable`"
+        raise UserError(f"{settings.path}: canvasd is not enabled, so nothing was written; {fix}, or give --out DIR")
+    return resolve(str(out), Path.cwd()) if out else settings.output_dir
 
 
 def backfill(
@@ -84,27 +78,28 @@ def backfill(
     output.sweep()
     catalogue.close()  # a connection must not cross a fork; each process opens its own
     seen: set[str] = set()
-    staged: list[tuple[str, str]] = []
+    staged: list[Staged] = []
 
     def publish() -> None:
-        written = output.publish(staged)
+        written = publisher.publish(staged)
         result.written += written
         result.skipped.update([ALREADY_THERE] * (len(staged) - len(written)))
         staged.clear()
 
-    with output.scratch() as scratch:
-        job = _Job(sessions, policy, since, scratch, frozenset(output.ids()))
+    with closing(Publisher(output, policy)) as publisher:
+        publisher.open()  # before the fork, so that the workers share it
+        job = _Job(sessions, policy, since, publisher)
         with closing(_results(job, min(jobs, len(sessions)))) as results:
-            for found, (decided, troubles) in zip(sessions, results, strict=True):
+            for found, (verdicts, troubles) in zip(sessions, results, strict=True):
                 result.troubles.problems += troubles.problems
                 result.troubles.warnings += troubles.warnings
-                for run in decided:
+                for run in verdicts:
                     if run.id not in seen:
                         result.runs += 1
                         if run.staged:
                             staged.append(run.staged)
                         else:
-                            result.skipped[run.reason] += 1
+                            result.skipped[ALREADY_THERE if run.has_receipt else run.reason] += 1
                     if run.reason != "agent_not_successful":  # a copy elsewhere may hold the rest of that run
                         seen.add(run.id)
                 if len(staged) >= PUBLISH_EVERY:
@@ -118,7 +113,7 @@ def backfill(
 _forked_job: _Job | None = None
 
 
-def _results(job: _Job, workers: int) -> Generator[tuple[list[Decided], Troubles], None, None]:
+def _results(job: _Job, workers: int) -> Generator[tuple[list[Verdict], Troubles], None, None]:
     indexes = range(len(job.sessions))
     if workers <= 1:
         yield from map(job, indexes)
@@ -142,6 +137,6 @@ def _adopt(job: _Job, parent: int) -> None:
     signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
 
 
-def _work(index: int) -> tuple[list[Decided], Troubles]:
+def _work(index: int) -> tuple[list[Verdict], Troubles]:
     assert _forked_job
     return _forked_job(index)

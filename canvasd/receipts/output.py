@@ -4,7 +4,6 @@ Several processes may publish at once. They take turns by locking the folder its
 own scratch folder, so that one left by a dead process can be told from one in use.
 """
 
-import ctypes
 import errno
 import fcntl
 import os
@@ -13,8 +12,16 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
+
+SYNC_EACH = 4  # more receipts than this share one sync of all disks
+
+
+class Staged(NamedTuple):
+    folder: str
+    name: str  # that it will be published under
 
 
 class OutputFolder:
@@ -52,8 +59,8 @@ class OutputFolder:
             if held is not None:
                 os.close(held)
 
-    def publish(self, staged: Sequence[tuple[str, str]]) -> list[str]:
-        """Move each (folder, name) into place unless its id is here already. Returns the names that were new."""
+    def publish(self, staged: Sequence[Staged]) -> list[str]:
+        """Move each into place unless its id is here already. Returns the names that were new."""
         # Dying before the rename leaves only scratch; dying after it leaves a whole receipt.
         _sync([folder for folder, _ in staged])
         published = []
@@ -120,15 +127,8 @@ def _make_private(folder: Path) -> None:
 
 
 def _sync(folders: list[str]) -> None:
-    """Many receipts share one sync of the file system. A few are synced file by file, to wait on no one else."""
-    libc = ctypes.CDLL(None, use_errno=True) if len(folders) > 4 else None
-    if libc and hasattr(libc, "syncfs"):
-        descriptor = _open_folder(folders[0])
-        try:
-            if libc.syncfs(descriptor):
-                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), folders[0])
-        finally:
-            os.close(descriptor)
+    if len(folders) > SYNC_EACH:
+        os.sync()
         return
     for folder in folders:
         _sync_tree(folder)

@@ -1,6 +1,7 @@
 """Write a receipt's files into a scratch folder, where no reader looks."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import orjson
@@ -8,7 +9,9 @@ import orjson
 from canvasd import canvas
 from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import OutsideBuilder
+from canvasd.receipts.builder import run_builder
 from canvasd.receipts.layout import Draft, ref_of
+from canvasd.receipts.output import Staged
 
 BUILD_ATTEMPTS = 3
 
@@ -16,9 +19,9 @@ _JSON = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_CLOEXEC
 
 
-def stage(draft: Draft, folder: str, builder: OutsideBuilder | None) -> None:
-    """Make `folder` and fill it. Raises OSError, or BuildFailed when the outside builder keeps failing."""
-    os.mkdir(folder, 0o700)
+def stage(draft: Draft, scratch: str, builder: OutsideBuilder | None) -> Staged:
+    """Raises OSError, or BuildFailed when the outside builder keeps failing."""
+    folder = tempfile.mkdtemp(dir=scratch)
     refs = {ref_of(node_id): excerpt for node_id, excerpt in draft.excerpts.items()}
     if refs:
         os.mkdir(f"{folder}/refs", 0o700)
@@ -30,11 +33,10 @@ def stage(draft: Draft, folder: str, builder: OutsideBuilder | None) -> None:
         _write(f"{folder}/canvas.json", canvas.canvas_json(built))
         _write(f"{folder}/canvas.mmd", canvas.canvas_mermaid(built))
     _write(f"{folder}/receipt.json", orjson.dumps(draft.receipt, option=_JSON))
+    return Staged(folder, draft.folder_name)
 
 
 def _built_outside(builder: OutsideBuilder, folder: str) -> bool:
-    from canvasd.receipts.builder import run_builder
-
     for _ in range(BUILD_ATTEMPTS - 1):
         try:
             return run_builder(builder, Path(folder))

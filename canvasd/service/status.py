@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from canvasd import config
+from canvasd.daemon.feed import describe_failure
 from canvasd.daemon.instance import running_pid
 from canvasd.daemon.state import Key, State, state_path
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.daemon.tree import mark_of
-from canvasd.model.errors import StoreError
 from canvasd.model.record import Health
 from canvasd.model.source import Source
 from canvasd.model.status import SourceStatus, Status
 from canvasd.pipeline.history import health_warning
-from canvasd.pipeline.sources import FoundSession, active_sources, catalogue, describe_error
+from canvasd.pipeline.sources import FoundSession, active_sources, catalogue
 from canvasd.receipts.layout import FOLDER_NAME, timestamp
 from canvasd.stores.paths import printable
 
@@ -70,13 +70,14 @@ def _recall(status: Status, path: Path, sources: list[Source]) -> _Memory:
         with closing(State(path)) as state:
             memory.since = state.sources()
             report = (state.fact("report") if status.running else None) or {}
-            counts = state.run_counts()
+            counts, bugs = state.run_counts(), state.fact("bugs") or ()
             for name in map(source_key, sources):
                 memory.healths[name] = state.healths(name)
                 memory.marks |= state.marks(name)
     except (OSError, sqlite3.Error) as error:
         status.problems.append(f"{path}: {error}; the daemon sets a damaged state aside when it starts")
         return memory
+    status.problems += [problem for problem, when in bugs if when > time.time() - RECENT_SECONDS]
     memory.errors = report.get("errors", {})
     if report.get("watching") is False:
         status.warnings.append("file events are not working, so receipts may take a few seconds")
@@ -114,8 +115,8 @@ def _source_status(source: Source, memory: _Memory, overall: Status) -> SourceSt
                 health = _sample(session)
             except FileNotFoundError:
                 continue
-            except (OSError, StoreError) as error:
-                problems.append(describe_error(session.stream.path, error))
+            except Exception as error:
+                problems.append(describe_failure(session.stream.path, error))
                 continue
             if health and health.drifted and session.modified > now - RECENT_SECONDS:
                 drifted[path] = health

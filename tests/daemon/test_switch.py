@@ -13,11 +13,12 @@ from click.testing import CliRunner
 from structlog.testing import capture_logs
 
 from canvasd.cli.status import status as status_command
-from canvasd.daemon import publisher
 from canvasd.daemon.engine import Engine
 from canvasd.daemon.instance import sole_instance
+from canvasd.daemon.ledger import Ledger
 from canvasd.daemon.state import state_path
 from canvasd.hosts.reader import Reader
+from canvasd.pipeline import publisher
 from canvasd.pipeline.follower import Follower
 from tests.agent_database import AgentDatabase, database_in, entry, numbered_entries
 from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, a_moment, lines, numbered, run, stamp
@@ -178,8 +179,8 @@ def test_a_pause_that_ends_in_disabled_was_a_rollback(rig):
 def test_the_switch_is_checked_again_just_before_publishing(rig, monkeypatch, edit, expected):
     def stage_and_then_edit(*arguments):
         monkeypatch.undo()
-        publisher.stage(*arguments)
         rig.configure(**edit)
+        return publisher.stage(*arguments)
 
     rig.poll().append(numbered(1))
     with pytest.MonkeyPatch.context() as monkeypatch, capture_logs() as log:
@@ -191,8 +192,8 @@ def test_the_switch_is_checked_again_just_before_publishing(rig, monkeypatch, ed
 
 
 def test_a_disable_while_reading_does_not_even_make_the_output_folder(rig, monkeypatch):
-    decide = publisher.final_decision
-    monkeypatch.setattr(publisher, "final_decision", lambda *run: rig.configure(enabled=False) or decide(*run))
+    runs = Follower.runs
+    monkeypatch.setattr(Follower, "runs", lambda *this, **how: rig.configure(enabled=False) or runs(*this, **how))
     rig.poll().append(numbered(1))
 
     assert not rig.poll().out.exists()
@@ -266,7 +267,7 @@ def test_old_runs_without_timestamps_stay_old_when_their_file_moves(rig):
 
 
 def test_old_runs_without_timestamps_stay_old_when_their_file_moves_as_it_is_read(rig, monkeypatch):
-    path, handle = rig.append(numbered(1, timed=False)), publisher.Publisher.handle
+    path, handle = rig.append(numbered(1, timed=False)), Ledger.handle
     rig.poll().append(numbered(2, timed=False))
 
     def move_first(*arguments):
@@ -274,7 +275,7 @@ def test_old_runs_without_timestamps_stay_old_when_their_file_moves_as_it_is_rea
             path.rename(rig.sessions / "moved.jsonl")
         handle(*arguments)
 
-    monkeypatch.setattr(publisher.Publisher, "handle", move_first)
+    monkeypatch.setattr(Ledger, "handle", move_first)
     assert rig.settle().numbers() == [2]
 
 
@@ -404,7 +405,9 @@ def test_a_bug_in_drawing_one_run_costs_only_that_receipt(rig, monkeypatch):
         rig.poll()
 
     assert rig.numbers() == [2] and "job 1" not in str(log)
-    assert status(rig, expect=1)["skips"] == {"build_failed": 1}
+    rig.stop()
+    [problem] = status(rig.poll(), expect=1)["problems"]
+    assert "s.jsonl" in problem and "a bug in canvasd (KeyError)" in problem
 
 
 def test_a_bug_in_reading_one_session_stops_no_other(rig, monkeypatch):
@@ -422,7 +425,7 @@ def test_a_bug_in_reading_one_session_stops_no_other(rig, monkeypatch):
         rig.settle()
 
     assert rig.numbers() == [2] and "words" not in str(log)
-    assert "bad.jsonl: reading it raised KeyError" in status(rig, expect=1)["problems"][0]
+    assert "bad.jsonl: this session met a bug in canvasd (KeyError)" in status(rig, expect=1)["problems"][0]
 
 
 def test_an_edit_in_place_that_keeps_the_same_size_is_seen(rig):
@@ -464,7 +467,8 @@ def test_a_run_copied_from_before_the_switch_is_history_whatever_its_new_date(ri
 def test_retention_waits_for_an_edit_that_came_while_the_daemon_worked(rig, monkeypatch):
     rig.poll().append(numbered(1) + numbered(2))
     rig.poll().configure(keepCount=1)
-    monkeypatch.setattr(Engine, "work", lambda *_: rig.configure(enabled=False))
+    work = Engine.work
+    monkeypatch.setattr(Engine, "work", lambda *turn: rig.configure(enabled=False) or work(*turn))
 
     assert rig.poll().numbers() == [1, 2]
 
@@ -485,5 +489,4 @@ def test_an_end_marker_that_is_due_is_waited_for_and_counts_even_when_late(tmp_p
     if stop_reason == "length":
         assert status(rig.poll(after=30), expect=0)["skips"] == {"agent_not_successful": 1}
 
-    rig.daemon.poll([str(mark("session.ended"))])
-    assert rig.tick().numbers() == [1]
+    assert rig.step(mark("session.ended")).numbers() == [1]

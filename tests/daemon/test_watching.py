@@ -8,16 +8,16 @@ import time
 from contextlib import closing, contextmanager
 
 import pytest
-import watchfiles._rust_notify
+import watchfiles
 from structlog.testing import capture_logs
 
 from canvasd import config
-from canvasd.daemon import engine, feed, loop, publisher, tree
-from canvasd.daemon.doorbell import Doorbell
+from canvasd.daemon import databases, engine, loop, tree
 from canvasd.daemon.instance import sole_instance
 from canvasd.daemon.notify import Notifier
-from canvasd.daemon.watcher import Watcher
+from canvasd.daemon.watcher import EVERYTHING, Watcher
 from canvasd.hosts.chat.reader import ChatReader
+from canvasd.pipeline import publisher
 from canvasd.pipeline.backfill import backfill
 from canvasd.pipeline.sources import catalogue
 from canvasd.receipts.output import OutputFolder
@@ -111,107 +111,58 @@ def test_with_no_events_the_rescan_finds_recent_sessions_and_new_files_in_time_a
     assert rig.numbers() == [1, 2, 3, 4]
 
 
-class Silent:
-    def __init__(self, *_):
-        pass
-
-    def watch(self, *_):
-        time.sleep(0.01)
-        return "timeout"
-
-    def close(self):
-        pass
+def silent(*_, stop_event, **__):
+    while not stop_event.wait(0.01):
+        yield set()
 
 
-class Dying(Silent):
-    def watch(self, *_):
-        raise RuntimeError("error in underlying watcher")
+def failing(*_, **__):
+    raise OSError("OS file watch limit reached")
 
 
-class OverTheLimit(Silent):
-    def __init__(self, *_):
-        raise OSError("OS file watch limit reached")
-
-
-@pytest.mark.parametrize("watcher", [Silent, Dying, OverTheLimit])
-def test_the_loop_needs_no_watcher(rig, monkeypatch, watcher):
-    monkeypatch.setattr(watchfiles._rust_notify, "RustNotify", watcher)
+@pytest.mark.parametrize("watch", [silent, failing])
+def test_the_loop_needs_no_watcher(rig, monkeypatch, watch):
+    monkeypatch.setattr(watchfiles, "watch", watch)
     monkeypatch.setattr(loop, "RESCAN", 0.05)
     with capture_logs() as log, running(rig):
-        rig.append(numbered(1))
-        eventually(lambda: rig.numbers() == [1])
+        for number in (1, 2):
+            rig.append(numbered(number), f"{number}.jsonl")
+            eventually(lambda number=number: number in rig.numbers())
 
-    assert sum(entry["event"] == "watcher.failed" for entry in log) == (watcher is not Silent)
-
-
-def test_file_events_bring_a_receipt_without_the_rescan(rig, monkeypatch):
-    monkeypatch.setattr(loop, "RESCAN", 3600)
-    with running(rig):
-        rig.append(numbered(1), "new/and/nested/s.jsonl")
-        eventually(lambda: rig.numbers() == [1])
+    assert sum(entry["event"] == "watcher.failed" for entry in log) == (watch is failing)
 
 
-def test_a_write_ends_the_sleep_without_waiting_for_a_tick(rig, monkeypatch):
+def test_file_events_bring_a_receipt_without_a_tick_or_the_rescan(rig, monkeypatch):
     for interval in ("RESCAN", "TICK"):
         monkeypatch.setattr(loop, interval, 3600)
     rig.append(b"", "old/s.jsonl")
-    asleep, wait = threading.Event(), Doorbell.wait
-
-    def note_a_long_sleep(doorbell, timeout):
-        if timeout > 60:
-            asleep.set()
-        try:
-            return wait(doorbell, timeout)
-        finally:
-            asleep.clear()
-
-    monkeypatch.setattr(Doorbell, "wait", note_a_long_sleep)
     with running(rig):
-        for number, name in enumerate(["old/s.jsonl", "new/s.jsonl", "new/s.jsonl"], 1):
-            eventually(asleep.is_set)
+        for number, name in enumerate(["old/s.jsonl", "new/and/nested/s.jsonl", "old/s.jsonl"], 1):
             rig.append(numbered(number), name)
             eventually(lambda number=number: number in rig.numbers())
-        eventually(asleep.is_set)  # so that stopping must end the sleep too
 
 
-def test_the_doorbell_rings_for_a_file_that_took_anothers_place(tmp_path):
-    file = tmp_path / "agent.db-wal"
-    file.touch()
-    with closing(Doorbell()) as doorbell:
-        assert doorbell.aim([{str(file): "first"}]) and not doorbell.aim([{str(file): "first"}])
-        file.rename(tmp_path / "old")
-        file.touch()
-        assert doorbell.aim([{str(file): "second"}])
-        doorbell.wait(0)
-
-        (tmp_path / "old").write_text("x")
-        assert not doorbell.wait(0)
-        file.write_text("x")
-        assert doorbell.wait(0) and not doorbell.wait(0)
-
-
-def test_where_there_is_no_doorbell_the_loop_looks_for_itself(rig, monkeypatch):
+def test_the_end_of_an_open_run_is_seen_without_any_event(rig, monkeypatch):
     for interval in ("RESCAN", "TICK"):
         monkeypatch.setattr(loop, interval, 3600)
-    monkeypatch.setattr(Doorbell, "working", False)
+    monkeypatch.setattr(Watcher, "aim", lambda *_: None)
+    prompt, reply = numbered(1)
+    rig.enabled_long_ago().append([prompt])
     with running(rig):
-        for number in (1, 2):
-            rig.append(numbered(number))
-            eventually(lambda number=number: number in rig.numbers())
+        a_moment()
+        rig.append([reply])
+        eventually(lambda: rig.numbers() == [1])
 
 
-def test_a_write_in_a_folder_too_old_for_the_doorbell_is_heard_at_the_next_tick(rig, monkeypatch):
-    monkeypatch.setattr(loop, "RESCAN", 3600)
-    monkeypatch.setattr(loop, "TICK", 0.02)
-    monkeypatch.setattr(loop, "SECOND_LOOKS", 0)
-    for module in (tree, feed):
-        monkeypatch.setattr(module, "RECENT_FOLDERS", 1)
-    rig.append(b"", "old/s.jsonl")
-    monkeypatch.setattr(engine, "SAVE_LATEST", 0)
-    with running(rig):
-        for number in (1, 2):
-            rig.append(numbered(number), "old/s.jsonl")
-            eventually(lambda number=number: number in rig.numbers())
+def test_a_commit_is_seen_without_a_tick_or_the_rescan(tmp_path, monkeypatch):
+    for interval in ("RESCAN", "TICK"):
+        monkeypatch.setattr(loop, interval, 3600)
+    monkeypatch.setattr(databases, "HOLD_SECONDS", 0)
+    rig = Rig(tmp_path, [("openclaw", tmp_path)], settleMs=0, **EVERY_RUN)
+    with closing(AgentDatabase(database_in(tmp_path))) as database, running(rig):
+        monkeypatch.setattr(databases, "HOLD_SECONDS", 30)
+        database.append("s", numbered_entries(1))
+        eventually(lambda: rig.numbers() == [1])
 
 
 def test_an_event_on_a_name_that_is_not_utf8_stops_nothing(rig, monkeypatch):
@@ -245,16 +196,15 @@ def test_a_root_that_is_deleted_and_remade_is_followed(rig):
 
 def test_a_root_that_is_remade_with_its_old_inode_is_watched_again(rig):
     def reports(path):
-        return eventually(lambda: str(path) in watcher.changes(0.05))
+        return eventually(lambda: str(path) in watcher.wait(1, (), 1))
 
     with closing(Watcher()) as watcher:
         watcher.aim({str(rig.sessions): "the same inode"})
+        assert reports(EVERYTHING)
         rig.sessions.rmdir()
         rig.sessions.mkdir()
-        assert reports(rig.sessions)
 
-        assert watcher.aim({str(rig.sessions): "the same inode"})
-        assert reports(rig.append(b"{}"))
+        assert reports(EVERYTHING) and reports(rig.append(b"{}"))
 
 
 def test_fifos_link_loops_and_folders_among_the_transcripts_are_passed_over(rig):
@@ -268,7 +218,7 @@ def test_fifos_link_loops_and_folders_among_the_transcripts_are_passed_over(rig)
 
     litter(rig.sessions / "before")
     with capture_logs() as log:
-        rig.poll().daemon.poll(litter(rig.sessions))
+        rig.poll().daemon.step(litter(rig.sessions))
         rig.append(numbered(1))
         assert rig.settle().numbers() == [1]
 
@@ -331,10 +281,12 @@ def test_a_scan_that_publishes_just_before_the_daemon_makes_no_second_receipt(ri
     path, stage = rig.poll().append(numbered(1, timed=timed)), publisher.stage
 
     def scan_meanwhile(*arguments):
-        stage(*arguments)
+        monkeypatch.setattr(publisher, "stage", stage)
+        staged = stage(*arguments)
         os.utime(path, (time.time() + 9,) * 2)  # without timestamps, the two now name the folder differently
         policy = config.load(rig.config).policy
         assert backfill(catalogue(paths=[path]), OutputFolder(rig.out), policy).written
+        return staged
 
     monkeypatch.setattr(publisher, "stage", scan_meanwhile)
     assert rig.poll().numbers() == [1] and not rig.scratch()
@@ -380,7 +332,7 @@ def test_an_output_folder_that_is_removed_is_made_again(rig, monkeypatch):
 
     stage = publisher.stage
     with monkeypatch.context() as patch:
-        patch.setattr(publisher, "stage", lambda *draft: stage(*draft) or shutil.rmtree(rig.out))
+        patch.setattr(publisher, "stage", lambda *draft: (stage(*draft), shutil.rmtree(rig.out))[0])
         rig.append(numbered(3))
         assert rig.poll().numbers() == []
     assert rig.tick(after=1).numbers() == [3]
@@ -391,12 +343,12 @@ def test_a_huge_session_that_keeps_growing_takes_turns_with_the_rest(rig, monkey
     rig.poll()
     prompt, reply = numbered(1)
     huge = rig.append([prompt, *tool("read_file", path="a") * 100], "huge.jsonl")
-    rig.daemon.poll([str(huge)])
-    rig.daemon.poll([str(rig.append(numbered(2)))])
+    rig.daemon.step([str(huge)])
+    rig.daemon.step([str(rig.append(numbered(2)))])
 
     for _ in range(10):  # each of these returns to the loop, which pings the watchdog
-        rig.daemon.poll([str(rig.append(tool("read_file", path="a") * 10, "huge.jsonl"))])
-    rig.daemon.poll([str(rig.append([reply], "huge.jsonl"))])
+        rig.daemon.step([str(rig.append(tool("read_file", path="a") * 10, "huge.jsonl"))])
+    rig.daemon.step([str(rig.append([reply], "huge.jsonl"))])
     assert rig.numbers() == [2]
     assert rig.poll().numbers() == [1, 2]
 
@@ -420,7 +372,7 @@ def test_sessions_beyond_the_memory_limit_still_settle(tmp_path, monkeypatch):
         for number in range(6):
             database.append(f"s{number}", numbered_entries(number))
 
-    assert rig.poll().numbers() == [] and len(rig.daemon._engine._active) == 2
+    assert rig.poll().numbers() == []
     assert rig.poll(after=2).numbers() == list(range(6))
 
 
@@ -434,32 +386,37 @@ def test_a_finished_run_that_is_deleted_while_it_settles_keeps_its_receipt(tmp_p
 
 
 def test_what_happens_before_the_watch_begins_is_not_missed(rig, monkeypatch):
-    aim = Watcher.aim
-    monkeypatch.setattr(Watcher, "aim", lambda *targets: rig.append(numbered(1)) and aim(*targets))
+    def write_first(*roots, **options):
+        rig.append(numbered(1))
+        return watch(*roots, **options)
+
+    watch = watchfiles.watch
+    monkeypatch.setattr(watchfiles, "watch", write_first)
     monkeypatch.setattr(loop, "RESCAN", 3600)
     with running(rig):
         eventually(lambda: rig.numbers() == [1])
 
 
 def test_with_a_dead_watcher_every_rescan_covers_every_session(rig, monkeypatch):
-    monkeypatch.setattr(Watcher, "working", False)
     for number in range(300):
         os.utime(rig.append(b"", f"{number}/s.jsonl"), (1000 + number,) * 2)
     a_moment()
-    rig.poll()
+    rig.poll().daemon._watcher.working = False
     for number in range(0, 200, 50):
         rig.append(numbered(number), f"{number}/s.jsonl")
 
     assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [0, 50, 100, 150]
 
 
-def test_after_an_event_on_a_database_the_loop_soon_asks_again_for_the_commit(tmp_path):
-    rig = Rig(tmp_path, [("openclaw", tmp_path)])
+def test_a_commit_that_shows_only_after_its_write_is_found(tmp_path, monkeypatch):
+    rig = Rig(tmp_path, [("openclaw", tmp_path)], settleMs=0, **EVERY_RUN)
     with closing(AgentDatabase(database_in(tmp_path))) as database:
-        assert rig.poll().daemon._timeout() == loop.TICK
+        rig.settle()
+        monkeypatch.setattr(databases, "signature", lambda _: "written, and no more")
+        pause = rig.daemon.step()
+        database.append("s", numbered_entries(1))
 
-        rig.daemon.poll([f"{database.path}-wal"])
-        assert rig.daemon._timeout() == loop.FIRST_INTERVAL
+        assert pause < 0.1 and rig.tick(after=pause).numbers() == [1]
 
 
 def test_two_changes_in_the_same_tick_of_the_file_systems_clock_are_both_seen(rig, monkeypatch):
@@ -500,7 +457,7 @@ def test_a_publisher_sees_anothers_receipt_despite_a_coarse_clock(tmp_path, monk
 def test_a_stop_midway_through_a_long_session_loses_none_of_the_rest(rig, monkeypatch):
     monkeypatch.setattr(engine, "TURN_SECONDS", 0)
     path = rig.poll().append(numbered(1) + numbered(2) + numbered(3))
-    rig.daemon.poll([str(path)])
+    rig.daemon.step([str(path)])
     rig.stop()
 
     assert rig.numbers() == [1] and rig.poll().numbers() == [1, 2, 3]

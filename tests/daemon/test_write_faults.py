@@ -1,6 +1,5 @@
 """A fault at the first write, then at the second, and so on: each receipt is whole or absent, and none is lost."""
 
-import ctypes
 import errno
 import os
 import shutil
@@ -8,7 +7,6 @@ import sqlite3
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import count
-from types import SimpleNamespace
 
 import pytest
 from structlog.testing import capture_logs
@@ -266,18 +264,16 @@ def test_a_state_that_is_damaged_while_in_use_is_set_aside(tmp_path):
     assert 2 in rig.poll().numbers() and [entry["event"] for entry in log].count("state.set_aside") == 1
 
 
-@pytest.mark.parametrize("size", [1, 5], ids=["file by file", "a batch"])
-def test_a_failed_sync_publishes_nothing(tmp_path, monkeypatch, size):
+def test_a_failed_sync_publishes_nothing(tmp_path, monkeypatch):
     def fail(_):
         raise OSError(errno.EIO, "Input/output error")
 
     output = OutputFolder(tmp_path / "out")
     with output.scratch() as scratch:
-        staged = [(f"{scratch}/{number}", f"2026-01-01T00-00-00Z-chat-{number:012}") for number in range(size)]
+        staged = [(f"{scratch}/{number}", f"2026-01-01T00-00-00Z-chat-{number:012}") for number in range(2)]
         for folder, _ in staged:
             os.mkdir(folder)
         monkeypatch.setattr(os, "fsync", fail)
-        monkeypatch.setattr(ctypes, "CDLL", lambda *_, **__: SimpleNamespace(syncfs=lambda _: -1))
         with pytest.raises(OSError):
             output.publish(staged)
 

@@ -1,27 +1,26 @@
-"""From a decided run to its one receipt, or to the reason why it has none."""
+"""Which runs are new to the daemon, and what became of each. Each is handed to the publisher once."""
 
 import os
 import time
-from collections.abc import Callable, Container
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 
 from canvasd.config import Config
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import CLOCK_GRAIN, is_before
-from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import Retention
-from canvasd.pipeline.compose import compose, final_decision
 from canvasd.pipeline.follower import Ended
+from canvasd.pipeline.publisher import BUG, Publisher, Verdict
 from canvasd.receipts.output import OutputFolder
 from canvasd.receipts.prune import prune
-from canvasd.receipts.stage import stage
 from canvasd.stores.jsonl import still_holds
 from canvasd.stores.paths import printable
 
 BEFORE_ENABLED = "before_enabled"
 PRUNE_EVERY = 3600.0
 SWEEP_RETRY = 30.0
+MAX_BUGS = 20
 
 
 class ConfigChanged(Exception):
@@ -32,7 +31,7 @@ class CannotPublish(Exception):
     """The output folder cannot be written just now."""
 
 
-class Publisher:
+class Ledger:
     def __init__(self, config: Config, state: State, config_changed: Callable[[], bool]) -> None:
         self.output = OutputFolder(config.output_dir)
         self._policy = config.policy
@@ -54,28 +53,25 @@ class Publisher:
         if not has_timestamps and (_ended_before(ended, since) or self._was_there_already(ended, key, since)):
             state.record_run(ended.id, BEFORE_ENABLED)  # a rewritten file could not tell us again
             return
-        about = {"run": ended.id, "host": ended.stream.host.name}
-        try:
-            published = self.output.ids() if ended.decision.write or ended.end.false_ends else set()
-            decision = final_decision(ended, published)
-            if not decision.write:
-                state.record_run(ended.id, decision.reason)
-                log.info("run.skipped", **about, reason=decision.reason, outcome=ended.end.outcome)
-                return
-            name = None if ended.id in published else self._publish(ended, published)
-        except OSError as error:
-            raise CannotPublish(
-                f"{printable(str(self.output.path))}: cannot write receipts ({error.strerror})"
-            ) from error
-        except BuildFailed as error:
-            state.record_run(ended.id, "build_failed")
-            log.error("receipt.failed", **about, reason="build_failed", error=str(error))
-            return
+        verdict, names = self._publish(ended)
         # Dying above this line replays the run, which then finds its receipt in place.
-        state.record_run(ended.id, decision.reason, written=True)
-        if name:
+        state.record_run(ended.id, verdict.reason, written=verdict.has_receipt)
+        about = {"run": ended.id, "host": ended.stream.host.name, "reason": verdict.reason}
+        if verdict.problem and verdict.reason == BUG:
+            self.note_bug(verdict.problem)
+        elif verdict.problem:
+            log.error("receipt.failed", **about, error=verdict.problem)
+        elif not verdict.has_receipt:
+            log.info("run.skipped", **about, outcome=ended.end.outcome)
+        for name in names:
             self._next_prune = self._earliest_prune
-            log.info("receipt.written", **about, reason=decision.reason, path=f"{self.output.path}/{name}")
+            log.info("receipt.written", **about, path=f"{self.output.path}/{name}")
+
+    def note_bug(self, problem: str) -> None:
+        """For `status`, which must still know of it after a restart."""
+        log.error("bug", error=problem)
+        earlier = [bug for bug in self._state.fact("bugs") or () if bug[0] != problem]
+        self._state.set_fact("bugs", [*earlier, (problem, time.time())][-MAX_BUGS:])
 
     def tidy(self, now: float) -> None:
         """Clear leftover scratch. Apply retention hourly, and after new receipts as often as is cheap."""
@@ -90,18 +86,16 @@ class Publisher:
                 log.info("receipts.pruned", count=len(removed))
         self._next_prune, self._earliest_prune = now + PRUNE_EVERY, now + 200 * (time.monotonic() - started)
 
-    def _publish(self, ended: Ended, published: Container[str]) -> str | None:
+    def _publish(self, ended: Ended) -> tuple[Verdict, list[str]]:
         self._check_switch(ended)
-        with self.output.scratch() as scratch:
-            try:
-                draft = compose(ended, self._policy, published)
-                stage(draft, f"{scratch}/{ended.id}", self._policy.builder)
-            except (OSError, BuildFailed):
-                raise
-            except Exception as error:  # trying again would fail again, and hold up the session's later runs
-                raise BuildFailed(f"drawing it raised {type(error).__name__}; please report this") from error
-            self._check_switch(ended)
-            return next(iter(self.output.publish([(f"{scratch}/{ended.id}", draft.folder_name)])), None)
+        try:
+            with closing(Publisher(self.output, self._policy)) as publisher:
+                verdict = publisher.prepare(ended)
+                self._check_switch(ended)
+                return verdict, publisher.publish([verdict.staged] if verdict.staged else [])
+        except OSError as error:
+            place = printable(str(self.output.path))
+            raise CannotPublish(f"{place}: cannot write receipts ({error.strerror})") from error
 
     def _check_switch(self, ended: Ended) -> None:
         if self._config_changed():

@@ -1,0 +1,57 @@
+"""The real daemon on an invented session, in a temporary folder."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import orjson
+
+from canvasd.model.errors import UserError
+from canvasd.pipeline.sample import SAMPLE
+
+PATIENCE = 60
+
+CONFIG = """\
+stateDir = "."
+
+[symbolicCanvas.autoBuild]
+enabled = true
+
+[[sources]]
+host = "chat"
+path = "sessions"
+"""
+
+
+def demo_receipt() -> Path:
+    home = Path(tempfile.mkdtemp(prefix="canvasd-demo-"))
+    (home / "sessions").mkdir()
+    (home / "config.toml").write_text(CONFIG)
+    log = home / "daemon.log"
+    command = [sys.executable, "-P", "-m", "canvasd", "--config", str(home / "config.toml"), "watch"]
+    environment = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
+    environment |= {"XDG_STATE_HOME": str(home / "state"), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    with (
+        log.open("wb") as sink,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=sink, env=environment) as daemon,
+    ):
+        try:
+            _await(log, "daemon.ready", daemon)
+            (home / "sessions/shop-api.jsonl").write_bytes(SAMPLE.read_bytes())
+            return Path(_await(log, "receipt.written", daemon)["path"])
+        finally:
+            daemon.terminate()
+
+
+def _await(log: Path, event: str, daemon: "subprocess.Popen[bytes]") -> dict[str, str]:
+    deadline = time.monotonic() + PATIENCE
+    while daemon.poll() is None and time.monotonic() < deadline:
+        for line in log.read_bytes().split(b"\n")[:-1]:
+            if f'"event": "{event}"'.encode() in line:
+                entry: dict[str, str] = orjson.loads(line)
+                return entry
+        time.sleep(0.02)
+    raise UserError(f"{log}: the demo's daemon did not get as far as {event}; that log says why")

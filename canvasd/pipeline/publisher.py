@@ -1,0 +1,62 @@
+"""From decided runs to their receipts. `watch` and `scan` both publish through this."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from canvasd.model.errors import BuildFailed, describe_bug
+from canvasd.model.policy import Policy
+from canvasd.pipeline.compose import compose, final_decision
+from canvasd.pipeline.follower import Ended
+from canvasd.receipts.output import OutputFolder, Staged
+from canvasd.receipts.stage import stage
+from canvasd.stores.paths import printable
+
+BUILD_FAILED = "build_failed"
+BUG = "bug_in_canvasd"
+
+
+class Verdict(NamedTuple):
+    id: str
+    reason: str
+    has_receipt: bool = False  # staged, or in place already
+    staged: Staged | None = None
+    problem: str | None = None  # why a run that qualifies has none
+
+
+class Publisher:
+    """One batch of receipts. Closing it removes whatever was staged and not published."""
+
+    def __init__(self, output: OutputFolder, policy: Policy) -> None:
+        self.output = output
+        self._policy = policy
+        self._published = frozenset(output.ids())
+        self._cleanup = ExitStack()
+        self._scratch = ""
+
+    def open(self) -> None:
+        """Make the scratch folder, as the first receipt otherwise does. Raises OSError."""
+        self._scratch = self._scratch or self._cleanup.enter_context(self.output.scratch())
+
+    def prepare(self, ended: Ended) -> Verdict:
+        """Stage the run's receipt, if it is due one. Raises OSError; any other failure costs only this run."""
+        try:
+            decision = final_decision(ended, self._published)
+            if not decision.write or ended.id in self._published:
+                return Verdict(ended.id, decision.reason, decision.write)
+            draft = compose(ended, self._policy, self._published)
+            self.open()
+            return Verdict(ended.id, decision.reason, True, stage(draft, self._scratch, self._policy.builder))
+        except OSError:
+            raise
+        except BuildFailed as error:
+            return Verdict(ended.id, BUILD_FAILED, problem=f"run {ended.id} has no receipt: {error}")
+        except Exception as error:
+            return Verdict(ended.id, BUG, problem=describe_bug(printable(ended.stream.path), type(error).__name__))
+
+    def publish(self, staged: Sequence[Staged]) -> list[str]:
+        """The names of the receipts that were new. Raises OSError."""
+        return self.output.publish(staged) if staged else []
+
+    def close(self) -> None:
+        self._cleanup.close()
