@@ -15,8 +15,3 @@ class Rewritten(Exception):
 
 class BuildFailed(Exception):
     """The outside builder failed. The message holds neither transcript text nor its output, so it may be logged."""
-
-
-def describe_bug(where: str, kind: str) -> str:
-    """Names only the kind of exception, since its message may quote the transcript."""
-    return f"{where}: this session met a bug in canvasd ({kind}), and may lack receipts; please report it"
