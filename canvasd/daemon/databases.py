@@ -1,57 +1,43 @@
-"""One host's database: which of its sessions changed. It is open only while the host is writing to it."""
+"""One host's database: which of its sessions changed."""
 
 import time
 
-from canvasd.daemon.watcher import Signature, signature
-from canvasd.hosts.database import SessionDatabase, Stamp
+from canvasd.hosts.database import SessionDatabase
+from canvasd.stores.base import Stamp
 
-HOLD_SECONDS = 3.0  # a commit can become visible well after its write, with no second sign
 SWEEP_SHARE = 200  # listing all sessions may take at most one part in this of the time
 
 
 class WatchedDatabase:
-    def __init__(self, path: str, database: SessionDatabase) -> None:
+    def __init__(self, database: SessionDatabase) -> None:
         self.database = database
-        self.files = (path, f"{path}-wal")
+        self.files = (database.path, f"{database.path}-wal")
+        self.written_at = float("-inf")
         self.error = ""
-        self.held_until: float | None = None
-        self._signatures: list[Signature | None] = []
-        self._version: object = None
-        self._ready = False
+        self.marks: dict[str, int] = {}  # of its sessions at the last sweep, hashed
+        self._version: tuple[int, int] | None = None  # None until it has the tables that we need
         self._unswept = True
         self._next_sweep = 0.0
 
-    def lately_written(self, now: float) -> set[str]:
+    def lately_written(self) -> set[str]:
         """A quick hint at the sessions that changed. Raises OSError or StoreError."""
-        signatures = [signature(path) for path in self.files]
-        if signatures != self._signatures:
-            self._signatures, self.held_until = signatures, now + HOLD_SECONDS
-        if self.held_until is None:
+        before, self._version = self._version, None
+        version = self.database.db.version()
+        is_new = before is None or before[0] != version[0]
+        if is_new and not self.database.probe():
             return set()
-        if now >= self.held_until:
-            self.held_until = None
-        if (version := self.database.db.version()) == self._version:
-            return set()
-        was_ready, self._ready = self._ready, self._ready or self.database.probe()
-        sessions = self.database.lately_written() if self._ready else set()
-        self._version, self._unswept = version, True
-        if not was_ready:
+        sessions = self.database.lately_written() if version != before else set()
+        self._version, self._unswept = version, self._unswept or version != before
+        if is_new:
             self._next_sweep = 0.0
-        return sessions if was_ready else set()
+        return set() if is_new else sessions
 
     def sweep(self, *, timed: bool, at_once: bool) -> dict[str, Stamp] | None:
-        """Every session, if anything was committed since the last sweep and another is due."""
+        """Every session, if anything was written since the last sweep and another is due."""
         started = time.monotonic()
         due = at_once or not self._next_sweep or (timed and started >= self._next_sweep)
-        if not (due and self._unswept and self._ready):
+        if not (due and self._unswept and self._version):
             return None
         stamps = self.database.sessions() if self.database.probe() else {}
         self._unswept, self._next_sweep = False, started + (time.monotonic() - started) * SWEEP_SHARE
         return stamps
-
-    def start_over(self) -> None:
-        self._signatures, self._version, self._ready, self.held_until = [], None, False, None
-
-    def release(self) -> None:
-        if self.held_until is None:
-            self.database.db.close()

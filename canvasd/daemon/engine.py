@@ -11,9 +11,9 @@ from canvasd.daemon.ledger import CannotPublish, ConfigChanged, Ledger
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import USUAL_PLACES, source_key
-from canvasd.model.errors import describe_bug
 from canvasd.pipeline import snapshot
-from canvasd.pipeline.follower import Follower
+from canvasd.pipeline.follower import Ended, Follower
+from canvasd.pipeline.publisher import describe_bug
 from canvasd.pipeline.sources import active_sources
 
 TURN_SECONDS = 0.05  # then a long session lets the others go first
@@ -71,7 +71,7 @@ class Engine:
                 since = self.since[name if self.config.sources else USUAL_PLACES]
                 self._feeds[name] = Feed(source, since, self._state.marks(name))
         for feed in self._feeds.values():
-            self._hear(feed.rescan(self._clock(), everything=everything))
+            self._hear(feed.rescan(everything=everything))
         for key, session in self._sessions.items():
             if session.settle_at is not None and session.follower:  # its end marker may be in a companion file
                 self._waiting.setdefault(key, News(key, session.news.stream))
@@ -80,8 +80,8 @@ class Engine:
         """Give sessions their turns, for about as long as one turn may last."""
         now = self._clock()
         for feed in self._feeds.values():
-            self._hear(news for path in changed for news in feed.notice(path))
-            self._hear(feed.poll_databases(now))
+            self._hear(news for path in changed for news in feed.notice(path, now))
+            self._hear(feed.poll_databases())
         for key, session in self._sessions.items():
             if session.due is not None and now >= session.due:
                 self._waiting.setdefault(key, session.news)
@@ -96,8 +96,9 @@ class Engine:
         """When there is work again, if no news comes first."""
         now = self._clock()
         times = [session.due for session in self._sessions.values() if session.due is not None]
-        if any(watched.held_until for feed in self._feeds.values() for watched in feed.databases.values()):
-            times.append(now + GLANCE)
+        # A commit can become visible well after its write, so a database is asked again at growing intervals.
+        written = [watched.written_at for feed in self._feeds.values() for watched in feed.databases.values()]
+        times += [now + max(GLANCE, (now - moment) / 2) for moment in written]
         return now if self._waiting else min(times, default=float("inf"))
 
     def files_to_check(self) -> tuple[list[str], float]:
@@ -150,7 +151,7 @@ class Engine:
     def _fail(self, session: _Session, error: Exception) -> None:
         """It will start again from what was last saved."""
         unwritable = isinstance(error, CannotPublish)
-        why = str(error) if unwritable else describe_failure(session.news.stream.path, error)
+        why = str(error) if unwritable else describe_failure(session.news.stream, error)
         if why != session.failure:
             log.error("receipt.failed" if unwritable else "session.unreadable", error=why)
         session.follower, session.seen, session.unsaved_since = None, (), None
@@ -175,10 +176,10 @@ class Engine:
             self._waiting.setdefault(key, session.news)
         elif session.settle_at is not None and self._clock() >= session.settle_at:
             session.settle_at, session.unsaved_since = None, session.unsaved_since or self._clock()
-            if last := follower.as_if_ended():
+            if last := _as_if_ended(follower):
                 self._ledger.handle(last, key, since)
         if follower.faults:
-            self._ledger.note_bug(describe_bug(key.path, follower.faults[0]))
+            self._ledger.note_bug(describe_bug(stream, follower.faults))
         if _damage(follower) != damage_before:
             _warn(key, follower, was_drifted=damage_before[2])
             session.saved_at = LONG_AGO  # so that `status` soon sees it
@@ -218,9 +219,8 @@ class Engine:
                 session.follower, excess = None, excess - 1
             if not session.follower and session.due is None:
                 del self._sessions[key]
-        for feed in self._feeds.values():
-            for watched in feed.databases.values():
-                watched.release()
+        if not self._waiting:
+            self.close()  # a host may refuse to repair a database that someone holds
         self._ledger.tidy(now)
 
     def _save(self, session: _Session) -> None:
@@ -230,6 +230,14 @@ class Engine:
             health = follower.reader.health
             self._state.save_session(session.news.key, mark, health, self._flavour, snapshot.dump(follower))
             session.unsaved_since, session.saved_at = None, self._clock()
+
+
+def _as_if_ended(follower: Follower) -> Ended | None:
+    try:
+        return follower.as_if_ended()
+    except Exception as error:
+        follower.faults.append(type(error).__name__)
+        return None
 
 
 def _damage(follower: Follower) -> tuple[int, int, bool]:

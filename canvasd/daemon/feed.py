@@ -11,8 +11,9 @@ from canvasd.daemon.switch import CLOCK_GRAIN, is_before, source_key
 from canvasd.daemon.tree import Change, Tree
 from canvasd.hosts import HOSTS
 from canvasd.hosts.reader import Stream
-from canvasd.model.errors import StoreError, describe_bug
+from canvasd.model.errors import StoreError
 from canvasd.model.source import Source
+from canvasd.pipeline.publisher import describe_bug
 from canvasd.pipeline.sources import describe_error
 from canvasd.stores.paths import printable
 
@@ -25,10 +26,10 @@ class News(NamedTuple):
     gone: bool = False
 
 
-def describe_failure(path: str, error: Exception) -> str:
+def describe_failure(stream: Stream, error: Exception) -> str:
     if isinstance(error, OSError | StoreError):
-        return describe_error(path, error)
-    return describe_bug(printable(path), type(error).__name__)
+        return describe_error(stream.path, error)
+    return describe_bug(stream, [type(error).__name__])
 
 
 class Feed:
@@ -41,10 +42,9 @@ class Feed:
         self._saved = saved_marks  # each is used once, to tell what changed while the daemon was down
         self._trees: dict[str, Tree] = {}
         self._companions: dict[str, str] = {}
-        self._marks: dict[str, dict[str, int]] = {}  # of each database's sessions
         self._surveyed = False
 
-    def rescan(self, now: float, *, everything: bool) -> Iterator[News]:
+    def rescan(self, *, everything: bool) -> Iterator[News]:
         for folder in map(str, self._host.folders(self._home)):
             if folder not in self._trees:
                 self._trees[folder] = Tree(folder, lambda path: self._host.transcript_of(path) == path)
@@ -52,38 +52,40 @@ class Feed:
             yield from self._file_news(tree.rescan(everything=everything))
         paths = set(map(str, self._host.databases(self._home)))
         for path in self.databases.keys() - paths:
-            self.databases.pop(path).database.db.close()
+            self.databases.pop(path).database.close()
         for path in paths - self.databases.keys():
             if database := self._host.database(path):
-                self.databases[path] = WatchedDatabase(path, database)
-        yield from self.poll_databases(now, timed=True, at_once=everything)
+                self.databases[path] = WatchedDatabase(database)
+        yield from self.poll_databases(timed=True, at_once=everything)
         if not self._surveyed:
             self._surveyed = True
             for key in self._saved:
                 if not key.session and not os.path.lexists(key.path):
-                    yield News(key, Stream(self._host, key.path), gone=True)
+                    yield News(key, self._host.stream(key.path), gone=True)
             self._saved = {key: mark for key, mark in self._saved.items() if key.session}
 
-    def notice(self, path: str) -> Iterator[News]:
+    def notice(self, path: str, now: float) -> Iterator[News]:
+        if watched := self.databases.get(path.removesuffix("-wal")):
+            watched.written_at = now
+            return
         for root, tree in self._trees.items():
             if path == root or path.startswith(root + "/"):
                 transcript = self._host.transcript_of(path)
                 if transcript and transcript != path:
                     self._companions[transcript] = path
-                    yield News(Key(self.name, printable(transcript)), Stream(self._host, transcript))
+                    yield News(Key(self.name, printable(transcript)), self._host.stream(transcript))
                 else:
                     yield from self._file_news(tree.notice(path))
 
-    def poll_databases(self, now: float, *, timed: bool = False, at_once: bool = False) -> Iterator[News]:
-        for path, watched in self.databases.items():
+    def poll_databases(self, *, timed: bool = False, at_once: bool = False) -> Iterator[News]:
+        for watched in self.databases.values():
             if watched.error and not timed:
                 continue
             try:
-                yield from self._database_news(path, now, timed, at_once)
+                yield from self._database_news(watched, timed, at_once)
                 watched.error = ""
             except Exception as error:
-                watched.start_over()
-                why = describe_failure(path, error)
+                why = describe_failure(Stream(self._host, watched.database), error)
                 will_pass = isinstance(error, FileNotFoundError) or str(error).endswith("is locked")
                 if not will_pass and why != watched.error:
                     watched.error = why
@@ -94,15 +96,16 @@ class Feed:
 
     def files_of(self, stream: Stream) -> list[str]:
         """Where a session's next record will show, unless that is in a database."""
-        return [] if stream.database else [stream.path, self._companions.get(stream.path, stream.path)]
+        return [] if stream.session else [stream.path, self._companions.get(stream.path, stream.path)]
 
     def errors(self) -> list[str]:
         folders = [describe_error(path, error) for tree in self._trees.values() for path, error in tree.errors.items()]
         return folders + [watched.error for watched in self.databases.values() if watched.error]
 
     def close(self) -> None:
+        """Let go of the databases. The next query opens them again."""
         for watched in self.databases.values():
-            watched.database.db.close()
+            watched.database.close()
 
     def _is_old(self, modified: float) -> bool:
         """A session that has not changed since the switch was flipped need not even be opened."""
@@ -113,25 +116,24 @@ class Feed:
             key = Key(self.name, printable(change.path))
             unchanged = self._saved.pop(key, None) == str(change.mark)
             if not (change.first_sight and (unchanged or self._is_old(change.modified))):
-                stream = Stream(self._host, change.path)
+                stream = self._host.stream(change.path)
                 yield News(key, stream, str(change.mark), change.modified, gone=change.mark is None)
 
-    def _database_news(self, path: str, now: float, timed: bool, at_once: bool) -> Iterator[News]:
-        watched = self.databases[path]
+    def _database_news(self, watched: WatchedDatabase, timed: bool, at_once: bool) -> Iterator[News]:
         database = watched.database
 
         def about(session: str, mark: str = "", gone: bool = False) -> News:
-            stream = Stream(self._host, path, database, session)
+            stream = Stream(self._host, database, session)
             return News(Key(self.name, database.store, session), stream, mark, gone=gone)
 
-        yield from map(about, watched.lately_written(now))
+        yield from map(about, watched.lately_written())
         if (stamps := watched.sweep(timed=timed, at_once=at_once)) is None:
             return
-        known = self._marks.get(path, {})
+        known = watched.marks
         for session, (mark, modified) in stamps.items():
             if known.get(session) != hash(mark):
                 unchanged = self._saved.pop(Key(self.name, database.store, session), None) == mark
                 if session in known or not (unchanged or self._is_old(modified)):
                     yield about(session, mark)
         yield from (about(session, gone=True) for session in known.keys() - stamps.keys())
-        self._marks[path] = {session: hash(stamp.mark) for session, stamp in stamps.items()}
+        watched.marks = {session: hash(stamp.mark) for session, stamp in stamps.items()}

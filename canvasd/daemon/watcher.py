@@ -19,17 +19,6 @@ EVERYTHING = "*"  # among the changed paths: events may have been missed
 STEP_MS = 250  # an event arrives after one or two steps
 RETRY_SECONDS = 30
 
-Signature = tuple[int, int, int]
-
-
-def signature(path: str) -> Signature | None:
-    """Differs after each write. An empty file counts as none: merely reading a database makes an empty -wal."""
-    with suppress(OSError):
-        status = os.stat(path)
-        if status.st_size:
-            return status.st_ino, status.st_size, status.st_mtime_ns
-    return None
-
 
 class Watcher:
     def __init__(self) -> None:
@@ -38,7 +27,7 @@ class Watcher:
         self._roots: dict[str, object] = {}
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
-        self._signatures: dict[str, Signature | None] = {}
+        self._signatures: dict[str, object] = {}
 
     def aim(self, roots: dict[str, object]) -> None:
         """Watch these folders from now on. Each has an identity, since a watch dies when its folder is replaced."""
@@ -54,7 +43,7 @@ class Watcher:
         deadline = time.monotonic() + timeout
         changed: set[str] = set()
         while True:
-            before, self._signatures = self._signatures, {path: signature(path) for path in files}
+            before, self._signatures = self._signatures, {path: _signature(path) for path in files}
             changed.update(path for path, _ in self._signatures.items() - before.items())
             left = 0 if changed else max(0, deadline - time.monotonic())
             with suppress(Empty):
@@ -103,3 +92,11 @@ class Watcher:
                 self._events.put({path for _, path in changes})
                 if any((watchfiles.Change.deleted, root) in changes for root in roots):
                     return
+
+
+def _signature(path: str) -> object:
+    """Differs after each write. An empty file counts as none: merely reading a database makes an empty -wal."""
+    with suppress(OSError):
+        if (status := os.stat(path)).st_size:
+            return status.st_ino, status.st_size, status.st_mtime_ns
+    return None

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from canvasd.model.errors import BuildFailed, describe_bug
+from canvasd.hosts.reader import Stream
+from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import Policy
-from canvasd.pipeline.compose import compose, final_decision
-from canvasd.pipeline.follower import Ended
+from canvasd.pipeline.compose import draft_of, final_decision
+from canvasd.pipeline.follower import Ended, bug_report
 from canvasd.receipts.output import OutputFolder, Staged
 from canvasd.receipts.stage import stage
 from canvasd.stores.paths import printable
@@ -22,6 +23,11 @@ class Verdict(NamedTuple):
     has_receipt: bool = False  # staged, or in place already
     staged: Staged | None = None
     problem: str | None = None  # why a run that qualifies has none
+
+
+def describe_bug(stream: Stream, faults: list[str]) -> str:
+    session = f", session {stream.session}" if stream.session else ""
+    return f"{printable(stream.path)}{session}: {bug_report(faults)}"
 
 
 class Publisher:
@@ -44,7 +50,7 @@ class Publisher:
             decision = final_decision(ended, self._published)
             if not decision.write or ended.id in self._published:
                 return Verdict(ended.id, decision.reason, decision.write)
-            draft = compose(ended, self._policy, self._published)
+            draft = draft_of(ended, self._policy, self._published)
             self.open()
             return Verdict(ended.id, decision.reason, True, stage(draft, self._scratch, self._policy.builder))
         except OSError:
@@ -52,7 +58,7 @@ class Publisher:
         except BuildFailed as error:
             return Verdict(ended.id, BUILD_FAILED, problem=f"run {ended.id} has no receipt: {error}")
         except Exception as error:
-            return Verdict(ended.id, BUG, problem=describe_bug(printable(ended.stream.path), type(error).__name__))
+            return Verdict(ended.id, BUG, problem=describe_bug(ended.stream, [type(error).__name__]))
 
     def publish(self, staged: Sequence[Staged]) -> list[str]:
         """The names of the receipts that were new. Raises OSError."""

@@ -4,18 +4,17 @@ import os
 import tempfile
 from pathlib import Path
 
-import orjson
+import msgspec
 
 from canvasd import canvas
 from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import OutsideBuilder
+from canvasd.model.receipt import Draft, ref_of
 from canvasd.receipts.builder import run_builder
-from canvasd.receipts.layout import Draft, ref_of
 from canvasd.receipts.output import Staged
 
 BUILD_ATTEMPTS = 3
 
-_JSON = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_CLOEXEC
 
 
@@ -27,12 +26,12 @@ def stage(draft: Draft, scratch: str, builder: OutsideBuilder | None) -> Staged:
         os.mkdir(f"{folder}/refs", 0o700)
     for name, excerpt in refs.items():
         _write(f"{folder}/{name}", excerpt.encode())
-    _write(f"{folder}/trace.json", orjson.dumps(draft.trace, option=_JSON))
+    _write(f"{folder}/trace.json", _json(draft.trace))
     if not (builder and _built_outside(builder, folder)):
-        built = canvas.build(draft.trace, refs.__contains__)
+        built = canvas.build(msgspec.to_builtins(draft.trace), refs.__contains__)
         _write(f"{folder}/canvas.json", canvas.canvas_json(built))
         _write(f"{folder}/canvas.mmd", canvas.canvas_mermaid(built))
-    _write(f"{folder}/receipt.json", orjson.dumps(draft.receipt, option=_JSON))
+    _write(f"{folder}/receipt.json", _json(draft.receipt))
     return Staged(folder, draft.folder_name)
 
 
@@ -43,6 +42,10 @@ def _built_outside(builder: OutsideBuilder, folder: str) -> bool:
         except BuildFailed:
             continue
     return run_builder(builder, Path(folder))
+
+
+def _json(document: msgspec.Struct) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
 
 def _write(path: str, data: bytes) -> None:

@@ -13,12 +13,13 @@ from canvasd.daemon.instance import running_pid
 from canvasd.daemon.state import Key, State, state_path
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.daemon.tree import mark_of
+from canvasd.model.account import timestamp
 from canvasd.model.record import Health
 from canvasd.model.source import Source
 from canvasd.model.status import SourceStatus, Status
 from canvasd.pipeline.history import health_warning
 from canvasd.pipeline.sources import FoundSession, active_sources, catalogue
-from canvasd.receipts.layout import FOLDER_NAME, timestamp
+from canvasd.receipts.layout import FOLDER_NAME
 from canvasd.stores.paths import printable
 
 RECENT_SECONDS = 24 * 3600  # older trouble is still counted, but no longer fails the check
@@ -116,7 +117,7 @@ def _source_status(source: Source, memory: _Memory, overall: Status) -> SourceSt
             except FileNotFoundError:
                 continue
             except Exception as error:
-                problems.append(describe_failure(session.stream.path, error))
+                problems.append(describe_failure(session.stream, error))
                 continue
             if health and health.drifted and session.modified > now - RECENT_SECONDS:
                 drifted[path] = health

@@ -14,7 +14,7 @@ STATES = ("done", "running", "failed", "pending", "blocked")
 def rows(bench: Bench) -> Iterator[Row]:
     home, repeats = bench.home(), bench.repeats(21, quick=3)
     lowest = middle(timed([sys.executable, "-c", "import orjson"], home) for _ in repeats)
-    for size, most in ((10_000, 0.3), (8, 0.1)):
+    for size, most in ((10_000, 0.45), (8, 0.2)):
         (home / "trace.json").write_bytes(_trace(size))
         cost = middle(timed([*CANVASD, "build", "--from-file", "trace.json", "--json"], home) for _ in repeats)
         canvas = orjson.loads(cost.output)

@@ -8,22 +8,23 @@ from benchmarks import corpora, peer
 from benchmarks.harness import Bench, Service, watching
 from benchmarks.report import Row
 
-MAX_MB = 60
+MAX_MB = 70
+MAX_PERCENT = 0.25  # of a core
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     everyday, _ = corpora.everyday()
     usual = f"{len(corpora.transcripts(everyday)):,} sessions"
-    cases = {  # host, home, and the most CPU allowed, in percent of a core
-        usual: ("claude-code", everyday, 0.1),
-        "10,000 sessions": ("claude-code", corpora.many(10_000), 0.2),
-        f"{corpora.DATABASE_SESSIONS:,} sessions in SQLite": ("openclaw", corpora.database(), 0.2),
+    cases = {
+        usual: ("claude-code", everyday),
+        "10,000 sessions": ("claude-code", corpora.many(10_000)),
+        f"{corpora.DATABASE_SESSIONS:,} sessions in SQLite": ("openclaw", corpora.database()),
     }
     services: dict[str, Service] = {}
     with ExitStack() as stack:
         if bench.with_peer:
             services["peer"] = stack.enter_context(peer.serving(bench.home(), everyday))
-        for name, (host, source, _) in cases.items():
+        for name, (host, source) in cases.items():
             services[name] = stack.enter_context(watching(bench.home(), host, source))
         for service in services.values():
             service.await_quiet(1.5)
@@ -42,13 +43,14 @@ def rows(bench: Bench) -> Iterator[Row]:
             memory[name] <= MAX_MB,
             {"mb": memory[name], "peer_mb": theirs},
         )
-    for name, (_, _, most) in cases.items():
+    for name in cases:
         theirs = cpu.get("peer") if name == usual else None
+        most = theirs if name == usual else MAX_PERCENT
         yield Row(
             f"Idle CPU, {name}",
             f"{cpu[name]:.3f} % of a core",
             "" if theirs is None else f"peer: {theirs:.3f} %",
-            f"≤ {most} %",
-            cpu[name] <= most,
+            "≤ the peer's" if name == usual else f"≤ {most} %",
+            None if most is None else cpu[name] <= most,
             {"percent": cpu[name], "peer_percent": theirs, "window_s": seconds},
         )

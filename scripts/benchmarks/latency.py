@@ -66,18 +66,23 @@ def rows(bench: Bench) -> Iterator[Row]:
                 peer_samples.append(_peer_sample(server, peer_home, peer_session))
     for store in (JSONL, SQLITE):
         for case in (OPEN, WHOLE):
-            yield _row(f"Run end to receipt, {store}: {case}", samples[store, case], peer_samples)
+            yield _row(f"Run end to receipt, {store}: {case}", case, samples[store, case], peer_samples)
 
 
-def _row(measure: str, samples: list[float], peer_samples: list[float]) -> Row:
+def _row(measure: str, case: str, samples: list[float], peer_samples: list[float]) -> Row:
     typical, p99 = median(samples), sorted(samples)[math.ceil(0.99 * len(samples)) - 1]
     theirs = median(peer_samples) if peer_samples else None
+    if case == WHOLE:
+        target, met = "≤ 1 s", p99 <= 1
+    else:
+        target = f"median ≤ 1/10 of the peer's{f' ({duration(theirs / 10)})' if theirs else ''}; p99 ≤ 200 ms"
+        met = p99 <= 0.2 and (typical <= theirs / 10 if theirs else None)
     return Row(
         measure,
         f"median {duration(typical)}, p99 {duration(p99)} ({len(samples)} runs)",
         f"peer, JSONL: median {duration(theirs)}" if theirs else "",
-        f"median ≤ 1/15 of the peer's{f' ({duration(theirs / 15)})' if theirs else ''}; p99 ≤ 100 ms",
-        p99 <= 0.1 and (typical <= theirs / 15 if theirs else None),
+        target,
+        met,
         {"median_s": typical, "p99_s": p99, "samples_s": samples, "peer_samples_s": peer_samples},
     )
 

@@ -196,7 +196,8 @@ def test_a_shorter_file_swapped_in_repeats_nothing_and_misses_nothing(watching):
     write(home / "new", [OpenClaw.header(), {"type": "compaction", "id": "c"}, *OpenClaw.handoff()]).replace(path)
     assert len(rig.settle().receipts()) == 2
     assert refs(rig, first) == {"gone"}
-    assert "rounding fix" in canvasd("--config", rig.config, "show", first["id"], list(first["locators"])[-2]).stdout
+    reply = [node for node in first["locators"] if node.startswith("reply")][-1]
+    assert "rounding fix" in canvasd("--config", rig.config, "show", first["id"], reply).stdout
 
 
 @pytest.mark.parametrize("timed", [True, False])

@@ -134,6 +134,9 @@ def test_closing_does_not_checkpoint_what_the_host_left_in_its_wal(tmp_path):
     with closing(AgentDatabase(database_in(tmp_path))) as database:
         rig.poll()
         database.append("s", numbered_entries(1))
+        with closing(HOSTS["openclaw"].database(str(database.path))) as another_reader:
+            another_reader.probe()
+            database.close()
     files = [database.path, database.path.with_name(f"{database.path.name}-wal")]
     before = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
 

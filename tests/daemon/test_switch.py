@@ -392,14 +392,14 @@ def test_a_broken_record_is_counted_and_stepped_over(rig):
 
 
 def test_a_bug_in_drawing_one_run_costs_only_that_receipt(rig, monkeypatch):
-    compose = publisher.compose
+    compose = publisher.draft_of
 
     def trips_on_the_first(ended, *more):
         if "job 1" in ended.run.prompt:
             raise KeyError(ended.run.prompt)
         return compose(ended, *more)
 
-    monkeypatch.setattr(publisher, "compose", trips_on_the_first)
+    monkeypatch.setattr(publisher, "draft_of", trips_on_the_first)
     rig.poll().append(numbered(1) + numbered(2))
     with capture_logs() as log:
         rig.poll()
@@ -407,7 +407,7 @@ def test_a_bug_in_drawing_one_run_costs_only_that_receipt(rig, monkeypatch):
     assert rig.numbers() == [2] and "job 1" not in str(log)
     rig.stop()
     [problem] = status(rig.poll(), expect=1)["problems"]
-    assert "s.jsonl" in problem and "a bug in canvasd (KeyError)" in problem
+    assert "s.jsonl" in problem and "a bug in canvasd" in problem
 
 
 def test_a_bug_in_reading_one_session_stops_no_other(rig, monkeypatch):
@@ -425,7 +425,7 @@ def test_a_bug_in_reading_one_session_stops_no_other(rig, monkeypatch):
         rig.settle()
 
     assert rig.numbers() == [2] and "words" not in str(log)
-    assert "bad.jsonl: this session met a bug in canvasd (KeyError)" in status(rig, expect=1)["problems"][0]
+    assert "bad.jsonl: canvasd raised KeyError" in status(rig, expect=1)["problems"][0]
 
 
 def test_an_edit_in_place_that_keeps_the_same_size_is_seen(rig):

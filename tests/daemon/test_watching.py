@@ -12,7 +12,7 @@ import watchfiles
 from structlog.testing import capture_logs
 
 from canvasd import config
-from canvasd.daemon import databases, engine, loop, tree
+from canvasd.daemon import engine, loop, tree
 from canvasd.daemon.instance import sole_instance
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.watcher import EVERYTHING, Watcher
@@ -157,10 +157,8 @@ def test_the_end_of_an_open_run_is_seen_without_any_event(rig, monkeypatch):
 def test_a_commit_is_seen_without_a_tick_or_the_rescan(tmp_path, monkeypatch):
     for interval in ("RESCAN", "TICK"):
         monkeypatch.setattr(loop, interval, 3600)
-    monkeypatch.setattr(databases, "HOLD_SECONDS", 0)
     rig = Rig(tmp_path, [("openclaw", tmp_path)], settleMs=0, **EVERY_RUN)
     with closing(AgentDatabase(database_in(tmp_path))) as database, running(rig):
-        monkeypatch.setattr(databases, "HOLD_SECONDS", 30)
         database.append("s", numbered_entries(1))
         eventually(lambda: rig.numbers() == [1])
 
@@ -408,15 +406,11 @@ def test_with_a_dead_watcher_every_rescan_covers_every_session(rig, monkeypatch)
     assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [0, 50, 100, 150]
 
 
-def test_a_commit_that_shows_only_after_its_write_is_found(tmp_path, monkeypatch):
-    rig = Rig(tmp_path, [("openclaw", tmp_path)], settleMs=0, **EVERY_RUN)
+def test_after_a_write_to_a_database_the_loop_soon_asks_again_for_the_commit(tmp_path):
+    rig = Rig(tmp_path, [("openclaw", tmp_path)])
     with closing(AgentDatabase(database_in(tmp_path))) as database:
-        rig.settle()
-        monkeypatch.setattr(databases, "signature", lambda _: "written, and no more")
-        pause = rig.daemon.step()
-        database.append("s", numbered_entries(1))
-
-        assert pause < 0.1 and rig.tick(after=pause).numbers() == [1]
+        assert rig.poll().daemon.step() == loop.TICK
+        assert rig.daemon.step([f"{database.path}-wal"]) < 0.1
 
 
 def test_two_changes_in_the_same_tick_of_the_file_systems_clock_are_both_seen(rig, monkeypatch):
