@@ -1,14 +1,10 @@
 """Any other agent: a folder of JSONL files, with one OpenAI-style message per line."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from canvasd.hosts.base import Host
-
-if TYPE_CHECKING:
-    from canvasd.hosts.reader import FileReader
+from canvasd.hosts.chat.reader import ChatReader
 
 
 class Chat(Host):
@@ -21,7 +17,5 @@ class Chat(Host):
     def recognises(self, record: dict[str, Any]) -> bool:
         return str(record.get("role")).strip().lower() in ("user", "assistant", "system", "developer", "tool")
 
-    def file_reader(self) -> FileReader:
-        from canvasd.hosts.chat.reader import ChatReader
-
+    def file_reader(self) -> ChatReader:
         return ChatReader()

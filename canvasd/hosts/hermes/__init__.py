@@ -1,14 +1,11 @@
 """Hermes Agent: one SQLite database per profile."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from canvasd.hosts.base import Host, children, existing, home_from
-
-if TYPE_CHECKING:
-    from canvasd.hosts.database import SessionDatabase
+from canvasd.hosts.hermes.database import HermesDatabase
+from canvasd.hosts.hermes.reader import HermesReader
+from canvasd.stores.base import Store
 
 
 class Hermes(Host):
@@ -22,7 +19,8 @@ class Hermes(Host):
     def databases(self, home: Path) -> list[Path]:
         return existing([profile / "state.db" for profile in (home, *children(home / "profiles"))])
 
-    def database(self, path: str) -> SessionDatabase:
-        from canvasd.hosts.hermes.database import HermesDatabase
-
+    def database(self, path: str) -> HermesDatabase:
         return HermesDatabase(path)
+
+    def reader(self, store: Store) -> HermesReader:
+        return HermesReader()

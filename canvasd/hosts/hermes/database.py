@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import orjson
 
-from canvasd.hosts.database import SessionDatabase, Stamp
-from canvasd.hosts.reader import Reader
+from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.values import moment, name, string
 from canvasd.model.record import Record
+from canvasd.stores.base import Stamp
 
 MAX_ANCESTORS = 64
 
@@ -80,11 +80,6 @@ class HermesDatabase(SessionDatabase):
         column = same if same == "timestamp" else "coalesce(content, '')"
         sql = f"SELECT 1 FROM messages WHERE session_id = ? AND {column} = ? AND id < ? AND role = ? LIMIT 1"
         return any(self.db.query(sql, session, value, record.position, record.data["role"]) for session in sessions)
-
-    def reader(self) -> Reader:
-        from canvasd.hosts.hermes.reader import HermesReader
-
-        return HermesReader()
 
     def _session(self, session: str) -> SessionRow:
         wanted = ("parent_session_id", "cwd", "git_branch", "started_at", "ended_at", "end_reason", "source")

@@ -43,8 +43,8 @@ class HermesReader(Reader):
     occurrences: dict[str, int] = field(default_factory=dict)
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
-        database = stream.database
-        assert isinstance(database, HermesDatabase) and stream.session is not None
+        database = stream.store
+        assert isinstance(database, HermesDatabase)
         lineage = database.lineage(stream.session)
         names = [session.id for session in lineage]
         if self.session and self.session not in names:

@@ -1,20 +1,13 @@
 """OpenClaw, in both of its stores, and pi, whose files have the same records."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from canvasd.hosts.base import Host, children, existing, home_from
-
-if TYPE_CHECKING:
-    from canvasd.hosts.database import SessionDatabase
-    from canvasd.hosts.reader import FileReader
-
-DATABASE = "openclaw-agent.sqlite"
-TRAJECTORY = ".trajectory.jsonl"
+from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase
+from canvasd.hosts.openclaw.files import TRAJECTORY, OpenClawFileReader
 
 # A reset or a delete renames the transcript, which may hold runs that we have yet to read.
 _TRANSCRIPT = re.compile(r"\.jsonl(\.(reset|deleted)\.[^/]*)?$")
@@ -57,14 +50,10 @@ class OpenClaw(Host):
         kind = record.get("type")
         return (kind == "session" and "id" in record) or (kind == "message" and isinstance(record.get("message"), dict))
 
-    def file_reader(self) -> FileReader:
-        from canvasd.hosts.openclaw.files import OpenClawFileReader
-
+    def file_reader(self) -> OpenClawFileReader:
         return OpenClawFileReader()
 
-    def database(self, path: str) -> SessionDatabase:
-        from canvasd.hosts.openclaw.database import OpenClawDatabase
-
+    def database(self, path: str) -> OpenClawDatabase:
         return OpenClawDatabase(path)
 
 

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 from zlib import crc32
 
-from canvasd.hosts.database import SessionDatabase, Stamp
+from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.openclaw.transcript import TranscriptReader
 from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import moment, name
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import Context
 from canvasd.model.record import Health, Record
+from canvasd.stores.base import Stamp
 from canvasd.stores.parse import parse_line
 from canvasd.stores.sqlite import Row
 
+DATABASE = "openclaw-agent.sqlite"
 SESSIONS = "session_windows"
 EVENTS = "transcript_events"
 GENERATIONS = "transcript_rewrite_watermarks"
@@ -44,7 +46,7 @@ class OpenClawDatabase(SessionDatabase):
                 FROM {SESSIONS} w ORDER BY {self.column(SESSIONS, "created_at")}, session_id"""
         )
         return {
-            session: Stamp(f"{generation} {last}", _time_of(last))
+            session: Stamp(f"{generation} {last}", moment(last.partition(" ")[2]) or 0.0)
             for session, generation, last in rows
             if last and isinstance(session, str)
         }
@@ -112,8 +114,8 @@ class OpenClawRowReader(TranscriptReader):
     past_copies: bool = False
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
-        database, session = stream.database, stream.session
-        assert isinstance(database, OpenClawDatabase) and session is not None
+        database, session = stream.store, stream.session
+        assert isinstance(database, OpenClawDatabase)
         self._read_trajectory(database, session)
         context, generation = database.describe(session)
         rows = database.rows(session, self.seq - 1)
@@ -145,13 +147,5 @@ class OpenClawRowReader(TranscriptReader):
         self.add_markers(events, again=again)
 
 
-def _time_of(last_row: str) -> float:
-    written = last_row.partition(" ")[2]
-    return moment(float(written) if written.isdecimal() else written) or 0.0  # as text, a number is slow to read
-
-
 def _checksum(row: Row) -> int:
-    for value in row[1:]:
-        if isinstance(value, bytes):
-            return crc32(value, row[0] & 0xFFFF)
-    return crc32(b"", row[0] & 0xFFFF) if row else -1
+    return crc32(repr(row).encode())

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from canvasd.hosts.openclaw import TRAJECTORY
 from canvasd.hosts.openclaw.transcript import TranscriptReader
 from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import mapping, name
@@ -14,6 +13,8 @@ from canvasd.model.events import Context
 from canvasd.model.record import Health
 from canvasd.stores.jsonl import Cursor, read_records
 from canvasd.stores.parse import MAX_RECORD_BYTES, parse_object
+
+TRAJECTORY = ".trajectory.jsonl"
 
 
 @dataclass

@@ -15,6 +15,7 @@ import json5
 
 from canvasd.model.errors import UserError
 from canvasd.model.source import Source
+from canvasd.stores.text import decode
 
 BLOCK_PATH = ("plugins", "entries", "openclaw-mem-engine", "config", "symbolicCanvas", "autoBuild")
 MAX_INCLUDE_DEPTH = 10
@@ -63,8 +64,7 @@ def auto_build_block(path: Path) -> dict[str, Any]:
 
 def _read(path: Path) -> Any:
     try:
-        raw = path.read_bytes()
-        text = raw.decode(json.detect_encoding(raw), "surrogateescape")
+        text = decode(path.read_bytes(), "surrogateescape")
     except OSError as error:
         raise UserError(f"{path}: cannot be read ({error.strerror}); check its path and permissions") from error
     except UnicodeDecodeError:
