@@ -1,15 +1,15 @@
 """The canvas builder's contact with files: reading a trace, checking refs and writing the results."""
 
-import codecs
-import gc
 import json
 import os
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from canvasd.canvas import TraceError, build
+from canvasd.stores.text import decode
 
 MAX_TRACE_BYTES = 32 * 2**20
 MAX_DEPTH = 200
@@ -53,24 +53,23 @@ def read_trace(stream: BinaryIO) -> object:
 
 
 def _decode(data: bytes) -> str:
-    encoding = json.detect_encoding(data)
     try:
-        return data.decode(encoding, "surrogatepass")
+        return decode(data, "surrogatepass")
     except UnicodeDecodeError as error:
         # A legacy code page cannot be told from its bytes, and a wrong guess would garble labels silently.
         line = error.object[: error.start].count(b"\n") + 1
-        name = codecs.lookup(encoding).name.removesuffix("-sig").upper()
-        raise TraceError(f"line {line} is not valid {name}; save the file as UTF-8") from None
+        raise TraceError(f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8") from None
 
 
 def _is_too_deep(trace: object) -> bool:
     level = [trace]
-    for _ in range(MAX_DEPTH):
-        level = gc.get_referents(*level)  # what the lists and dicts hold, with no loop in Python
-    return any(isinstance(value, (dict, list)) for value in level)
+    for _ in range(MAX_DEPTH + 1):
+        containers = [value for value in level if isinstance(value, (dict, list))]
+        level = [inner for value in containers for inner in (value.values() if isinstance(value, dict) else value)]
+    return bool(containers)
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+def write_files(contents: Mapping[Path, bytes], new_mode: int = 0o666) -> None:
     """Replace each file whole, and none before all are safely on disk. An OSError names the file that was asked for."""
     path = None
     try:
@@ -83,16 +82,23 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 target = Path(os.path.realpath(path))  # a link stays a link
                 target.parent.mkdir(parents=True, exist_ok=True)
                 draft = target.with_name(f".canvasd-tmp-{os.urandom(6).hex()}")
-                with draft.open("xb") as file:
+                with open(draft, "xb", opener=partial(os.open, mode=new_mode)) as file:
                     cleanup.callback(draft.unlink, missing_ok=True)
                     if target.exists():
-                        draft.chmod(target.stat().st_mode & 0o777)
+                        old = target.stat()
+                        with suppress(PermissionError):
+                            os.chown(draft, old.st_uid, old.st_gid)
+                        draft.chmod(old.st_mode & 0o777)
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
                 staged[path] = draft, target
             for path in staged:
-                os.replace(*staged[path])
+                os.replace(*staged[path])  # a crash before this line leaves the old file whole; after it, the new one
+                with suppress(OSError):  # some file systems cannot sync a folder
+                    folder = os.open(staged[path][1].parent, os.O_RDONLY)
+                    cleanup.callback(os.close, folder)
+                    os.fsync(folder)
     except OSError as error:
         cause = "a file stands where its folder should be" if isinstance(error, FileExistsError) else error.strerror
         raise OSError(error.errno, cause, str(path)) from None

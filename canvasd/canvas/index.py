@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
 from typing import Any, TypedDict
 
 import orjson
@@ -18,7 +19,9 @@ class TraceError(ValueError):
     """The trace cannot be built. The message is the cause, a semicolon and the fix."""
 
 
-class Node(TypedDict):
+class Entry(TypedDict):
+    """A node as the index lists it."""
+
     node_id: str
     source_id: str | None
     label: str
@@ -43,8 +46,8 @@ class Index:
         self.nodes = [self._node(position, node) for position, node in enumerate(nodes, 1)]
         self.edges = [self._edge(position, edge) for position, edge in enumerate(edges, 1)]
 
-    def _node(self, position: int, node: object) -> Node:
-        if not isinstance(node, (dict, Mapping)):  # dict first: the abstract check is slow
+    def _node(self, position: int, node: object) -> Entry:
+        if not isinstance(node, Mapping):
             raise TraceError(f'node {position} is not an object; write it like {{"id": "a", "label": "Run tests"}}')
         source_id = text(node.get("node_id") or node.get("id"))
         summary = node.get("summary")
@@ -86,7 +89,7 @@ class Index:
     def _edge(self, position: int, edge: object) -> Edge:
         if isinstance(edge, (list, tuple)) and len(edge) >= 2:
             start, end, label = text(edge[0]), text(edge[1]), text(edge[2]) if len(edge) > 2 else ""
-        elif isinstance(edge, (dict, Mapping)):
+        elif isinstance(edge, Mapping):
             start, end = text(edge.get("from") or edge.get("source")), text(edge.get("to") or edge.get("target"))
             label = text(edge.get("label"))
         else:
@@ -115,15 +118,10 @@ def text(value: object) -> str:
     """Any value as trimmed text that UTF-8 can hold. Null, false and 0 count as absent."""
     if not value:
         return ""
-    string = (value if type(value) is str else str(value)).strip()
-    if string.isascii():
-        return string
-    return string.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return str(value).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def digest(value: object) -> str:
-    from hashlib import sha256  # slow to import, and a trace that names everything never needs it
-
     return sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
@@ -148,8 +146,7 @@ def _bounded_list(value: object, field: str, limit: int) -> Sequence[object]:
 
 
 def _slug(name: str, limit: int = 36) -> str:
-    is_plain = name.isascii() and name.isidentifier()
-    slug = (name if is_plain else _NOT_SLUG.sub("_", name)).strip("_").lower()
+    slug = _NOT_SLUG.sub("_", name).strip("_").lower()
     return (f"n_{slug}" if slug[:1].isdigit() else slug)[:limit].rstrip("_")
 
 
@@ -159,7 +156,7 @@ def _refs(node: Mapping[str, Any]) -> list[str]:
         if field in node:
             value = node[field]
             for item in value if isinstance(value, (list, tuple)) else (value,):
-                if type(item) is not str and isinstance(item, Mapping):
+                if isinstance(item, Mapping):
                     item = item.get("path") or item.get("ref") or item.get("href") or item.get("id")
                 if ref := text(item):
                     refs[ref] = None

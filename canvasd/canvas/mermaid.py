@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from canvasd.canvas.index import Edge, Node
+from canvasd.canvas.index import Edge, Entry
 
 # Viewers refuse more than 500 edges or 50,000 UTF-16 units, and take seconds to draw well before that.
 MAX_DRAWN_NODES = 200
@@ -28,22 +28,20 @@ _URGENCY = {"failed": 0, "blocked": 1, "pending": 2, "running": 3}
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 # Mermaid finds these pairs even after entities are decoded: math, a line break, an icon and its own placeholders.
 _LIVE_PAIRS = (("$$", "$\u200b$"), ("\\n", "\\\u200bn"), (":fa-", ":\u200bfa-"), ("ﬂ°", "ﬂ\u200b°"), ("¶ß", "¶\u200bß"))
-# The first set lets the search skip ahead; the rest says when each of its characters would be read as syntax.
 _SYNTAX = re.compile(
-    r"""["#$%&*<>@\[\\`~:_.)=+-]
-    (?: (?<=["#$%&*<>@\[\\`~])
-      | (?<=:)(?![ ])                       # a style, an icon or a link
-      | (?<=_)(?:(?<![^\W_]_)|(?![^\W_]))   # emphasis, unless inside a word
-      | (?<=^[-+=])                         # a list or a rule
-      | (?<=\d[.)])(?![^ ])                 # a numbered list
-      | (?<=[wW]{3}\.)                      # a link
-    )""",
-    re.VERBOSE,
+    r"""["#$%&*<>@\[\\`~]
+      | :(?![ ])                    # a style, an icon or a link
+      | (?<![^\W_])_ | _(?![^\W_])  # emphasis, unless inside a word
+      | ^[-+=]                      # a list or a rule
+      | (?<=\d)[.)](?![^ ])         # a numbered list
+      | (?<=www)\.                  # a link
+      | (?<=direction)[ ]           # `direction LR` is obeyed even inside quotes
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_DIRECTION = re.compile("(direction) ", re.IGNORECASE)  # `direction LR` is obeyed even inside quotes
 
 
-def draw(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+def draw(nodes: Sequence[Entry], edges: Sequence[Edge]) -> str:
     """The diagram. If not everything fits, what needs attention is kept and a last node counts the rest."""
     chosen = _fitting(((at, _node_line(nodes[at])) for at in _by_importance(nodes)), _ROOM_FOR_NODES)
     drawn = {nodes[at]["node_id"] for at in chosen}
@@ -78,12 +76,11 @@ def draw(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
     return f"graph {direction}\n" + "\n".join(lines) + "\n"
 
 
-def _by_importance(nodes: Sequence[Node]) -> list[int]:
+def _by_importance(nodes: Sequence[Entry]) -> list[int]:
     """Positions: the most urgent states first, and within a state, from both ends of the trace inwards."""
     last = len(nodes) - 1
-    inwards = [at for step in range(last // 2 + 1) for at in (step, last - step)][: len(nodes)]
-    urgency = [_URGENCY.get(node["state"], len(_URGENCY)) for node in nodes]
-    return sorted(inwards, key=urgency.__getitem__)[:MAX_DRAWN_NODES]
+    ranks = [(_URGENCY.get(node["state"], len(_URGENCY)), min(at, last - at)) for at, node in enumerate(nodes)]
+    return sorted(range(len(nodes)), key=ranks.__getitem__)[:MAX_DRAWN_NODES]
 
 
 def _fitting(lines: Iterable[tuple[int, str]], room: int) -> dict[int, str]:
@@ -96,7 +93,7 @@ def _fitting(lines: Iterable[tuple[int, str]], room: int) -> dict[int, str]:
     return kept
 
 
-def _node_line(node: Node) -> str:
+def _node_line(node: Entry) -> str:
     # The prefix keeps ids such as `end` from being keywords. The break is a real one: <br/> would undo the escaping.
     return f'n_{node["node_id"]}["{_literal(node["label"])}\n[{node["state"]}]"]:::{node["state"]}'
 
@@ -106,7 +103,7 @@ def _edge_line(edge: Edge) -> str:
     return f"n_{edge['from']} -->{label} n_{edge['to']}"
 
 
-def _omission_line(nodes: Sequence[Node], edges: int) -> str:
+def _omission_line(nodes: Sequence[Entry], edges: int) -> str:
     states = [node["state"] for node in nodes]
     urgent = ", ".join(f"{states.count(state)} {state}" for state in _URGENCY if state in states)
     counts = [f"{count} {noun}{'s' * (count > 1)}" for count, noun in ((len(nodes), "node"), (edges, "edge")) if count]
@@ -117,19 +114,14 @@ def _omission_line(nodes: Sequence[Node], edges: int) -> str:
 
 def _literal(label: str) -> str:
     """One line of text, written so that Mermaid shows it as it is. It is cut first, so no entity is ever split."""
-    if not label.isprintable():
-        label = _INVISIBLE.sub(" ", label)
-    label = " ".join(label.split())
+    label = " ".join(_INVISIBLE.sub(" ", label).split())
     if len(label) > MAX_LABEL_CHARS:
         label = label[: MAX_LABEL_CHARS - 1].rstrip() + "…"
     for pair, parted in _LIVE_PAIRS:
         while pair in label:
             label = label.replace(pair, parted)
-    label = _SYNTAX.sub(lambda match: f"#{ord(match[0])};", label)
-    if "direction " in label.lower():
-        label = _DIRECTION.sub(r"\1#32;", label)
-    return label or "#160;"
+    return _SYNTAX.sub(lambda match: f"#{ord(match[0])};", label) or "#160;"
 
 
 def _size(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+    return len(text.encode("utf-16-le")) // 2

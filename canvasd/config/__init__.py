@@ -1,12 +1,17 @@
-"""The config file. pydantic is slow to import, so only `load` brings it in."""
+"""The config file. pydantic is slow to import, so it is brought in only when there is a file to check."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from canvasd.config.document import ConfigError, read_document
+from canvasd.config.document import ConfigError, parse, read_text
 from canvasd.config.paths import config_path, receipts_folder, state_folder, state_home, stated_output_dir
 from canvasd.model.policy import Policy, Retention
 from canvasd.model.source import Source
+
+if TYPE_CHECKING:
+    from canvasd.config.schema import Settings
 
 __all__ = ["Config", "ConfigError", "config_path", "defaults", "load", "output_dir", "state_home"]
 
@@ -25,14 +30,13 @@ class Config:
 
 def load(path: Path) -> Config:
     """Read and check the file. Raises ConfigError, with every mistake, if it is missing, empty or bad."""
+    from canvasd.config.source import read_settings
+
     path = path.absolute()
-    document = read_document(path)
+    return _config(read_settings(path), path)
 
-    from canvasd.config.check import check
 
-    settings, problems = check(document)
-    if settings is None:
-        raise ConfigError([f"{path}: {problem}" for problem in problems])
+def _config(settings: "Settings", path: Path) -> Config:
     block = settings.symbolic_canvas.auto_build
     state_dir = state_folder(settings.state_dir, path)
     return Config(
@@ -56,10 +60,7 @@ def defaults(path: Path) -> Config:
 def output_dir(path: Path) -> Path:
     """The receipts folder, quickly, and despite mistakes in other keys. Raises ConfigError if it cannot be told."""
     path = path.absolute()
-    try:
-        document = read_document(path)
-    except ConfigError as error:
-        if isinstance(error.__cause__, FileNotFoundError):
-            return defaults(path).output_dir
-        raise
+    document = parse(read_text(path), path) if os.path.exists(path) else None
+    if document is None:
+        return defaults(path).output_dir
     return stated_output_dir(document, path) or load(path).output_dir

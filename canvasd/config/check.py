@@ -1,7 +1,6 @@
 """Checking a document against the schema, and saying what is wrong in the file's own terms."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
@@ -38,16 +37,16 @@ class Problem:
         return f"{''.join(parts)[1:]}: {self.message}"
 
 
-def check(document: Document) -> tuple[Settings | None, list[Problem]]:
-    """The settings, or every mistake."""
-    problems = list(_unknown_keys(document, ()))
-    # Only known keys go in: BaseSettings would obey one such as `_env_file`.
-    known = {name: value for name, value in document.items() if name in FIELDS[""]}
+def check(document: Document) -> list[Problem]:
     try:
-        settings = Settings(**known)
+        Settings.model_validate(document)
     except ValidationError as error:
-        return None, problems + [Problem(detail["loc"], _explain(detail)) for detail in error.errors()]
-    return None if problems else settings, problems
+        return problems_in(error)
+    return []
+
+
+def problems_in(error: ValidationError) -> list[Problem]:
+    return [Problem(detail["loc"], _explain(detail)) for detail in error.errors()]
 
 
 def bounds(field: FieldInfo) -> str:
@@ -59,25 +58,8 @@ def bounds(field: FieldInfo) -> str:
     return f"from {low} up" if high is None else f"from {low} to {high}"
 
 
-def _table(key: Key) -> str:
-    return ".".join(part for part in key if isinstance(part, str))
-
-
 def _printable(name: str) -> str:
     return name if re.fullmatch(r"[\w-]+", name) else repr(name)
-
-
-def _unknown_keys(value: object, at: Key) -> Iterator[Problem]:
-    table = _table(at)
-    if isinstance(value, list) and table in FIELDS:
-        for index, entry in enumerate(value):
-            yield from _unknown_keys(entry, (*at, index))
-    elif isinstance(value, dict) and table in FIELDS:
-        for name, inner in value.items():
-            if name in FIELDS[table]:
-                yield from _unknown_keys(inner, (*at, name))
-            else:
-                yield Problem((*at, name), _explain_unknown(name, table))
 
 
 def _explain_unknown(name: str, table: str) -> str:
@@ -95,8 +77,11 @@ def _explain_unknown(name: str, table: str) -> str:
 
 def _explain(detail: ErrorDetails) -> str:
     value, context = detail["input"], detail.get("ctx", {})
-    table, _, name = _table(detail["loc"]).rpartition(".")
+    *tables, name = (part for part in detail["loc"] if isinstance(part, str))
+    table = ".".join(tables)
     match detail["type"]:
+        case "extra_forbidden":
+            return _explain_unknown(name, table)
         case "value_error":
             return str(context["error"])
         case "missing":
@@ -120,8 +105,6 @@ def _explain(detail: ErrorDetails) -> str:
             return f'is not a list; write {name} = ["..."]'
         case "string_type":
             return f"is {_describe(value)}; write text in quotes"
-        case "string_unicode":
-            return "holds characters of an unknown code page; save the file as UTF-8"
         case _:
             return detail["msg"]
 
@@ -136,7 +119,5 @@ def _describe(value: object) -> str:
             return f"the text {value[:40]!r}"
         case list():
             return "a list"
-        case dict():
-            return "a table"
         case _:
-            return "a date or time"
+            return "a table" if isinstance(value, dict) else "a date or time"

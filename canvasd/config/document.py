@@ -2,11 +2,13 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from canvasd.config.encoding import decode
 from canvasd.model.errors import UserError
+from canvasd.stores.text import decode
 
 Document = dict[str, Any]
 
@@ -18,7 +20,7 @@ _SYNTAX_FIXES = (
     (r"^\s*(//|;)", "start a comment with #"),
     (r"^\s*\{", "this looks like JSON; import a host's settings with `canvasd init --from FILE`"),
     (r"""^\s*["']?\w+["']?\s*:""", "write key = value"),
-    (r"(?i)=\s*(?!(?-i:true|false)\b)(true|false|yes|no|on|off)\s*(#|$)", "write true or false, in lower case"),
+    (r"""(?i)\benabled?["']?\s*=(?!\s*(?-i:true|false)\b)""", "write true or false, in lower case"),
     (r'"[^"]*\\', "put text with a backslash in single quotes"),
     (r"=\s*(?!true|false)[^\s\d\"'\[{+-]", "put text in quotes"),
 )
@@ -48,18 +50,25 @@ def read_bytes(path: Path) -> bytes:
         raise ConfigError([f"{path}: cannot be read ({error.strerror}); check its path and permissions"]) from error
 
 
-def read_document(path: Path) -> Document:
-    text, _ = decode(read_bytes(path))
-    document = parse(text, path)
-    if not document:
-        raise ConfigError([f"{path}: the file is empty; restore it, or start again with `canvasd init --force`"])
-    return document
+def read_text(path: Path) -> str:
+    """Bytes of a legacy code page become U+FFFD: harmless in a comment, and reported in a value."""
+    return plain_lines(decode(read_bytes(path), "replace"))
+
+
+def plain_lines(text: str) -> str:
+    """Without the line endings and the marks at either end that TOML forbids."""
+    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
 
 
 def parse(text: str, path: Path) -> Document:
-    text = re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
-    try:
+    with explaining_syntax(text, path):
         return tomllib.loads(text)
+
+
+@contextmanager
+def explaining_syntax(text: str, path: Path) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, RecursionError) as error:
         raise ConfigError([f"{path}: not valid TOML: {error}; {_syntax_fix(text, str(error))}"]) from error
 

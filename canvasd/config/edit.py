@@ -6,14 +6,13 @@ the parser confirms the one that sets the switch and nothing else.
 
 import os
 import re
-import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from canvasd.config.document import ConfigError, Document, parse, read_bytes
-from canvasd.config.encoding import decode, encode
+from canvasd.build import write_files
+from canvasd.config.document import ConfigError, Document, parse, plain_lines, read_bytes
+from canvasd.stores.text import codec_of
 
 _SWITCH = ("symbolicCanvas", "autoBuild", "enabled")
 _ASSIGNMENT = re.compile(r"""\benabled["']?[ \t]*=[ \t]*("[^"\r\n]*"|'[^'\r\n]*'|[^\s,}#]*)""")
@@ -21,56 +20,34 @@ _ASSIGNMENT = re.compile(r"""\benabled["']?[ \t]*=[ \t]*("[^"\r\n]*"|'[^'\r\n]*'
 
 def set_enabled(path: Path, enabled: bool) -> bool:
     """Set the switch, changing no other byte, and say whether the file changed. Raises ConfigError."""
-    text, codec = decode(read_bytes(path))
+    raw = read_bytes(path)
+    codec = codec_of(raw)
+    try:
+        text = raw.decode(codec, "surrogateescape")
+    except UnicodeDecodeError as error:
+        raise ConfigError([f"{path}: is not whole {codec.upper()}; save the file as UTF-8"]) from error
     edited = _with_switch(text, enabled, path)
     if edited == text:
         return False
-    write_atomically(path, encode(edited, codec))
+    write_atomically(path, edited.encode(codec, "surrogateescape"))
     return True
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace or create the file, keeping a link to it, its mode and its owner. Raises ConfigError."""
-    target = Path(os.path.realpath(path))
-    if os.path.exists(target) and not os.path.isfile(target):
+    if os.path.exists(path) and not os.path.isfile(path):
         raise ConfigError([f"{path}: is not an ordinary file, so it was left alone; name a file that can be replaced"])
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".canvasd-tmp-")
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(content)
-                file.flush()
-                with suppress(FileNotFoundError):
-                    old = target.stat()
-                    with suppress(PermissionError):
-                        os.fchown(descriptor, old.st_uid, old.st_gid)
-                    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-                os.fsync(descriptor)
-            # A crash before this line leaves the old file whole; after it, the new one.
-            os.replace(draft, target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        _sync_folder(target.parent)
+        write_files({path: content}, new_mode=0o600)
     except OSError as error:
-        raise ConfigError(
-            [f"{path}: cannot be written ({error.strerror}); check the permissions and space of {target.parent}"]
-        ) from error
-
-
-def _sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # some file systems cannot, and the file is in place all the same
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        fix = f"check the permissions and space of {os.path.dirname(os.path.realpath(path))}"
+        raise ConfigError([f"{path}: cannot be written ({error.strerror}); {fix}"]) from error
 
 
 def _with_switch(text: str, enabled: bool, path: Path) -> str:
     word = "true" if enabled else "false"
     try:
-        before = parse(text, path)
+        before = parse(plain_lines(text), path)
     except ConfigError:
         # A rollback must outlast a typo: once that is mended, a switch left on would make the daemon catch up.
         assignments = [found for found in _ASSIGNMENT.finditer(text) if not _in_comment(text, found.start())]
@@ -81,7 +58,7 @@ def _with_switch(text: str, enabled: bool, path: Path) -> str:
         return text
     for candidate in _candidates(text, word):
         with suppress(ConfigError):
-            after = parse(candidate, path)
+            after = parse(plain_lines(candidate), path)
             if _take_switch(after) is enabled and repr(after) == repr(before):  # repr, since nan != nan
                 return candidate
     raise ConfigError([f"{path}: has no place for the switch; write enabled = {word} under [symbolicCanvas.autoBuild]"])

@@ -1,16 +1,80 @@
 """Writing a new, commented config file, and choosing what an older `autoBuild` block may bring into it."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
+from canvasd import config
 from canvasd.config.check import FIELDS, Problem, bounds, check
+from canvasd.config.edit import write_atomically
 from canvasd.config.schema import BLOCK
-from canvasd.hosts import HOST_NAMES
+from canvasd.hosts import HOST_NAMES, default_state_dir, usual_sources
+from canvasd.hosts.openclaw.settings import auto_build_block, installation_of, usual_file
+from canvasd.model.errors import UserError
 from canvasd.model.source import Source
 
 _ALWAYS_STATED = ("enabled", "outputDir", "minMessages", "triggerMode")
+
+
+def initialise(path: Path, named_file: Path | None, force: bool) -> dict[str, Any]:
+    """Write the file, switched off, and report what went into it. Raises UserError."""
+    if os.path.isdir(path):
+        raise UserError(f"{path}: is a folder; name the config file itself")
+    if os.path.exists(path) and not force:
+        raise UserError(f"{path}: already exists, and was left as it is; edit it, or replace it with --force")
+
+    named_file = named_file and Path(os.path.expanduser(named_file))
+    host_file = named_file or usual_file(default_state_dir())
+    block: dict[str, Any] = {}
+    warnings = []
+    try:
+        block = auto_build_block(host_file) if host_file else {}
+    except UserError as error:
+        if named_file:
+            raise
+        warnings.append(f"nothing was imported: {error}")
+    if named_file and not block:
+        warnings.append(f"{named_file} has no autoBuild settings, so the defaults apply")
+    imported, not_imported = importable(block)
+    if "triggerPatterns" in imported:
+        warnings.append("triggerPatterns replaces the built-in boundary detector; remove the key to use the detector")
+
+    installation = installation_of(named_file) if named_file else None
+    state_dir = installation.path if installation else config.defaults(path).state_dir
+    sources = [source for source in usual_sources() if os.path.isdir(source.path)]
+    if installation and installation not in sources:
+        sources.insert(0, installation)
+
+    backup = _back_up(path) if os.path.exists(path) else None
+    write_atomically(path, render(state_dir, sources, imported).encode("utf-8", "surrogateescape"))
+    written = config.load(path)
+    return {
+        "config": str(path),
+        "backup": backup and str(backup),
+        "enabled": written.enabled,
+        "state_dir": str(written.state_dir),
+        "output_dir": str(written.output_dir),
+        "sources": [{"host": source.host, "path": str(source.path)} for source in written.sources],
+        "imported_from": str(host_file) if block else None,
+        "imported": list(imported),
+        "not_imported": not_imported,
+        "warnings": [*warnings, *written.warnings],
+    }
+
+
+def _back_up(path: Path) -> Path:
+    backup, copies = path.with_name(f"{path.name}.bak"), 1
+    while os.path.lexists(backup):
+        copies += 1
+        backup = path.with_name(f"{path.name}.bak{copies}")
+    try:
+        write_atomically(backup, path.read_bytes())
+    except OSError as error:
+        raise UserError(f"{path}: cannot be copied ({error.strerror}); move it away first") from error
+    return backup
 
 
 def importable(block: Mapping[str, object]) -> tuple[dict[str, object], dict[str, str]]:
@@ -22,7 +86,7 @@ def importable(block: Mapping[str, object]) -> tuple[dict[str, object], dict[str
             continue  # both meant "the default"
         if isinstance(value, float) and value.is_integer():
             value = int(value)  # JSON has one kind of number
-        _, problems = check({"symbolicCanvas": {"autoBuild": {name: value}}})
+        problems = check({"symbolicCanvas": {"autoBuild": {name: value}}})
         if problems:
             left[name] = "; ".join(_within_key(problem) for problem in problems)
         elif name == "baseDir":

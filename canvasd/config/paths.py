@@ -2,16 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 
 from canvasd.config.document import Document
+from canvasd.config.spelling import closest
 
 DEFAULT_OUTPUT_DIR = "memory/symbolic-canvas-auto"
-
-_STATE_DIR = ("stateDir",)
-_OUTPUT_DIR = ("symbolicCanvas", "autoBuild", "outputDir")
 
 
 def config_home() -> Path:
@@ -67,19 +63,20 @@ def checked_output_dir(text: str) -> str:
 
 
 def stated_output_dir(document: Document, config: Path) -> Path | None:
-    """The receipts folder, or None if one of the two keys that name it is misspelt, misplaced or bad."""
-    stated = {}
-    for key, value in _entries(document):
-        if key in (_STATE_DIR, _OUTPUT_DIR):
-            if not isinstance(value, str) or re.search("[\ud800-\udfff]", value):
-                return None
-            try:
-                stated[key] = checked_path(value) if key == _STATE_DIR else checked_output_dir(value)
-            except ValueError:
-                return None
-        elif get_close_matches(key[-1].lower(), ["statedir", "outputdir"], cutoff=0.7):
+    """The receipts folder, or None if one of the two keys that name it may be misspelt, misplaced or bad."""
+    match document:
+        case {"symbolicCanvas": {"autoBuild": dict(block), **strays}} if not strays:
+            others = (document.keys() - {"stateDir", "symbolicCanvas"}) | (block.keys() - {"outputDir"})
+            state_dir, output_dir = document.get("stateDir"), block.get("outputDir", "")
+        case _:
             return None
-    return receipts_folder(stated.get(_OUTPUT_DIR), state_folder(stated.get(_STATE_DIR), config))
+    if any(closest(name, ("stateDir", "outputDir")) for name in others):
+        return None
+    try:
+        state = state_folder(None if state_dir is None else checked_path(state_dir), config)
+        return receipts_folder(checked_output_dir(output_dir), state)
+    except (ValueError, AttributeError):  # not a path, or not text
+        return None
 
 
 def _tidy(path: Path) -> Path:
@@ -88,16 +85,6 @@ def _tidy(path: Path) -> Path:
         return path
     end = len(path.parts) - path.parts[::-1].index("..")
     return Path(os.path.realpath(Path(*path.parts[:end])), *path.parts[end:])
-
-
-def _entries(value: object, at: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield (*at, name), inner
-            yield from _entries(inner, (*at, name))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _entries(inner, (*at, "[]"))
 
 
 def _xdg(variable: str, fallback: str) -> Path:

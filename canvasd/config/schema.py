@@ -8,7 +8,6 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from canvasd.config.paths import DEFAULT_OUTPUT_DIR, checked_output_dir, checked_path, resolve
 from canvasd.config.spelling import closest, fold
@@ -31,7 +30,7 @@ def _without_blanks(items: list[str]) -> list[str]:
 
 
 def _utf8(text: str) -> str:
-    if re.search("[\ud800-\udfff]", text):
+    if "\ufffd" in text:
         raise ValueError("holds characters of an unknown code page; save the file as UTF-8")
     return text
 
@@ -67,7 +66,7 @@ Words = Annotated[list[Text], Field(max_length=64), AfterValidator(_without_blan
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, strict=True, frozen=True)
+    model_config = ConfigDict(alias_generator=to_camel, strict=True, frozen=True, extra="forbid")
 
 
 class AutoBuild(Table):
@@ -174,21 +173,7 @@ class SourceEntry(Table):
         return Source(self.host, resolve(self.path, config_dir))
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(alias_generator=to_camel, strict=True, frozen=True, case_sensitive=True)
-
+class Settings(Table):
     state_dir: PathText | None = None
     symbolic_canvas: SymbolicCanvas = SymbolicCanvas()
     sources: list[SourceEntry] = []
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        """The file alone decides: a variable that overrode `enabled` would break the rollback."""
-        return (init_settings,)

@@ -13,11 +13,12 @@ _EDGE = 256
 _ENOUGH = 40  # with this much of a label, a line that ends a sentence ends it
 _SENTENCE_ENDS = tuple(".!?。！？")
 _PAUSES = (*_SENTENCE_ENDS, *":;,：；，")
-_REMEMBERED_LINES = 256
 _CONTROL = re.compile(
-    r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+    r"""[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]
+        (?: (?<=\x1b) \[ [0-?]{0,40} [ -/]{0,4} [@-~]              # the rest of a colour or a cursor movement
+          | (?<=\x1b) \] [^\x07\x1b\n]{0,2000} (?:\x07|\x1b\\) )?  # the rest of a title or a link""",
+    re.VERBOSE,
 )
-_NO_CONTROLS = bytes(byte for byte in range(256) if (byte >= 32 and byte not in (0x7F, 0xC2)) or byte in b"\t\n\r")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```.*|[-=_*|: ]{3,}$)|\*\*|`|\\$", re.M)
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
@@ -26,7 +27,6 @@ _LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 class Scrubber:
     def __init__(self, patterns: tuple[str, ...] = ()) -> None:
         self._redact = Redactor(patterns)
-        self._lines: dict[str, str] = {}
 
     def whole(self, text: str, limit: int = MAX_MESSAGE) -> str:
         """All of the text, or its two ends if it is over about `limit` characters."""
@@ -39,23 +39,15 @@ class Scrubber:
         return cut_middle(self.whole(text, limit), limit)
 
     def line(self, text: str) -> str:
-        """For names, paths and other short texts, which a session repeats again and again."""
-        if (line := self._lines.get(text)) is None:
-            line = one_line(self.whole(text, MAX_LABEL))
-            if len(text) <= MAX_LABEL and len(self._lines) < _REMEMBERED_LINES:
-                self._lines[text] = line
-        return line
+        return one_line(self.whole(text, MAX_LABEL))
 
     def _scrub(self, text: str) -> str:
-        # Escape codes go first, or one inside a secret would hide it. The byte test spares most texts the search.
-        if text.encode("utf-8", "replace").translate(None, _NO_CONTROLS):
-            text = _CONTROL.sub("", text)
-        return self._redact(text)
+        return self._redact(_CONTROL.sub("", text))  # escape codes go first, or one inside a secret would hide it
 
 
 def one_line(text: str) -> str:
     line = " ".join(text.lstrip()[: 4 * MAX_LABEL].split())
-    return cut_line(line if line.isascii() else _REORDERING.sub("", line), MAX_LABEL)
+    return cut_line(_REORDERING.sub("", line), MAX_LABEL)
 
 
 def headline(message: str) -> str:

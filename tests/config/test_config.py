@@ -223,6 +223,8 @@ def test_a_mistake_in_the_block_is_named_with_its_fix(path, line, key, fix):
         ('[[sources]]\nhost = "emacs"\npath = "x"', "sources[1].host", "openclaw"),
         ('[[sources]]\nhost = "chat"\npath = "x"\nenabled = false', "sources[1].enabled", "wrong place"),
         (HEADER + "enabled = False", "not valid TOML", "lower case"),
+        (HEADER + "enabled = ture", "not valid TOML", "write true or false"),
+        (HEADER + "enabled = yes # on", "not valid TOML", "write true or false"),
         (HEADER + "enabled: false", "not valid TOML", "key = value"),
         (HEADER + "triggerMode = always", "not valid TOML", "in quotes"),
         (HEADER + "triggerMode = “always”", "not valid TOML", "straight quotes"),
