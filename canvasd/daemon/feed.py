@@ -111,7 +111,7 @@ class Feed:
         """A session that has not changed since the switch was flipped need not even be opened."""
         return is_before(modified + CLOCK_GRAIN, self.since)
 
-    def _file_news(self, changes: list[Change]) -> Iterator[News]:
+    def _file_news(self, changes: Iterator[Change]) -> Iterator[News]:
         for change in changes:
             key = Key(self.name, printable(change.path))
             unchanged = self._saved.pop(key, None) == str(change.mark)

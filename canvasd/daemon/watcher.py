@@ -18,6 +18,7 @@ from canvasd.daemon.log import log
 EVERYTHING = "*"  # among the changed paths: events may have been missed
 STEP_MS = 250  # an event arrives after one or two steps
 RETRY_SECONDS = 30
+FLOOD = 1000  # so many changes at once may have overflowed the kernel's queue, which watchfiles does not tell
 
 
 class Watcher:
@@ -89,7 +90,7 @@ class Watcher:
                 self.working = True
                 self._events.put({EVERYTHING})
             if changes:
-                self._events.put({path for _, path in changes})
+                self._events.put({path for _, path in changes} if len(changes) < FLOOD else {EVERYTHING})
                 if any((watchfiles.Change.deleted, root) in changes for root in roots):
                     return
 

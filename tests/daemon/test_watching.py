@@ -100,15 +100,15 @@ def test_with_no_events_the_rescan_finds_recent_sessions_and_new_files_in_time_a
     a_moment()  # files this fresh are looked at twice
     rig.poll().append(numbered(1), "5/599.jsonl")
     rig.append(numbered(2), "3/new.jsonl")
-    rig.append(numbered(3), "new/and/nested/s.jsonl")
-    rig.append(numbered(4), "0/0.jsonl")
+    rig.append(numbered(3), "0/0.jsonl")
+    assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [1, 2]
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tree.Tree, "_visit_slice", lambda *_: None)  # which could find them by luck
-        assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [1, 2, 3]
-    for _ in range(60):
-        rig.tick(after=3)
-    assert rig.numbers() == [1, 2, 3, 4]
+    for _ in range(10):
+        rig.tick(after=WITHIN_FIVE_SECONDS)
+    assert rig.numbers() == [1, 2, 3]
+
+    rig.append(numbered(4), "new/and/nested/s.jsonl")
+    assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [1, 2, 3, 4]
 
 
 def silent(*_, stop_event, **__):
@@ -418,9 +418,9 @@ def test_two_changes_in_the_same_tick_of_the_file_systems_clock_are_both_seen(ri
     frozen, stat = {str(place): place.stat() for place in (path, rig.sessions)}, os.stat
     monkeypatch.setattr(os, "stat", lambda place, **options: frozen.get(place) or stat(place, **options))
     monkeypatch.setattr(time, "time_ns", lambda: frozen[str(path)].st_ctime_ns)
-    monkeypatch.setattr(tree, "SLICE_FILES", 0)
+    monkeypatch.setattr(tree, "FILES_PER_RESCAN", 0)
     files = tree.Tree(str(rig.sessions), lambda _: True)
-    files.rescan()
+    list(files.rescan())
 
     path.write_bytes(b"[]\n")
     new = rig.append(b"{}\n", "new.jsonl")
