@@ -1,11 +1,12 @@
 """What a task amounts to at some moment. Only `canvasd.account` decides these; every view lays them out."""
 
 from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct, field
 
-from canvasd.model.checks import Check, Shipment
+from canvasd.model.checks import Check, Shipment, ShipmentKind
 from canvasd.model.events import Outcome
 from canvasd.model.project import Project, project_at
 
@@ -24,6 +25,7 @@ class Point(Struct):
 class Failure(Point):
     error: str = ""  # the line of output that says why
     check: Check | None = None
+    shipping: ShipmentKind | None = None  # what it failed to ship
 
 
 class Finding(Struct):
@@ -59,6 +61,7 @@ class Account(Struct, kw_only=True):
     boundary: str | None = None  # the kind of boundary at which it stands, if any
     state: TaskState = "done"
     title: str = ""
+    named: bool = True  # the title names the work; if not, its thread may have a better one
     result: str = ""
     last_prompt: str | None = None
     failing: list[Failure] = []
@@ -70,14 +73,24 @@ class Account(Struct, kw_only=True):
     running: list[Point] = []
     done: list[Point] = []
     findings: list[Finding] = []
+    setbacks: list[str] = []  # what failed or was refused on the way, and no longer stands
     unread_calls: int = 0  # calls that may hold work which canvasd could not follow
     passed: list[Check] = []  # the checks whose last run passed
     files: list[str] = []  # edited; relative to `cwd` where they lie in it
     links: Links = field(default_factory=Links)
 
     def __post_init__(self) -> None:
-        if not (self.id and self.host and 0 <= self.ended < _LATEST_TIME):
+        if not (self.id and self.host and 0 <= min(self.started, self.ended) <= self.ended < _LATEST_TIME):
             raise ValueError("an id, a host and a valid ended_at are needed")
+
+    @property
+    def key(self) -> str:
+        """Names the task among those of all sessions."""
+        return sha256(f"{self.host} {self.session_id} {self.task_id}".encode(errors="replace")).hexdigest()[:12]
+
+    @property
+    def started(self) -> float:
+        return seconds(self.started_at or self.ended_at)
 
     @property
     def ended(self) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 # Tools keep worktrees inside the repository, or beside it in a folder that is named after it.
 _WORKTREES = re.compile(r"(?:/\.[\w-]+/worktrees|/\.?worktrees|(?:\.|-|_+)worktrees)/.+")
@@ -30,6 +31,7 @@ class Project:
         return _HOME.fullmatch(self.root.rstrip("/")) is not None
 
 
+@lru_cache(maxsize=4096)
 def project_at(folder: str | None, unnamed: str = "") -> Project:
     root = _normal(folder or "") or (folder or "")
     if (worktree := _WORKTREES.search(root)) and not _HOME.fullmatch(root, 0, worktree.start()):

@@ -63,6 +63,7 @@ class TraceMeta(Struct):
     session_id: str | None = None
     session_key: str | None = None
     messages: int = 0
+    caption: str | None = None  # the project and the date, over the diagram
     closing: str | None = None  # the node of the closing message
     constraints: list[str] = []
 
@@ -83,6 +84,9 @@ class Draft(Struct):
     receipt: Receipt
     trace: Trace
     excerpts: dict[str, str]  # by node id
+    # A live task can tell a brief more than a receipt stores:
+    asides: list[str] = []  # what the agent found out on the way
+    before: list[str] = []  # the session's earlier tasks
 
     @property
     def folder_name(self) -> str:

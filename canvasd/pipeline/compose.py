@@ -50,11 +50,13 @@ def identity_of(ended: Ended) -> Account:
         session_id=session.id,
         ended_at=timestamp(ended.ended_at),
         cwd=root if root and cwd and cwd.startswith(root.rstrip("/") + "/") else cwd,
+        repository=session.repository,
+        remote=session.remote,
         branch=session.branch,
         resume=host.resume(session.id, session.key) if resumable else None,
         subagent=session.subagent,
         boundary=ended.decision.boundary,
-        links=Links(),
+        links=Links(continues=session.continues),
     )
 
 
@@ -74,7 +76,9 @@ def draft_of(ended: Ended, policy: Policy, published: Container[str] = ()) -> Dr
 
 
 def task_draft(task: Task, account: Account, policy: Policy) -> Draft:
-    return _draft(account, task_map(task, account, policy), policy)
+    draft = _draft(account, task_map(task, account, policy), policy)
+    draft.asides, draft.before = task.talk.asides, task.talk.before
+    return draft
 
 
 def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
@@ -95,8 +99,9 @@ def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
         node.refs = [ref_of(node.id)] if with_excerpts else list(dict.fromkeys(pointers))
     if not with_excerpts:  # then no tool's output, and no more of a prompt than its label, is stored
         receipt.failing = [structs.replace(failure, error="") for failure in receipt.failing]
-        receipt.last_prompt = None
-    meta = TraceMeta("canvasd", "task", account.host, account.session_id, None, 0, sheet.closing, account.decisions)
+        receipt.last_prompt, receipt.setbacks = None, []
+    meta = TraceMeta("canvasd", "task", account.host, account.session_id, closing=sheet.closing)
+    meta.caption, meta.constraints = f"{account.project.name} · {account.ended_at[:10]}", account.decisions
     trace = Trace(task_id=account.task_id, nodes=list(sheet.nodes.values()), edges=sheet.edges, meta=meta)
     return Draft(receipt, trace, sheet.excerpts if with_excerpts else {})
 

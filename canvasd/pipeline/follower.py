@@ -79,8 +79,6 @@ class Follower:
                 raise
             except Exception as error:  # the reader has moved past the record, so reading can go on
                 self._fault(error)
-            finally:
-                self.fold.flush()
         if to_end and (end := self.reader.ending()):
             yield from self._end(end)
 

@@ -3,144 +3,123 @@
 from collections.abc import Callable
 from typing import Any
 
-from canvasd import prose
 from canvasd.model import events
-from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_middle
-from canvasd.model.decision import BoundaryKind
+from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Event, Outcome
 from canvasd.model.policy import Policy
-from canvasd.model.record import Locator
-from canvasd.prose.boundary import is_about_the_work
+from canvasd.session import turns
 from canvasd.session.calls import Calls
 from canvasd.session.deeds import boundary_of
 from canvasd.session.run import MAX_TEXTS, Message, Run, Tally, ToolUse
-from canvasd.session.scrub import MAX_MESSAGE, Scrubber, headline
+from canvasd.session.scrub import MAX_MESSAGE, Scrubber
 from canvasd.session.state import Session
-from canvasd.session.talk import Ending
-from canvasd.session.task import Item, Kind, Task, node_id
+from canvasd.session.task import Item, Task, node_id
 from canvasd.session.work import Work
 
 OPT_OUT = "[no-canvas]"
-QUIET_SECONDS = 3 * 24 * 3600
 MAX_PARTS = 16
 MAX_REMARK_BYTES = 32 * 1024
 
-_NOTES = {"failed": " (the run failed)", "aborted": " (stopped)", "incomplete": " (not finished)"}
-
 
 class SessionFold:
-    """`apply` each event; at an `End`, `close` the run. Call `flush` before `session` is saved or copied."""
+    """`apply` each event; at an `End`, `close` the run."""
 
     def __init__(self, session: Session, policy: Policy, *, list_tools: bool = False) -> None:
         self.session = session
+        self.scrub = Scrubber(policy.redact_patterns)
         self._policy = policy
         self._list_tools = list_tools
-        self._scrub = Scrubber(policy.redact_patterns)
-        self._calls = Calls(session, self._scrub)
-        self._unread: list[events.Say] = []  # the parts of the agent's latest message
-        self._last_context: events.Context | None = None
-        patterns = policy.trigger_patterns or policy.extra_trigger_patterns
-        self._every_message_matters = bool(patterns) or policy.trace_mode == "messages"
+        self._calls = Calls(session, self.scrub)
+        searched = policy.trigger_patterns or policy.extra_trigger_patterns
+        self._remark_bytes = MAX_REMARK_BYTES if searched else 1024
 
     def apply(self, event: Event) -> None:
-        if handler := _HANDLERS.get(type(event)):
-            handler(self, event)
-
-    def flush(self) -> None:
-        """Read the agent's latest message. Most are asides that a later one replaces, so this waits until needed."""
-        run, unread, self._unread = self.session.run, self._unread, []
-        for event in unread if run else ():
-            assert run
-            text, at = self._scrub.whole(event.text), event.record.locate()
-            if run.reply is None:
-                run.reply = Message("assistant", text, [at])
-                if not event.silent:
-                    self._remember(run.reply)
-                continue
-            recent = self.session.recent
-            listed = bool(recent) and recent[-1].at[0] == run.reply.at[0]
-            run.reply = Message(
-                "assistant",
-                f"{run.reply.text}{event.joiner}{text}"[-MAX_MESSAGE:],
-                [*run.reply.at[: MAX_PARTS - 1], at],
-            )
-            if listed:
-                recent[-1] = run.reply
+        _HANDLERS[type(event)](self, event)
 
     def close(self, outcome: Outcome, time: float | None) -> Run | None:
         session, run = self.session, self.session.run
         if run is None:
             return None
         task = self._begin(run)
-        self.flush()
         self._calls.end_run(run, over=outcome != "running")
-        closing = run.closing if outcome == "success" and not run.silent else None
-        if closing or (outcome != "success" and (run.prompt or run.reply or task.worked_in_last_run())):
-            task.talk.ending = Ending(outcome, waiting_for=run.waiting_for)
-        if closing:
-            reply = self._message_item("reply", closing.text, closing.at)
-            task.put(reply.id, reply)
-            task.talk.ending.reply, task.talk.ending.reply_id = cut_middle(closing.text + "\n", CLOSING_BYTES), reply.id
-        elif outcome in _NOTES and run.prompt and (request := task.items.get(task.request)):
-            request.state, request.note = "skipped", _NOTES[outcome]
-        if closing or run.prompt:  # heartbeats do not keep a task alive
+        # What a tool delivered is the reply, unless the agent went on to say more than that.
+        if run.sent and (run.closing is None or run.silent or len(run.closing.text) <= len(run.sent.text)):
+            run.reply, run.silent, run.reply_is_last = run.sent, False, True
+        turns.take_ending(session, task, run, outcome)
+        if run.prompt or (run.closing and not run.silent):  # heartbeats do not keep a task alive
             session.last_active = time or session.last_active
         if outcome == "success":
             run.boundary = boundary_of(run, session)
-        self._mark_boundary(task, run.boundary.kind if run.boundary else None)
+        turns.take_boundary(session, task, run)
         session.run = None
         return run
 
     def note_receipt(self, run_id: str) -> None:
         self.session.previous, self.session.tally = run_id, Tally()
 
-    def _mark_boundary(self, task: Task, kind: BoundaryKind | None) -> None:
-        """A handoff that does no work of its own is about the task before it, however it was asked for."""
-        former, self.session.former_task = self.session.former_task, None
-        task.closed |= kind == "closure"
-        if former and kind in ("handoff", "checkpoint") and task.is_slight():
-            former.absorb(task)
-            former.talk.ending = task.talk.ending
-            former.talk.rule([rule.text for rule in task.talk.rules], former.request)
-            self.session.task = former
-
     def _context(self, event: events.Context) -> None:
-        if event == self._last_context:  # some hosts repeat it with every message
-            return
-        session, line, self._last_context = self.session, self._scrub.line, event
-        session.id = line(event.session_id) if event.session_id else session.id
-        session.key = line(event.key) if event.key else session.key
-        session.cwd = line(event.cwd) if event.cwd else session.cwd
-        session.branch = line(event.branch) if event.branch else session.branch
+        session = self.session
+
+        def latest(told: str | None, known: str | None) -> str | None:
+            return self.scrub.line(told) if told else known
+
+        session.id = latest(event.session_id, session.id) or ""
+        session.key = latest(event.key, session.key)
+        session.cwd = latest(event.cwd, session.cwd)
+        session.branch = latest(event.branch, session.branch)
+        session.repository = latest(event.repository, session.repository)
+        session.remote = latest(event.remote, session.remote)
+        session.continues = latest(event.continues, session.continues)
+        if event.title and not (session.task and session.task.talk.before):
+            session.title = self.scrub.line(event.title)
+            if session.task:
+                session.task.talk.host_title = session.title
         if event.subagent is not None:
             session.subagent = event.subagent
         if event.inherited is not None:
             session.inherited = event.inherited
 
     def _prompt(self, event: events.Prompt) -> None:
-        text = self._scrub.whole(event.text) if event.text and not event.text.isspace() else None
-        opts_out = bool(event.text and OPT_OUT in event.text.lower())
+        text = self._user_text(event.text or "") or None
         tools: list[ToolUse] | None = [] if self._list_tools else None
         self.session.run = Run(text, event.record.locate(), event.record.time, tools=tools)
-        self.session.opted_out |= opts_out
         self.session.calls.clear()
-        self._unread = []
+
+    def _objective(self, event: events.Objective) -> None:
+        session = self.session
+        if session.run and session.run.begun:
+            self._steer(events.Steer(event.record, event.text))
+        elif text := self._user_text(event.text):
+            session.objective = Message("user", text, [event.record.locate()])
+
+    def _steer(self, event: events.Steer | events.Ruling) -> None:
+        text = cut_middle(self._user_text(event.text), MAX_REMARK_BYTES)
+        if text and (acting := self._act()):
+            run, task = acting
+            answers = self.scrub.line(event.question) if isinstance(event, events.Ruling) else None
+            run.waiting_for = None
+            run.steers = [*run.steers[-MAX_TEXTS:], text]
+            turns.take_request(self.session, task, text, event.record.locate(), answers)
+            self._count(Message("user", text, [event.record.locate()]))
+
+    def _user_text(self, text: str) -> str:
+        self.session.opted_out |= OPT_OUT in text.lower()
+        return "" if text.isspace() else self.scrub.whole(text)
 
     def _begin(self, run: Run) -> Task:
         """Put the run's prompt on the map, once it is certain that this is a run."""
         session = self.session
         if not run.begun:
+            if (objective := session.objective) and not run.prompt:
+                run.prompt, run.started, session.objective = objective.text, objective.at[0], None
             run.begun = True
             session.runs += 1
-            if session.task is None or (run.prompt and self._starts_task(session.task, run.prompt, run.time)):
-                self._new_task(run)
-            elif run.prompt:
-                self._request(session.task, run.prompt, run.started)
-            assert session.task
+            task = turns.take_prompt(session, run, room=max(self._policy.max_nodes, 32))
+            run.clock = task.clock
             if run.prompt:
-                session.task.runs += 1
+                task.runs += 1
                 session.tally.prompts += 1
-                self._count_prompt(run.prompt, run.started)
+                self._count(Message("user", run.prompt, [run.started]))
             if session.task_root:
                 session.tally.visit(session.task_root)
         assert session.task
@@ -160,38 +139,8 @@ class SessionFold:
             session.tally.compactions += 1
         return run, task
 
-    def _starts_task(self, task: Task, prompt: str, time: float | None) -> bool:
-        last = self.session.last_active
-        quiet = time is not None and last is not None and time - last >= QUIET_SECONDS
-        task.closed |= quiet
-        over = task.closed or (task.placeholder and not task.has_work)
-        return over and prose.is_substantive(prompt) and not is_about_the_work(prompt)
-
-    def _new_task(self, run: Run) -> None:
-        session = self.session
-        goal = self._message_item("goal", run.prompt or "(started by the host)", [run.started])
-        placeholder = not (run.prompt and prose.is_substantive(run.prompt))
-        session.former_task = session.task if session.task and session.task.closed else None
-        session.task = Task(goal, max(self._policy.max_nodes, 32), request=goal.id, placeholder=placeholder)
-        session.task.talk.started = run.time
-        session.task.talk.rule(prose.constraints(run.prompt or ""), goal.id)
-        session.task_root = session.cwd
-        session.jobs.clear()
-
-    def _request(self, task: Task, text: str, at: Locator) -> None:
-        item = self._message_item("request", text, [at])
-        task.request = item.id
-        task.put(item.id, item)
-        task.talk.rule(prose.constraints(text), item.id)
-
-    def _message_item(self, kind: Kind, text: str, at: list[Locator]) -> Item:
-        return Item(node_id(kind, at[0].record_id), kind, headline(text), "done", cut_middle(text, EXCERPT_BYTES), at)
-
-    def _count_prompt(self, text: str, at: Locator) -> None:
+    def _count(self, message: Message) -> None:
         self.session.messages += 1
-        self._remember(Message("user", text, [at]))
-
-    def _remember(self, message: Message) -> None:
         if self._policy.trace_mode == "messages":
             recent = self.session.recent
             if recent:
@@ -199,34 +148,37 @@ class SessionFold:
             recent.append(message)
             del recent[: -self._policy.max_nodes]
 
-    def _steer(self, event: events.Steer) -> None:
-        self.session.opted_out |= OPT_OUT in event.text.lower()
-        if acting := self._act():
-            run, task = acting
-            text, at = self._scrub.excerpt(event.text, MAX_REMARK_BYTES), event.record.locate()
-            run.steers = [*run.steers[-MAX_TEXTS:], text]
-            self._request(task, text, at)
-            self._count_prompt(text, at)
-
     def _say(self, event: events.Say) -> None:
         if not (acting := self._act()) or event.text.isspace():
             return
-        run = acting[0]
-        if event.joiner is None or not (run.reply or self._unread):
-            if self._every_message_matters and run.reply and not run.silent:
-                run.remarks.append(cut_middle(run.reply.text, MAX_REMARK_BYTES))
-                del run.remarks[:-MAX_TEXTS]
-            run.reply, self._unread = None, []
-            self.session.messages += not event.silent
-        self._unread.append(event)
+        run, recent = acting[0], self.session.recent
+        text, at = self.scrub.whole(event.text), event.record.locate()
+        if event.joiner is not None and (start := run.reply):
+            whole = f"{start.text}{event.joiner}{text}"[-MAX_MESSAGE:]
+            run.reply = Message("assistant", whole, [*start.at[: MAX_PARTS - 1], at])
+            if recent and recent[-1].at[0] == start.at[0]:
+                recent[-1] = run.reply
+        else:
+            if run.reply and not run.silent:
+                run.remarks = [*run.remarks[-MAX_TEXTS:], cut_middle(run.reply.text, self._remark_bytes)]
+            run.reply = Message("assistant", text, [at])
+            if not event.silent:
+                self._count(run.reply)
         run.silent, run.reply_is_last = event.silent, True
-        if self._every_message_matters or len(self._unread) > MAX_PARTS:
-            self.flush()
+        run.proposal |= event.proposal
+        if event.sent or event.proposal:
+            run.sent = run.reply
 
     def _call(self, event: events.Call) -> None:
         if acting := self._act():
-            acting[0].reply_is_last = False
-            self._calls.open(acting[0], event)
+            run = acting[0]
+            run.reply_is_last = False
+            if event.action in ("edit", "command", "delegation"):
+                run.sent, run.proposal = None, False
+            if event.action != "plan":
+                run.calls += 1
+                self.session.calls_made += 1
+            self._calls.open(run, event)
 
     def _result(self, event: events.Result) -> None:
         self._calls.answer(event)
@@ -238,27 +190,26 @@ class SessionFold:
         if self.session.run:
             self.session.run.got_report = True
 
+    def _halt(self, event: events.Halt) -> None:
+        if self.session.run:
+            self.session.run.cause = self.scrub.line(event.text)
+
     def _plan(self, event: events.Plan) -> None:
         if acting := self._act():
-            Work(acting[1], self.session.tally, self._scrub, None).plan(event)
+            Work(acting[1], self.session.tally, self.scrub, None).plan(event)
 
     def _compaction(self, event: events.Compaction) -> None:
         # One that follows a run's last reply must not change that run's receipt.
         self.session.compactions = [*self.session.compactions[-8:], event.record.locate()]
 
     def _rewind(self, event: events.Rewind) -> None:
-        """Undone messages stay on the map, marked: what their tools did is not undone."""
-        task = self.session.task
-        spine = [item for item in task.items.values() if item.kind in ("request", "reply")] if task else []
-        ids = [item.locators[0].record_id for item in spine]
-        if event.record_id in ids:
-            for item in spine[ids.index(event.record_id) + (not event.inclusive) :]:
-                item.state, item.note = "skipped", " (undone)"
+        turns.undo(self.session, event.record_id, event.inclusive)
 
     def _reset(self, _: events.Reset) -> None:
         old = self.session
-        self.session = Session(old.id, old.key, old.cwd, old.branch, old.subagent, old.inherited, previous=old.previous)
-        self._calls = Calls(self.session, self._scrub)
+        self.session = Session(old.id, old.key, old.cwd, old.branch, old.repository, old.remote, previous=old.previous)
+        self.session.subagent, self.session.inherited = old.subagent, old.inherited
+        self._calls = Calls(self.session, self.scrub)
 
     def _withdraw(self, _: events.Withdraw) -> None:
         self.session.run = None
@@ -267,12 +218,15 @@ class SessionFold:
 _HANDLERS: dict[type, Callable[[SessionFold, Any], None]] = {
     events.Context: SessionFold._context,
     events.Prompt: SessionFold._prompt,
+    events.Objective: SessionFold._objective,
     events.Steer: SessionFold._steer,
+    events.Ruling: SessionFold._steer,
     events.Say: SessionFold._say,
     events.Call: SessionFold._call,
     events.Result: SessionFold._result,
     events.JobEnded: SessionFold._job_ended,
     events.Report: SessionFold._report,
+    events.Halt: SessionFold._halt,
     events.Plan: SessionFold._plan,
     events.Compaction: SessionFold._compaction,
     events.Rewind: SessionFold._rewind,

@@ -27,12 +27,17 @@ class Run:
     prompt: str | None
     started: Locator
     time: float | None
+    clock: int = 0  # the task's, once the prompt is on it: the run's own items come after
+    calls: int = 0
     begun: bool = False  # until the agent acts, the host may yet withdraw the run
     steers: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # the agent's earlier messages, if patterns need them
+    remarks: list[str] = field(default_factory=list)  # the agent's earlier messages
     reply: Message | None = None
     silent: bool = False
     reply_is_last: bool = False  # no call came after it
+    sent: Message | None = None  # what a tool delivered to the user, if no work has followed it
+    proposal: bool = False  # the reply is a plan that awaits approval
+    cause: str = ""  # the host's words for why it failed
     got_report: bool = False
     subagent_ended: bool = False
     waiting_for: str | None = None  # a question or approval that a tool has put to the user, while it is unanswered

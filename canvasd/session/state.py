@@ -14,6 +14,10 @@ class Session:
     key: str | None = None
     cwd: str | None = None
     branch: str | None = None
+    repository: str | None = None
+    remote: str | None = None
+    title: str | None = None  # the host's, until a second task begins
+    continues: str | None = None
     subagent: bool = False
     inherited: bool = False
     opted_out: bool = False
@@ -25,7 +29,9 @@ class Session:
     run: Run | None = None
     calls: dict[str, OpenCall] = field(default_factory=dict)
     jobs: dict[str, OpenCall] = field(default_factory=dict)
+    objective: Message | None = None  # the user's goal, until a run takes it up
     runs: int = 0
+    calls_made: int = 0
     compactions: list[Locator] = field(default_factory=list)  # waiting for the run that they belong to
     last_active: float | None = None
     tally: Tally = field(default_factory=Tally)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from canvasd.model.events import Outcome
 
 MAX_RULES = 20
+MAX_ASIDES = 12
 
 
 @dataclass(slots=True)
@@ -20,11 +21,11 @@ class Ending:
     """How the last run ended. Heartbeats and other silent runs do not count."""
 
     outcome: Outcome = "success"
-    reply: str = ""  # the closing message; or, of a run that did not finish, the agent's last words
-    reply_id: str = ""
+    reply: str = ""  # the closing message; or, of a run that has none, the agent's last words
+    reply_id: str = ""  # of a closing message
     cause: str = ""  # the host's words for a failure
-    waiting_for: str | None = None  # a question or approval left pending in a tool
-    proposal: bool = False  # the reply is a plan that awaits approval
+    question: str | None = None  # what the user must answer or approve before the work can go on
+    began: int = 0  # the task's clock when the run began
 
 
 @dataclass(slots=True)
@@ -32,12 +33,21 @@ class Talk:
     started: float | None = None
     ending: Ending = field(default_factory=Ending)
     standing: Ending | None = None  # the ending before it, if the last run was only a thank-you
+    handed_off: bool = False
     rules: list[Rule] = field(default_factory=list)
+    in_passing: list[str] = field(default_factory=list)  # ids of requests that only answer the agent, or wrap up
+    asides: list[str] = field(default_factory=list)  # what the agent found out on the way, as it said it
+    before: list[str] = field(default_factory=list)  # the session's earlier tasks, a line or two each
+    earlier_checks: bool = False  # one of those ran a check, or may have
     host_title: str | None = None
-    quotes: list[str] = field(default_factory=list)  # the runs whose briefs the user pasted
+    quotes: list[str] = field(default_factory=list)  # the tasks whose briefs the user pasted
+
+    def pass_over(self, request: str) -> None:
+        self.in_passing = [*self.in_passing[-MAX_RULES:], request]
 
     def rule(self, texts: list[str], request: str) -> None:
-        known = {rule.text for rule in self.rules}
-        self.rules += [Rule(text, request) for text in dict.fromkeys(texts) if text not in known]
+        for text in texts:
+            if not any(text in rule.text for rule in self.rules):
+                self.rules.append(Rule(text, request))
         half = MAX_RULES // 2
         del self.rules[half:-half]  # the first ones came with the goal

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from canvasd.session.task import Fold, Group, Item, Task
+from canvasd.session.task import Fold, Group, Item
 
 # Each step folds a group's oldest items, down to the given number of whole ones, until the map fits.
 _STEPS: tuple[tuple[Group, int], ...] = (
@@ -79,24 +79,30 @@ class Layout:
         self.piles[present[-1]] = merged
 
 
-def fit(task: Task, closing: Item | None, open_items: list[Item], flagged: Collection[str], max_nodes: int) -> Layout:
-    """The goal always has a node. `flagged` items, which findings point to, give way last in their group."""
-    whole: dict[Group, list[Item]] = {"open items": open_items[::-1]}
-    for item in task.items.values():
-        if item is not closing:
-            whole.setdefault(task.group_of(item), []).append(item)
+def fit(
+    whole: dict[Group, list[Item]],
+    folds: dict[Group, Fold],
+    closing: Item | None,
+    flagged: Collection[str],
+    max_nodes: int,
+    unsaid: Collection[Group],
+) -> Layout:
+    """The goal always has a node. `flagged` items give way last in their group; `unsaid` groups go without a count."""
+    whole["open items"].reverse()
     for items in whole.values():
         items.sort(key=lambda item: item.id in flagged)
     whole.get("open steps", []).reverse()  # the next step matters most
     whole.get("passed checks", []).sort(key=lambda item: item.failures > 0)
-    layout = Layout(whole, {group: Pile([group], [fold]) for group, fold in task.folds.items()}, closing, max_nodes - 1)
+    layout = Layout(whole, {group: Pile([group], [fold]) for group, fold in folds.items()}, closing, max_nodes - 1)
     for group in _ROUTINE:
         if len(whole.get(group, ())) > max(4, max_nodes // 5):
             layout.fold_oldest(group, len(whole[group]))
-    if (older := len(whole.get("messages", ())) - max(9, max_nodes // 3)) > 1:
+    if (older := len(whole.get("messages", ())) - max(5, max_nodes // 4)) > 1:
         layout.fold_oldest("messages", older)
     for group, keep in _STEPS:
         layout.fold(group, keep)
+        if group in unsaid:
+            layout.piles.pop(group, None)
     routine = [group for group in dict.fromkeys([*layout.piles, *whole]) if group not in _URGENT]
     layout.merge([group for group in routine if group not in ("messages", "jobs")])
     layout.merge(routine)

@@ -31,9 +31,9 @@ def label(subject: str, note: str, limit: int) -> str:
     return cut_words(subject or "(no text)", limit - len(note)) + note
 
 
-def draw_item(sheet: Sheet, item: Item, limit: int, *, remark: str = "", closing_text: str | None = None) -> Node:
-    if closing_text is not None:
-        excerpt = closing_text
+def draw_item(sheet: Sheet, item: Item, limit: int, *, remark: str = "", text: str | None = None) -> Node:
+    if text is not None:
+        excerpt = text
     elif item.last_failure and item.state != "failed":
         half = EXCERPT_BYTES // 2 - 32
         excerpt = f"{cut_middle(item.excerpt, half)}\n\n[the last failure]\n{cut_middle(item.last_failure, half)}\n"

@@ -1,74 +1,122 @@
-"""`traceMode = "task"`: a spine of requests and replies, with the work hanging from it."""
+"""`traceMode = "task"`: the story in order, from what was asked, failed, fixed and shipped to what is left."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from canvasd.model.account import Account, Point
 from canvasd.model.cut import cut_line
 from canvasd.model.events import State
 from canvasd.model.policy import Policy
-from canvasd.model.receipt import Edge
-from canvasd.session.task import Item, Task
-from canvasd.trace.fit import fit
+from canvasd.model.receipt import Edge, Node
+from canvasd.prose.prompts import is_substantive
+from canvasd.session.task import Group, Item, Task
+from canvasd.session.turns import UNDONE
+from canvasd.trace.fit import Layout, Pile, fit
 from canvasd.trace.nodes import draw_item, draw_pile
 from canvasd.trace.sheet import Sheet
 
 # What is only context gets a shorter label, so that the eye goes to the goal, the failures and the open items.
-CONTEXT_LABEL_CHARS = 64
+CONTEXT_LABEL_CHARS = 80
 
-_VERBS = {
-    "plan": "planned",
-    "command": "ran",
-    "check": "checked",
-    "edit": "edited",
-    "commit": "committed",
-    "subagent": "delegated",
-    "compaction": "compacted",
-    "read": "read",
-    "folded": "also",
-    "reply": "reply",
-}
+_LEFT: tuple[Group, ...] = ("open steps", "open items")
+_RESULTS = ("edit", "check", "commit", "shipment")
 
 
 def task_map(task: Task, account: Account, policy: Policy) -> Sheet:
     limit, sheet = policy.max_label_chars, Sheet()
     closing = task.items.get(task.talk.ending.reply_id)
-    left = _said_to_be_left(task, closing, account.open, "pending")
-    left += _said_to_be_left(task, closing, account.blocked, "blocked")
-    for later, item in enumerate(left):
-        item.order += later
-    layout = fit(task, closing, left, {finding.node_id for finding in account.findings}, policy.max_nodes)
+    layout = _layout(task, account, closing, policy.max_nodes)
 
     goal = draw_item(sheet, task.goal, limit)
-    goal.state = "done" if task.closed and not account.failing else "running"
-    whole = sorted((item for items in layout.whole.values() for item in items), key=lambda item: item.order)
-    piles = [
-        draw_pile(sheet, pile, goal.id, limit, remark=_remark(account, pile.items)) for pile in layout.piles.values()
-    ]
-    nodes = [draw_item(sheet, item, _room(item, limit), remark=_remark(account, [item])) for item in whole]
-    earlier = [node for node in piles if node.of == "messages"]
-    spine = [goal, *earlier, *(node for node in nodes if node.kind in ("request", "reply"))]
+    goal.state = "done" if task.closed and account.state == "done" else "running"
+    story: list[tuple[float, Node, str]] = []  # each with its time, and the word on the arrow that leads to it
+    left: list[tuple[float, Node, str]] = []
+    for group, items in layout.whole.items():
+        for item in sorted(items, key=lambda item: item.order):
+            node = draw_item(sheet, item, _room(item, limit), remark=_remark(account, [item]))
+            node.summary = "undone" if item.note == UNDONE else None
+            (left if group in _LEFT else story).append((item.order, node, _word(item)))
+    for pile in layout.piles.values():
+        node = draw_pile(sheet, pile, goal.id, limit, remark=_remark(account, pile.items))
+        (left if pile.groups[-1] in _LEFT else story).append((_time(pile), node, ""))
     if layout.closing:
-        spine.append(draw_item(sheet, layout.closing, limit, closing_text=task.talk.ending.reply))
         sheet.closing = layout.closing.id
-    on_spine = {node.id for node in spine}
-    edges = [Edge(first.id, second.id, _VERBS.get(second.kind, "then")) for first, second in pairwise(spine)]
-    for item in whole:
-        if item.kind == "open":
-            edges.append(Edge(spine[-1].id, item.id, "blocked" if item.state == "blocked" else "open"))
-        elif item.id not in on_spine:
-            parent = item.request if item.request in on_spine else (earlier or [goal])[0].id
-            edges.append(Edge(parent, item.id, _VERBS.get(item.kind, "shipped")))
-    for node in piles:
-        if node.id not in on_spine:
-            start, verb = (spine[-1], "open") if node.of == "open items" else (goal, _VERBS[node.kind])
-            edges.append(Edge(start.id, node.id, verb))
+        node = draw_item(
+            sheet, layout.closing, limit, remark=_remark(account, [layout.closing]), text=task.talk.ending.reply
+        )
+        story.append((task.clock + 1, node, "reply"))
+
+    told = [(0, goal, ""), *sorted(story, key=lambda each: each[0])]
+    sheet.edges = [Edge(first.id, second.id, word) for (_, first, _), (_, second, word) in pairwise(told)]
+    sheet.edges += [
+        Edge(told[-1][1].id, node.id, "blocked" if node.state == "blocked" else "left") for _, node, _ in left
+    ]
     for finding in account.findings:
-        node = sheet.nodes[sheet.shown_as(finding.node_id)]
-        node.summary = f"{finding.code}: {finding.detail}"
-        if finding.code == "unsupported_claim":
-            edges.append(Edge(spine[-1].id, node.id, "unsupported claim"))
-    sheet.nodes, sheet.edges = {node.id: node for node in (*spine, *nodes, *piles)}, edges
+        if found := sheet.nodes.get(sheet.shown_as(finding.node_id)):
+            found.summary = f"{finding.code}: {finding.detail}"
+            if finding.code == "unsupported_claim" and sheet.closing:
+                sheet.edges.append(Edge(sheet.closing, found.id, "unsupported claim"))
+    sheet.nodes = {node.id: node for _, node, _ in (*told, *left)}
     return sheet
+
+
+def _layout(task: Task, account: Account, closing: Item | None, max_nodes: int) -> Layout:
+    standing = {failure.node_id for failure in account.failing}
+    groups: dict[Group, list[Item]] = {}
+    for item in task.items.values():
+        group = task.group_of(item)
+        if item.id in standing:
+            group = "failing checks" if item.kind == "check" else "failed calls"
+        elif item.state == "failed":
+            group = "commands"
+        # "Go on" and "Perfect!" tell no story.
+        filler = group == "messages" and item.id != task.request and not is_substantive(item.subject)
+        if item is not closing and not filler:
+            groups.setdefault(group, []).append(item)
+    groups["open items"] = _said_to_be_left(task, account)
+    # How much was read, or run on the side, is worth a node only where nothing else was done.
+    has_results = any(item.kind in _RESULTS and item.state != "skipped" for item in task.items.values())
+    unsaid: tuple[Group, ...] = ("reads", "commands") if has_results else ()
+    folds = {group: fold for group, fold in task.folds.items() if group not in unsaid}
+    return fit(groups, folds, closing, {finding.node_id for finding in account.findings}, max_nodes, unsaid)
+
+
+def _said_to_be_left(task: Task, account: Account) -> list[Item]:
+    """Items for what the closing message names. The plan's steps have theirs."""
+    reply = task.items.get((task.talk.standing or task.talk.ending).reply_id)
+    if reply is None:
+        return []
+    points: list[tuple[Point, State]] = [(point, "pending") for point in account.open]
+    points += [(point, "blocked") for point in account.blocked]
+    return [
+        replace(
+            reply,
+            id=point.node_id,
+            kind="open",
+            subject=point.label,
+            state=state,
+            note="",
+            order=order,
+            excerpt=f"From the closing message:\n{point.label}",
+        )
+        for order, (point, state) in enumerate(points)
+        if point.node_id.startswith("open_")
+    ]
+
+
+def _time(pile: Pile) -> float:
+    """Earlier messages come right after the goal, and other work when the last of it was done."""
+    return 0 if "messages" in pile.groups else max((item.order for item in pile.items), default=0.5)
+
+
+def _word(item: Item) -> str:
+    if item.state == "failed":
+        return "failed"
+    if item.state == "done" and item.failures:
+        return "fixed"
+    if item.state == "done" and item.kind in ("commit", "shipment"):
+        return "committed" if item.kind == "commit" else "shipped"
+    return {"request": "asked", "reply": "reply"}.get(item.kind, "")
 
 
 def _room(item: Item, limit: int) -> int:
@@ -78,26 +126,7 @@ def _room(item: Item, limit: int) -> int:
 
 def _remark(account: Account, items: list[Item]) -> str:
     ids = {item.id for item in items}
-    for finding in account.findings:
-        if finding.node_id in ids:
-            claim = f' (the reply says "{cut_line(finding.detail, 40)}")'
-            return " (unverified edit)" if finding.code == "unverified_edit" else claim
-    return ""
-
-
-def _said_to_be_left(task: Task, closing: Item | None, points: list[Point], state: State) -> list[Item]:
-    """Items for what the closing message names. The plan's steps have theirs."""
-    named = [point for point in points if point.node_id.startswith("open_")]
-    return [
-        Item(
-            point.node_id,
-            "open",
-            point.label,
-            state,
-            f"From the closing message:\n{point.label}",
-            closing.locators,
-            order=task.clock + 1,
-        )
-        for point in named
-        if closing
-    ]
+    finding = next((finding for finding in account.warnings if finding.node_id in ids), None)
+    if finding and finding.code == "unsupported_claim":
+        return f' (the reply says "{cut_line(finding.detail, 40)}")'
+    return f" ({finding.code.replace('_', ' ')})" if finding else ""

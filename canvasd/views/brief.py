@@ -6,7 +6,7 @@ heading nor close a fence.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import Enum
 from itertools import groupby
@@ -14,6 +14,8 @@ from itertools import groupby
 from canvasd.model.account import Account, Point
 from canvasd.model.cut import cut_words
 from canvasd.model.receipt import Draft, Node
+from canvasd.prose.condense import by_weight, readable_lines
+from canvasd.prose.upshot import tells_of_a_discovery
 from canvasd.views.text import plain
 
 DEFAULT_CHARS = 4000
@@ -59,7 +61,7 @@ class _Line:
 
 def brief_of(account: Account, draft: Draft, drill: str, budget: int, earlier: Sequence[Account] = ()) -> str:
     """At most `budget` characters. `drill` says how to open a node; `earlier` are the thread's other tasks."""
-    notice = f"{_LONG_NOTICE if budget >= 1500 else _NOTICE}"
+    notice = f"{_LONG_NOTICE if budget >= 1500 else _NOTICE} (task {account.key})"
     lines = [*_goal(account, draft), *_state(account, draft), *_left(account, earlier)]
     lines += [
         *_history(account, draft, earlier),
@@ -83,7 +85,8 @@ def _within(lines: list[_Line], room: int) -> list[_Line]:
     kept: set[int] = set()
     opened: set[Section] = set()
     for at, line in sorted(enumerate(lines), key=lambda each: each[1].rank):
-        cost = len(line.text) + 1 + (len(line.section.value) + 5) * (line.section not in opened)
+        cost = len(line.text) + 1 + 2 * (line.section is Section.CLOSING)
+        cost += (len(line.section.value) + 5) * (line.section not in opened)
         parent_kept = not line.text.startswith("  - ") or at - 1 in kept
         if cost <= room and parent_kept:
             room -= cost
@@ -91,7 +94,16 @@ def _within(lines: list[_Line], room: int) -> list[_Line]:
             opened.add(line.section)
         elif line.rank < _BOUNDS and line.rank and parent_kept:
             break  # nothing lesser may stand where something urgent could not
-    return [line for at, line in enumerate(lines) if at in kept]
+    return [
+        _after_a_gap(line) if at - 1 not in kept and lines[at - 1].section is line.section else line
+        for at, line in enumerate(lines)
+        if at in kept
+    ]
+
+
+def _after_a_gap(line: _Line) -> _Line:
+    """A message with a hole in it must show the hole."""
+    return replace(line, text=line.text.replace("| ", "| … ", 1)) if line.section is Section.CLOSING else line
 
 
 def _goal(account: Account, draft: Draft) -> Iterator[_Line]:
@@ -137,11 +149,15 @@ def _state(account: Account, draft: Draft) -> Iterator[_Line]:
             _BOUNDS,
             f"- Calls that could not be read, so work may be missing here: {account.unread_calls}",
         )
-    for word, names in (("Edited", account.files), ("Passed", [check.text for check in account.passed])):
+    for word, names in (
+        ("Edited", sorted(account.files, key=lambda path: not path.startswith(("/", "~")))),
+        ("Passed", [check.text for check in account.passed]),
+    ):
         if names:
             yield _Line(Section.STATE, _PLACE + 2, f"- {word}: {code(cut_words(', '.join(names[::-1]), 330))}")
     done = [point.label for point in account.done[::-1] if point.node_id.startswith(("plan_", "subagent_", "command_"))]
     yield from _listed(Section.STATE, _ROUTINE, "Done", (cut_words(label, 120) for label in done))
+    yield from _listed(Section.DEAD_ENDS, _CONTEXT, "Tried", account.setbacks[::-1], step=4)
     for turn, finding in enumerate(account.warnings):
         words = _FINDINGS.get(finding.code, f"{code(finding.code)}:")
         yield _Line(Section.FINDINGS, _BOUNDS + turn, f"- {words} {code(finding.detail)} [{_name(finding.node_id)}]")
@@ -156,9 +172,51 @@ def _left(account: Account, earlier: Sequence[Account]) -> Iterator[_Line]:
 
 
 def _history(account: Account, draft: Draft, earlier: Sequence[Account]) -> Iterator[_Line]:
-    lines = map(plain, draft.excerpts.get(draft.trace.meta.closing or "", "").splitlines()[:200])
-    for turn, line in enumerate(filter(None, lines)):
-        yield _Line(Section.CLOSING, _DETAIL + turn, f"    | {cut_words(line, 500)}")
+    """The conversation, of which the newest and the most telling lines are kept."""
+    others = [task for task in earlier if task.session_id != account.session_id]
+    for age, task in reversed(list(enumerate(others))):
+        yield _Line(
+            Section.EARLIER, _PLACE + 4 * age, f"- In {code(task.host)}: {code(f'{task.title}: {task.result}')}"
+        )
+    for age, text in reversed(list(enumerate(reversed(draft.before)))):
+        yield _Line(Section.EARLIER, _CONTEXT + age, f"- Before this task: {code(text)}")
+    spoken = [node for node in draft.trace.nodes if node.kind in ("request", "reply", "user", "assistant")]
+    spoken = [node for node in spoken if not _undone(node)]
+    closing = spoken[-1] if spoken and spoken[-1].id == draft.trace.meta.closing else None
+    last_asked = next((node for node in reversed(spoken) if node.kind in ("request", "user")), None)
+    for age, node in reversed(list(enumerate(reversed(spoken)))):
+        if node.kind in ("request", "user") and node is not last_asked:
+            text = cut_words(_text(draft, node), 260)
+            if not any(text.rstrip(".") in ruled for ruled in account.decisions):
+                yield _Line(Section.EARLIER, _SAID + age / 2, f"- User: {code(text)}")
+        elif node not in (closing, last_asked):
+            yield from _earlier_reply(draft.excerpts.get(node.id) or node.label, age - (closing is None))
+    for age, text in reversed(list(enumerate(reversed(draft.asides)))):
+        yield _Line(Section.EARLIER, (_CONTEXT if closing else _SAID) + age, f"- Agent, on the way: {code(text)}")
+    if closing:
+        yield from _closing(draft.excerpts.get(closing.id) or closing.label)
+
+
+def _earlier_reply(text: str, age: int) -> Iterator[_Line]:
+    first, *rest = by_weight(text) or [""]
+    yield _Line(Section.EARLIER, _SAID + 1 + age, f"- Agent: {code(first)}")
+    for turn, more in enumerate(rest):
+        yield _Line(Section.EARLIER, _CONTEXT + age + 3 * turn, f"  - {code(more)}")
+
+
+def _closing(text: str) -> Iterator[_Line]:
+    """If it must be cut, its middle goes, where the details are."""
+    lines = [cut_words(line, 500) for line in map(plain, readable_lines(text)) if line][:200]
+    before, after = 0, sum(map(len, lines))
+    for line in lines:
+        after -= len(line)
+        from_an_end = min(before, 2 * after)
+        yield _Line(
+            Section.CLOSING,
+            _PLACE + from_an_end / 90 - 6 * tells_of_a_discovery(line) * (from_an_end > 500),
+            f"    | {line}",
+        )
+        before += len(line)
 
 
 def _listed(section: Section, rank: int, word: str, texts: Iterable[str], step: int = 1) -> Iterator[_Line]:

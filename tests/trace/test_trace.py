@@ -4,6 +4,7 @@ import json
 import time
 from itertools import pairwise
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 from canvasd import canvas
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES
 from canvasd.pipeline.sample import SAMPLE
+from tests.drafts import drafts
 from tests.rig import HANDOFF, assistant, edit, run, sh, tool, user
-from tests.samples import Claude, Codex, drafts, write
+from tests.samples import Claude, Codex, write
 from tests.support import canvasd, shared
 
 GOAL = "Upgrade the ORM without touching the production database"
@@ -27,11 +29,11 @@ def maps(tmp_path):
 
 
 def shown(draft, *kinds):
-    return [(node["label"], node["state"]) for node in draft.trace["nodes"] if node["kind"] in kinds]
+    return [(node.label, node.state) for node in draft.trace.nodes if node.kind in kinds]
 
 
 def codes(draft):
-    return [finding["code"] for finding in draft.receipt["findings"]]
+    return [finding.code for finding in draft.receipt.findings]
 
 
 def test_the_sample_says_what_fails_what_is_open_and_what_was_done(tmp_path):
@@ -65,7 +67,7 @@ def test_a_wider_run_fixes_a_failure_and_a_narrower_one_does_not(maps):
 
 def test_grep_finding_nothing_is_no_failure_but_a_failed_command_is(maps):
     (draft,) = maps(run(GOAL, "ok", sh("grep -rn tax .", 1), sh("./seed.py", 2, "no such table")))
-    assert [node["label"] for node in draft.trace["nodes"] if node["state"] == "failed"] == ["./seed.py"]
+    assert [node.label for node in draft.trace.nodes if node.state == "failed"] == ["./seed.py"]
 
 
 def test_a_refused_command_is_not_reported_as_failing(maps):
@@ -122,9 +124,9 @@ def test_a_command_whose_result_a_script_hid_is_not_called_done(maps):
 def test_a_reply_in_several_records_is_one_node_with_all_of_them(maps):
     parts = [Claude.assistant(text, message_id="m") for text in ("First.", "Second.")]
     (draft,) = maps([Claude.user(GOAL), *parts])
-    closing = draft.trace["meta"]["closing"]
+    closing = draft.trace.meta.closing
     assert draft.excerpts[closing] == "First.\n\nSecond.\n"
-    assert [at["record_id"] for at in draft.receipt["locators"][closing]] == [part["uuid"] for part in parts]
+    assert [at.record_id for at in draft.receipt.locators[closing]] == [part["uuid"] for part in parts]
 
 
 def test_a_plan_follows_its_latest_version(maps):
@@ -146,28 +148,28 @@ def test_undone_messages_are_marked(maps):
 
 def test_a_task_starts_at_the_first_real_request_after_a_closure(maps):
     records = run("hi", "Hello!") + run(GOAL, "On it.") + run(*CLOSURE) + run("thanks", "Any time.") + run(*HANDOFF)
-    titles = [draft.receipt["title"] for draft in maps(records + run("Add CSV export to the reports page", "On it."))]
+    titles = [draft.receipt.title for draft in maps(records + run("Add CSV export to the reports page", "On it."))]
     assert titles == ["hi", GOAL, GOAL, GOAL, GOAL, "Add CSV export to the reports page"]
 
 
 def test_a_handoff_after_a_closure_maps_the_closed_task_however_it_is_asked_for(maps):
     prompt = "The night shift inherits the billing service at six and has never seen it, so write a handoff for them"
     last = maps(run(GOAL, "On it.", sh("pytest", 1)) + run(*CLOSURE) + run(prompt, HANDOFF[1], edit("NOTES.md")))[-1]
-    assert last.receipt["title"] == GOAL and shown(last, "check", "edit") == [
+    assert last.receipt.title == GOAL and shown(last, "check", "edit") == [
         ("pytest", "failed"),
         ("edit NOTES.md", "done"),
     ]
 
 
-@pytest.mark.parametrize(("days", "title"), [(2.9, GOAL), (3.1, "Add CSV export")])
-def test_three_quiet_days_end_a_task(maps, days, title):
+@pytest.mark.parametrize(("days", "goal"), [(2.9, GOAL), (3.1, "Add CSV export")])
+def test_three_quiet_days_end_a_task(maps, days, goal):
     records = run(GOAL, "On it.", at=time.time() - days * 86400) + run("Add CSV export", "On it.")
-    assert maps(records)[-1].receipt["title"] == title
+    assert maps(records)[-1].trace.nodes[0].label == goal
 
 
 def test_previous_names_the_last_run_that_the_policy_writes(maps):
     first, second = maps([*run(GOAL, "ok"), user("again"), assistant("", error="down"), *run("again", "ok")])
-    assert (first.receipt["previous"], second.receipt["previous"]) == (None, first.receipt["id"])
+    assert (first.receipt.previous, second.receipt.previous) == (None, first.receipt.id)
 
 
 def long_task(failing):
@@ -186,7 +188,7 @@ def long_task(failing):
 
 def test_a_task_of_500_runs_keeps_its_goal_failures_and_open_items(tmp_path):
     draft = drafts(write(tmp_path / "s.jsonl", long_task(5)))[-1]
-    assert len(draft.trace["nodes"]) <= 24
+    assert len(draft.trace.nodes) <= 24
     assert shown(draft, "goal") == [(GOAL, "running")]
     assert [label for label, state in shown(draft, "check") if state == "failed"] == [
         f"pytest tests/test_{n}.py" for n in range(5)
@@ -196,14 +198,14 @@ def test_a_task_of_500_runs_keeps_its_goal_failures_and_open_items(tmp_path):
         ("Open the PR", "pending"),
         ("Replica access", "blocked"),
     ]
-    assert {("498 reads", "done"), ("498 files edited", "done")} <= set(shown(draft, "read", "folded"))
-    assert len(canvas.build(draft.trace, lambda _: True)["mermaid"]) < 4000
+    assert ("498 files edited", "done") in shown(draft, "folded") and not shown(draft, "read")
+    assert len(canvas.build(msgspec.json.decode(msgspec.json.encode(draft.trace)), lambda _: True)["mermaid"]) < 4000
 
 
 def test_failures_that_alone_overflow_are_counted(tmp_path):
     draft = drafts(write(tmp_path / "s.jsonl", long_task(100)))[-1]
-    assert len(draft.trace["nodes"]) == 24 and len(shown(draft, "open")) == 3
-    assert sum(node.get("count", 1) for node in draft.trace["nodes"] if node["state"] == "failed") == 100
+    assert len(draft.trace.nodes) == 24 and len(shown(draft, "open")) == 3
+    assert sum((node.count or 1) for node in draft.trace.nodes if node.state == "failed") == 100
 
 
 def test_routine_work_is_counted_even_where_it_would_fit(maps):
@@ -219,20 +221,23 @@ def test_messages_mode_is_the_chain_of_the_last_messages(maps):
         max_nodes=3,
         max_label_chars=40,
     )[-1]
-    assert [node["id"] for node in draft.trace["nodes"]] == ["m001_assistant", "m002_user", "m003_assistant"]
-    assert [node["label"] for node in draft.trace["nodes"]] == [
+    assert [node.id for node in draft.trace.nodes] == ["m001_assistant", "m002_user", "m003_assistant"]
+    assert [node.label for node in draft.trace.nodes] == [
         "assistant: two",
         "user: three",
         "assistant: four four four four four four"[:39] + "…",
     ]
-    assert draft.trace["edges"] == [["m001_assistant", "m002_user", "next"], ["m002_user", "m003_assistant", "next"]]
+    assert [[edge.start, edge.end, edge.label] for edge in draft.trace.edges] == [
+        ["m001_assistant", "m002_user", "next"],
+        ["m002_user", "m003_assistant", "next"],
+    ]
     assert draft.excerpts["m003_assistant"].count("four") == 30
 
 
 def test_pointer_mode_keeps_no_excerpt(maps):
     (draft,) = maps(run(GOAL, "ok", sh("pytest", 1, "boom")), evidence="pointer")
     assert draft.excerpts == {}
-    assert all(node["refs"] and node["refs"][0].startswith("artifact:") for node in draft.trace["nodes"])
+    assert all(node.refs and node.refs[0].startswith("artifact:") for node in draft.trace.nodes)
 
 
 @pytest.mark.parametrize("padding", [0, 100, 1600, 4080, 6540, 50_000])
@@ -246,18 +251,18 @@ def test_secrets_are_redacted_before_text_is_cut(maps, padding):
         tool("notify", path=key),
     ]
     (draft,) = maps(run(text, f"Next: {text}", *work), redact_patterns=(r"ticket-\d+",))
-    everything = json.dumps([draft.receipt, draft.trace, draft.excerpts])
+    everything = msgspec.json.encode(draft).decode()
     assert "Zq7" not in everything and "sk-ant" not in everything and "ticket-9" not in everything
 
 
 def test_escape_codes_reach_no_file(maps):
     (draft,) = maps(run("\x1b]0;title\x07fix\x1b[2J it\x9b", "ok", sh("pytest", 1, "\x1b[31mFAILED\x1b[0m\x00")))
-    assert draft.receipt["title"] == "fix it" and "FAILED\n" in "".join(draft.excerpts.values())
+    assert draft.receipt.title == "fix it" and "FAILED\n" in "".join(draft.excerpts.values())
 
 
 def test_a_message_of_nothing_but_escape_codes_still_has_a_label(maps):
     (draft,) = maps(run("fix it", "\x1b[2J"))
-    assert [node["label"] for node in draft.trace["nodes"]] == ["fix it", "(no text)"]
+    assert [node.label for node in draft.trace.nodes] == ["fix it", "(no text)"]
 
 
 COMMANDS = ["pytest", "pytest a.py", "ruff check", "npm run build", "./deploy.sh", "ls", "./x", "git commit -m x", ""]
@@ -293,16 +298,19 @@ def test_any_events_give_a_valid_bounded_repeatable_trace(tmp_path_factory, step
 
     assert found and found == drafts(path, **policy)
     for draft in found:
-        built = canvas.build(draft.trace, {f"refs/{node}.txt" for node in draft.excerpts}.__contains__)
-        ids = [node["id"] for node in draft.trace["nodes"]]
+        built = canvas.build(
+            msgspec.json.decode(msgspec.json.encode(draft.trace)),
+            {f"refs/{node}.txt" for node in draft.excerpts}.__contains__,
+        )
+        ids = [node.id for node in draft.trace.nodes]
         assert built["warnings"] == [] and [node["node_id"] for node in built["nodes"]] == ids
-        assert len(ids) <= max_nodes and draft.trace["nodes"][0]["kind"] == "goal"
-        assert all(0 < len(node["label"]) <= max_label for node in draft.trace["nodes"])
-        assert {target for _, target, _ in draft.trace["edges"]} == set(ids[1:])
-        assert all(draft.receipt["locators"][node] for node in ids)
-        assert {finding["node_id"] for finding in draft.receipt["findings"]} <= set(ids)
+        assert len(ids) <= max_nodes and draft.trace.nodes[0].kind == "goal"
+        assert all(0 < len(node.label) <= max_label for node in draft.trace.nodes)
+        assert {edge.end for edge in draft.trace.edges} == set(ids[1:])
+        assert all(draft.receipt.locators[node] for node in ids)
+        assert {finding.node_id for finding in draft.receipt.findings} <= set(ids)
         for node, text in draft.excerpts.items():
-            assert len(text.encode()) <= (CLOSING_BYTES if node == draft.trace["meta"]["closing"] else EXCERPT_BYTES)
+            assert len(text.encode()) <= (CLOSING_BYTES if node == draft.trace.meta.closing else EXCERPT_BYTES)
     # Later records never change a receipt.
     shorter = drafts(write(path, [record | {"timestamp": 1e9} for record in records[: len(records) // 2]]), **policy)
     assert shorter == found[: len(shorter)]
@@ -325,4 +333,6 @@ def test_node_ids_hold_from_one_receipt_to_the_next(tmp_path_factory, work):
         max_nodes=200,
     )
     for earlier, later in pairwise(found):
-        assert {node["id"] for node in earlier.trace["nodes"]} <= {node["id"] for node in later.trace["nodes"]}
+        assert {node.id for node in earlier.trace.nodes if node.kind != "read"} <= {
+            node.id for node in later.trace.nodes
+        }

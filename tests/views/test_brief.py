@@ -82,7 +82,7 @@ def test_with_no_id_it_is_this_projects_latest(home):
 
 
 def test_no_budget_is_exceeded_and_the_least_useful_goes_first():
-    order = ["failed-check-0", "pending-open", "rule-0", "done-edit", "| end"]
+    order = ["failed-check-0", "pending-open", "rule-0", "done-edit"]
     for budget in range(FEWEST_CHARS, 1500, 7):
         text = brief_of(lambda name: name, budget)
         kept = [item in text for item in order]

@@ -1,0 +1,84 @@
+"""Whether a reply leaves the work waiting for the user, and with what words."""
+
+from typing import Literal
+
+from canvasd.model.cut import cut_words
+from canvasd.prose.text import QUOTED, Line, lines_of, sentences_of
+from canvasd.prose.vocabulary import patterns
+
+MAX_QUESTION = 300
+_LAST_PARAGRAPHS = 2
+_LAST_LINES = 12
+
+WORDS = patterns("questions.txt")
+
+# Whether the run made changes, owes one that was asked for, only looked into something, or only talked.
+Stage = Literal["changed", "owes", "looked", "talked"]
+
+
+def question_of(reply: str, stage: Stage) -> str | None:
+    """The same offer is courtesy after the work, and a request for leave before it."""
+    waits = []
+    for line in _closing_lines(reply):
+        sentences = sentences_of(line.text)
+        for at, sentence in enumerate(sentences):
+            if not _is_rhetorical(sentences[at:]) and _waits(sentence, line, stage):
+                waits.append(sentence)
+    if not waits:
+        return None
+    options = _options(reply) if len(waits) == 1 and WORDS["choice"].search(waits[0]) else []
+    return cut_words(" ".join([*waits, "; ".join(options)]).strip(), MAX_QUESTION)
+
+
+def _waits(sentence: str, line: Line, stage: Stage) -> bool:
+    def says(name: str) -> bool:
+        return WORDS[name].search(QUOTED.sub(lambda quote: quote[0][:4] + "…", sentence)) is not None
+
+    if says("small_talk") or line.cells:
+        return False
+    if not _is_question(sentence):
+        return says("holds") and not says("optional") and not line.bullet
+    if stage == "talked" and not says("offer"):
+        return says("asks_for_something") or says("either") or says("gate")
+    if says("choice") or (says("gate") and not (stage == "changed" and says("extra"))):
+        return True
+    if not says("offer"):
+        return stage != "changed" or says("either") or says("asks_for_something")
+    return stage != "changed" and not says("extra") and (says("either") or (stage == "owes" and says("act")))
+
+
+def _is_question(sentence: str) -> bool:
+    return sentence.rstrip(')）"”*_ 😊🙂👍').endswith(("?", "？"))
+
+
+def _is_rhetorical(sentences: list[str]) -> bool:
+    """The first is a question that the agent goes on to answer."""
+    first, *rest = sentences
+    answered = bool(rest) and not any(map(_is_question, rest)) and not WORDS["either"].search(first)
+    return answered and _is_question(first) and not WORDS["addressed"].search(" ".join([first, rest[0]]))
+
+
+def _closing_lines(reply: str) -> list[Line]:
+    """The last paragraphs. A list belongs to the paragraph that brings it in."""
+    kept: list[Line] = []
+    paragraphs = 0
+    for line in reversed(lines_of(reply)):
+        if line.heading and kept and not kept[-1].bullet:
+            break  # a question in a heading is answered under it
+        if line.text:
+            kept.append(line)
+        elif kept and not kept[-1].bullet and not kept[-1].indent:
+            paragraphs += 1
+        if paragraphs == _LAST_PARAGRAPHS or len(kept) > _LAST_LINES:
+            break
+    return kept[::-1]
+
+
+def _options(reply: str) -> list[str]:
+    """The first words of each item in the list that a question such as "Which do you want?" follows or brings in."""
+    lines = [line for line in lines_of(reply) if line.text and not line.indent]
+    listed = [bool(line.bullet or WORDS["option"].match(line.text)) for line in lines]
+    end = len(lines) if listed[-1:] == [True] else len(lines) - 1
+    start = next((at + 1 for at in reversed(range(end)) if not listed[at]), 0)
+    options = [cut_words(WORDS["option_detail"].split(line.text)[0], 70) for line in lines[start:end]]
+    return options if len(options) > 1 else []

@@ -1,0 +1,104 @@
+"""What a prompt is about, and whether it says so by itself or leans on what came before."""
+
+import re
+from itertools import pairwise
+
+from canvasd.model.cut import cut_words
+from canvasd.prose.prompts import WORDS, own_lines
+from canvasd.prose.text import sentences_of
+from canvasd.prose.vocabulary import data_lines
+
+MAX_GIST = 300
+TITLE_CHARS = 120
+
+_COMMON, _ORDERS = (frozenset(" ".join(data_lines(name)).split()) for name in ("common.txt", "orders.txt"))
+_WORD = re.compile(r"[^\W\d_一-鿿]{2,}|#?\d{3,}|#\d+")
+_CHINESE_RUN = re.compile(r"[一-鿿]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
+_URL = re.compile(r"https?://(?P<site>[^/\s]+)(?P<path>[^\s)>?#]*)[^\s)>]*")
+_LONG_PATH = re.compile(r"(?<![\w/])(?:~|/[\w.@+-]+)(?:/[\w.@+-]+){2,}(?P<end>(?:/[\w.@+-]+){1})")
+_SLASH_COMMAND = re.compile(r"^/[\w:-]+ (?=.{30})")
+
+
+def subject_words(text: str) -> set[str]:
+    """The words that could tell one piece of work from another. Chinese has no spaces, so each two characters count."""
+    words = {_ENDING.sub("", word) for word in _WORD.findall(text.lower()) if word not in _COMMON}
+    for run in _CHINESE_RUN.findall(WORDS["chinese_filler"].sub(" ", text)):
+        words.update(a + b for a, b in pairwise(run))
+    return words
+
+
+def gist(prompt: str) -> str:
+    """The user's own words that best name the request, without what they pasted around it."""
+    lines = own_lines(prompt)
+    if len(lines) > 1 and lines[1].heading and len(subject_words(lines[0].text)) < 2:
+        return cut_words(lines[1].text, MAX_GIST)  # "Carry out this plan:", and then the plan
+    sentences = [sentence for line in lines[:12] + lines[12:][-4:] for sentence in sentences_of(_shortened(line.text))]
+    start = next((at for at, sentence in enumerate(sentences) if subject_words(sentence)), 0)
+    asked = next(
+        (at for at, each in enumerate(sentences) if WORDS["request"].search(each) and stands_alone(each)), start
+    )
+    if len(" ".join(sentences[start:asked])) > TITLE_CHARS and not _leads_with_a_verb(sentences[start]):
+        start = asked
+    if len(" ".join(sentences[: start + 1])) <= TITLE_CHARS // 2:
+        start = 0
+    text = ""
+    for sentence in sentences[start:]:
+        if len(subject_words(text)) >= 3 and len(text) + len(sentence) >= TITLE_CHARS:
+            break
+        text += sentence if not text else f" {sentence}" if text[-1] in ".!?:;,。！？：；，" else f" · {sentence}"
+    return cut_words(text, MAX_GIST)
+
+
+def as_title(gist: str) -> str:
+    """Without the courtesies that open it."""
+    text = _SLASH_COMMAND.sub("", gist)
+    rest = text[opening.end() :] if (opening := WORDS["opening"].match(text)) else text
+    if rest == gist or not rest:
+        return gist
+    return rest[0].upper() + rest[1:] if rest.partition(" ")[0].isalpha() else rest
+
+
+def stands_alone(gist: str) -> bool:
+    """Whether someone who has not read the conversation could tell what work is meant."""
+    text = as_title(gist)[:TITLE_CHARS]
+    leans = WORDS["leans"].search(text)
+    return len(subject_words(text)) >= (6 if leans else 2)
+
+
+def share_known(gist: str, said: str) -> float:
+    """How much of a prompt's subject was already spoken of."""
+    words = subject_words(gist)
+    return len(words & subject_words(said)) / max(len(words), 1)
+
+
+def is_order(gist: str) -> bool:
+    """Whether it asks to have something done."""
+    return not is_inquiry(gist) and bool(
+        WORDS["request"].search(gist) or _leads_with_a_verb(gist) or gist.startswith("/")
+    )
+
+
+def asks_for_change(gist: str) -> bool:
+    return is_order(gist) and not WORDS["study"].match(as_title(gist))
+
+
+def is_inquiry(gist: str) -> bool:
+    """Whether it asks to be told something, and not to have something done."""
+    return WORDS["inquiry"].match(as_title(gist)) is not None
+
+
+def _leads_with_a_verb(sentence: str) -> bool:
+    words = as_title(sentence).lower().removeprefix("just ")
+    return words.partition(" ")[0].rstrip(":") in _ORDERS or words[:2] in _ORDERS or words[:1] in _ORDERS
+
+
+def _shortened(text: str) -> str:
+    """Of an address or a long path, the end says the most."""
+
+    def address(url: re.Match[str]) -> str:
+        parts = [part for part in url["path"].split("/") if part]
+        numbered = next((at for at, part in enumerate(parts) if at > 1 and part.rstrip(".,").isdecimal()), None)
+        return "/".join(parts[numbered - 2 : numbered + 1] if numbered else parts[-2:] or [url["site"]])
+
+    return _LONG_PATH.sub(r"…\g<end>", _URL.sub(address, text))

@@ -1,0 +1,31 @@
+"""What canvasd makes of a transcript, without writing anything."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+
+from canvasd.model.filter import Filter
+from canvasd.model.policy import Policy
+from canvasd.model.source import Source
+from canvasd.pipeline.compose import draft_of
+from canvasd.pipeline.history import Troubles, past_runs
+from canvasd.pipeline.sources import catalogue
+from canvasd.pipeline.survey import Survey
+
+
+def drafts(path, **policy):
+    """The receipt of every run that the policy would write."""
+    chosen, troubles = Policy(**policy), Troubles()
+    with closing(catalogue(paths=[Path(path)])) as found:
+        runs = (ended for session in found.since(None) for ended in past_runs(session.stream, chosen, troubles))
+        written = [draft_of(ended, chosen) for ended in runs if ended.decision.write]
+    assert not troubles.problems
+    return written
+
+
+def threads_in(**homes):
+    """The threads in the given hosts' folders, as the digest has them."""
+    survey = Survey([Source(host.replace("_", "-"), path) for host, path in homes.items()], Policy())
+    found = survey.threads(Filter(), [], time.time())
+    assert not survey.problems
+    return found
