@@ -1,6 +1,8 @@
 """Take values out of records whose shape nobody guarantees."""
 
+import re
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from hashlib import sha256
 from typing import Any
 
@@ -64,6 +66,12 @@ def text_of(content: object) -> str:
     return "\n\n".join(texts)
 
 
+def fenced(pasted: str) -> str:
+    """Text that the user passed on but did not write, as a Markdown block that nothing in it can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", pasted))])
+    return "\n".join([fence, pasted.strip("\r\n"), fence])
+
+
 def moment(value: object) -> float | None:
     """Seconds since 1970 from ISO 8601, or from a count of seconds or milliseconds. No zone means local time."""
     seconds = 0.0
@@ -78,8 +86,6 @@ def moment(value: object) -> float | None:
 
 
 def _loose_moment(value: str) -> float | None:
-    from email.utils import parsedate_to_datetime
-
     text = value[:64].strip().upper()
     iso = text.replace("/", "-").replace(" UTC", "Z").replace(" GMT", "Z")
     try:

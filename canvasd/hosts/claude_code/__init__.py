@@ -1,14 +1,10 @@
 """Claude Code: one JSONL file per session and per subagent."""
 
-from __future__ import annotations
-
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pathlib import Path, PurePath
+from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-
-if TYPE_CHECKING:
-    from canvasd.hosts.reader import FileReader
+from canvasd.hosts.claude_code.reader import CONVERSATION, ClaudeCodeReader
 
 
 class ClaudeCode(Host):
@@ -22,13 +18,17 @@ class ClaudeCode(Host):
     def folders(self, home: Path) -> list[Path]:
         return [home / "projects"]
 
+    def transcript_of(self, path: str) -> str | None:
+        return None if self.is_side_file(path) else super().transcript_of(path)
+
+    def is_side_file(self, path: str) -> bool:
+        return path.endswith("journal.jsonl") and PurePath(path).match("workflows/*/journal.jsonl")
+
     def recognises(self, record: dict[str, Any]) -> bool:
         kind = record.get("type")
-        if kind in ("user", "assistant", "system", "attachment"):
+        if kind in CONVERSATION:
             return "uuid" in record
         return (kind == "summary" and "leafUuid" in record) or kind in ("queue-operation", "file-history-snapshot")
 
-    def file_reader(self) -> FileReader:
-        from canvasd.hosts.claude_code.reader import ClaudeCodeReader
-
+    def file_reader(self) -> ClaudeCodeReader:
         return ClaudeCodeReader()

@@ -7,21 +7,27 @@ prompt or a quiet time confirms it. Silence after a tool call proves nothing.
 from dataclasses import dataclass, field
 from typing import Any
 
-from canvasd.hosts.claude_code import text, tools
+from canvasd.hosts.claude_code.queue import Queue
+from canvasd.hosts.claude_code.results import result_events
+from canvasd.hosts.claude_code.text import STUB_REPLY, Message, goal_in, message_of, notice_events
+from canvasd.hosts.claude_code.tools import call_events
+from canvasd.hosts.coding import error_text, main_folder
 from canvasd.hosts.reader import FileReader
-from canvasd.hosts.values import mapping, mappings, moment, name, remember, string, text_of
-from canvasd.model.events import Compaction, Context, Event, Outcome, Report, Rewind, Say, Steer
+from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string, text_of
+from canvasd.model.events import Call, Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say, Steer
 from canvasd.model.record import Record
 
+CONVERSATION = ("user", "assistant", "system", "attachment")
 MAX_SEEN = 1024
 MAX_PARENTS = 64
 
 _BOOKKEEPING = {
-    *("queue-operation", "last-prompt", "call-started", "declined-call", "ai-title", "custom-title", "summary"),
-    *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "tools-used", "cost-state"),
-    *("mode", "permission-mode", "agent-name", "atis-latch", "file-history-snapshot", "file-history-delta"),
-    *("progress", "pr-link", "tag", "worktree-state", "agent-setting", "agent-color"),
+    *("last-prompt", "call-started", "declined-call", "tools-used", "cost-state", "mode", "permission-mode"),
+    *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "progress", "pr-link", "tag"),
+    *("agent-name", "agent-setting", "agent-color", "atis-latch", "file-history-snapshot", "file-history-delta"),
+    *("attribution-snapshot", "content-replacement", "relocated"),
 }
+_ABOUT_THE_SESSION = ("ai-title", "custom-title", "summary", "worktree-state")
 _BULKY = (b'{"type":"api-request', b'{"type":"file-history-')
 
 
@@ -29,11 +35,19 @@ _BULKY = (b'{"type":"api-request', b'{"type":"file-history-')
 class ClaudeCodeReader(FileReader):
     seen: dict[str, None] = field(default_factory=dict)  # history can be repeated within a file
     prompt_by_parent: dict[str, str] = field(default_factory=dict)
-    sidechain: bool | None = None
+    queue: Queue = field(default_factory=Queue)
+    sidechain: bool | None = None  # None until the first record of the conversation
+    session_id: str = ""
+    named_by_user: bool = False
+    has_delegated: bool = False
     reliable_stops: bool = False  # older versions leave `stop_reason` null even on a good reply
-    message_id: str = ""
+    message_id: str = ""  # empty until the model answers in this run
     message_has_text: bool = False
     open_calls: list[str] = field(default_factory=list)
+
+    @property
+    def working(self) -> bool:
+        return self.run is not None and not self.run.looks
 
     def carries_nothing(self, line: bytes) -> bool:
         # A torn line may have a whole record at its end.
@@ -42,7 +56,12 @@ class ClaudeCodeReader(FileReader):
     def decode(self, record: Record) -> list[Event]:
         data = record.data
         kind, uuid = data.get("type"), name(data.get("uuid"))
-        if kind not in ("user", "assistant", "system", "attachment") or not uuid:
+        if kind == "queue-operation":
+            return self._queue_operation(record)
+        if kind in _ABOUT_THE_SESSION:
+            # What follows a run's last reply must not change its receipt. The host repeats these records.
+            return [] if self.run and self.run.looks else self._about_the_session(data)
+        if kind not in CONVERSATION or not uuid:
             if string(kind) not in _BOOKKEEPING:
                 self.health.count_unknown()
             return []
@@ -50,7 +69,7 @@ class ClaudeCodeReader(FileReader):
             self.sidechain = data.get("isSidechain") is True
         if uuid in self.seen or (data.get("isSidechain") is True and not self.sidechain):
             return []  # old versions put a subagent's records among its parent's
-        record.id = uuid
+        record.id, record.time = uuid, moment(data.get("timestamp"))
         if kind == "attachment":
             return self._attachment(record, mapping(data.get("attachment")))
         remember(self.seen, uuid, None, MAX_SEEN)
@@ -61,69 +80,97 @@ class ClaudeCodeReader(FileReader):
             self.health.count_unknown()
             return []
         self.health.count_message()
-        record.time = moment(data.get("timestamp"))
-        return self._user(record, message["content"]) if kind == "user" else self._assistant(record, message)
+        if kind == "assistant":
+            return self._assistant(record, message)
+        results = [block for block in mappings(message["content"]) if block.get("type") == "tool_result"]
+        return self._results(record, results) if results else self._user(record, self._read(message["content"], data))
+
+    def _read(self, content: object, marks: dict[str, Any]) -> Message:
+        return message_of(content, marks, subagent=bool(self.sidechain))
+
+    def _about_the_session(self, data: dict[str, Any]) -> list[Event]:
+        if repository := string(mapping(data.get("worktreeSession")).get("originalCwd")):
+            return [Context(repository=main_folder(repository) or repository)]
+        if title := string(data.get("customTitle")):
+            self.named_by_user = True
+        elif not self.named_by_user:
+            is_ours = name(data.get("leafUuid")) in self.seen  # a summary may be of another session
+            title = string(data.get("summary" if is_ours else "aiTitle"))
+        return [Context(title=title)] if title else []
 
     def _system(self, record: Record) -> list[Event]:
         subtype = record.data.get("subtype")
         if subtype == "compact_boundary":
             return [Compaction(record)]
-        if subtype == "turn_duration" and self.run and self.run.looks:
+        if subtype == "turn_duration" and (not self.working or (self.message_id and not self.open_calls)):
             return self.finish("success")
+        if subtype == "local_command" and (goal := goal_in(record.data.get("content"))):
+            return [Objective(record, goal)]
         return []
+
+    def _queue_operation(self, record: Record) -> list[Event]:
+        alone = self.cursor.offset == 0  # shown as evidence, and not read from the file's start
+        queued = record if alone else self.queue.follow(record, working=self.working)
+        if queued is None:
+            return []
+        queued.id = digest(queued.data.get("timestamp"), text_of(queued.data.get("content")))
+        message = self._read(queued.data.get("content"), {})
+        return [] if message.text.startswith("/") else self._joins_the_run(queued, message)
 
     def _attachment(self, record: Record, attachment: dict[str, Any]) -> list[Event]:
         if attachment.get("type") != "queued_command":
             return []
         remember(self.seen, record.id, None, MAX_SEEN)
-        words = text.without_additions(text_of(attachment.get("prompt")))
-        if not self.run or self.run.looks:  # it was queued too late to join the run
-            record.time = moment(record.data.get("timestamp"))
-            return self._prompt(record, words)
-        if words.startswith(text.NOTIFICATION):
-            return text.notification_events(record, words)
-        return [Steer(record, words)] if words and not words.startswith(text.TEAMMATE) else []
+        message = self._read(attachment.get("prompt"), attachment)
+        if not self.working:  # it was queued too late to join the run
+            return self._prompt(record, message)
+        return [] if self.queue.is_repeat(attachment.get("prompt")) else self._joins_the_run(record, message)
 
-    def _user(self, record: Record, content: object) -> list[Event]:
+    def _results(self, record: Record, blocks: list[dict[str, Any]]) -> list[Event]:
+        answered = [block.get("tool_use_id") for block in blocks]
+        self.open_calls = [call for call in self.open_calls if call not in answered]
+        ends_run = record.data.get("toolEndsTurn") is True or bool(self.run and self.run.looks == "success")
+        events = self.advance(record, "success" if ends_run else None) if self.run else []
+        return events + [event for block in blocks for event in result_events(record, block)]
+
+    def _user(self, record: Record, message: Message) -> list[Event]:
         data = record.data
-        results = [block for block in mappings(content) if block.get("type") == "tool_result"]
-        if results:
-            answered = [block.get("tool_use_id") for block in results]
-            self.open_calls = [call for call in self.open_calls if call not in answered]
-            events = self.advance(record) if self.run else []
-            for block in results:
-                events += tools.result_events(record, block)
-            return events
-        words = text.without_additions(text_of(content))
-        if data.get("isCompactSummary") or words.startswith(text.COMMAND_OUTPUT):
+        starts_run = "turnOrigin" in data
+        if data.get("isCompactSummary"):  # its `compact_boundary` came first
             return []
-        if data.get("isMeta") and "turnOrigin" not in data:
-            if words.startswith(text.CARRY_ON):
+        match message.kind:
+            case "summary":
+                return [Compaction(record)]
+            case "command_output":
+                return [Objective(record, goal)] if (goal := goal_in(message.text)) else []
+            case "stop":
                 self.doubt()
-            return []
-        if words.startswith(text.OLD_SUMMARY):
-            return [Compaction(record)]
-        if words.startswith(text.INTERRUPT):
-            self.doubt()
-            rest = words.partition("]")[2].strip()
-            return self.finish("aborted") + (self._prompt(record, rest) if rest else [])
-        if not words and text_of(content) and "turnOrigin" not in data:  # nothing but a reminder
-            return []
-        return self._prompt(record, words)
+                rest = self._read(message.text.partition("]")[2].strip(), data)
+                return self.finish("aborted") + (
+                    self._prompt(record, rest) if rest.kind == "user" and rest.text else []
+                )
+            case "carry_on" if not starts_run:
+                self.doubt()
+                return []
+            case "note" if not starts_run and (self.working or (data.get("isMeta") and "origin" not in data)):
+                return []
+        return self._prompt(record, message)
 
-    def _prompt(self, record: Record, words: str) -> list[Event]:
+    def _prompt(self, record: Record, message: Message) -> list[Event]:
         self.reliable_stops |= "turnOrigin" in record.data
-        self.open_calls = []
-        events = [*self.finish("aborted"), *self._rewind(record), self._context(record)]
-        if words.startswith(text.NOTIFICATION):
-            return events + self.begin(record, None) + text.notification_events(record, words)
-        if words.startswith(text.TEAMMATE):
-            if self.sidechain:
-                return events + self.begin(record, words.partition(">")[2].partition("</teammate-message>")[0].strip())
-            return [*events, *self.begin(record, None), Report(record)]
-        if command := text.typed_command(words):
-            return events + self.begin(record, command, tentative=True)
-        return events + self.begin(record, None if record.data.get("isMeta") else words)
+        self.open_calls, self.message_id, self.queue = [], "", Queue()
+        events = [*self.finish("aborted"), *self._rewind(record), self._context(record, message.continues)]
+        if message.kind in ("user", "command"):  # many commands never reach the model
+            return events + self.begin(record, message.text, tentative=message.kind == "command")
+        events += self.begin(record, None, tentative=message.kind == "note")
+        return events + self._joins_the_run(record, message)
+
+    def _joins_the_run(self, record: Record, message: Message) -> list[Event]:
+        if message.kind == "notice":
+            return notice_events(record, message.text)
+        if message.kind == "report" and self.has_delegated:
+            return [Report(record)]
+        return [Steer(record, message.text)] if message.kind in ("user", "command") and message.text else []
 
     def _rewind(self, record: Record) -> list[Event]:
         """A rewind removes nothing: the next prompt simply has the same parent as an earlier one."""
@@ -134,24 +181,28 @@ class ClaudeCodeReader(FileReader):
         return [Rewind(undone, inclusive=True)] if undone else []
 
     def _assistant(self, record: Record, message: dict[str, Any]) -> list[Event]:
-        if record.data.get("isApiErrorMessage"):
-            return self.advance(record, "failed") if self.run else []
-        if message.get("model") == "<synthetic>":  # the filler that a resume writes after an abort
-            return self.finish("aborted")
+        content = message["content"]
+        words = text_of(content).strip()
+        is_stub = words == STUB_REPLY
+        if record.data.get("isApiErrorMessage") and not is_stub:
+            return [*self.advance(record, "failed"), Halt(record, error_text(words))] if self.run else []
+        if message.get("model") == "<synthetic>" or (is_stub and self.run and self.run.tentative):
+            return self.finish("aborted")  # filler, such as a resume writes after an abort
         message_id = name(message.get("id")) or record.id
         events: list[Event] = []
         if message_id != self.message_id:
             self.message_id, self.message_has_text, self.open_calls = message_id, False, []
-            events.append(self._context(record))
-        content = message["content"]
-        words = text_of(content).strip()
-        if words:
+            events.append(self._context(record, self._continued(record.data)))
+        if words and not is_stub:
             events.append(Say(record, words, joiner="\n\n" if self.message_has_text else None))
             self.message_has_text = True
         for block in mappings(content):
             if block.get("type") == "tool_use":
-                self.open_calls.append(name(block.get("id")))
-                events += tools.call_events(record, block)
+                events += call_events(record, block)
+        for call in (event for event in events if isinstance(event, Call)):
+            self.open_calls.append(call.id)
+            self.has_delegated |= call.action == "delegation"
+            self.health.unread_calls += call.action == "unread"
         self.reliable_stops |= "apiBlockIndex" in record.data
         return self.advance(record, self._looks(message.get("stop_reason"), bool(words))) + events
 
@@ -164,12 +215,25 @@ class ClaudeCodeReader(FileReader):
             return "failed"
         return "success" if stop_reason is None and has_text and not self.reliable_stops else None
 
-    def _context(self, record: Record) -> Context:
+    def _continued(self, data: dict[str, Any]) -> str | None:
+        """A resume or a fork opens with copies of another session's records."""
+        earlier, self.session_id = self.session_id, _session_of(data)
+        if earlier and earlier != self.session_id:
+            return earlier
+        forked_from = name(mapping(data.get("forkedFrom")).get("sessionId"))
+        return forked_from if forked_from not in ("", self.session_id) else None
+
+    def _context(self, record: Record, continues: str | None) -> Context:
         data = record.data
-        # A fork's copies name their original here, so a run reads the same from either file.
-        session = name(data.get("requestSessionId")) or name(data.get("sessionId")) or None
-        cwd, branch = string(data.get("cwd")) or None, string(data.get("gitBranch")) or None
+        session, cwd = _session_of(data) or None, string(data.get("cwd"))
+        branch = string(data.get("gitBranch")) or None
+        context = Context(session, cwd=cwd or None, branch=branch, continues=continues, repository=main_folder(cwd))
         if self.sidechain:
             agent = name(data.get("agentId"))
-            return Context(f"agent-{agent}" if agent else session, session, cwd, branch, subagent=True)
-        return Context(session, None, cwd, branch)
+            context.session_id, context.key, context.subagent = f"agent-{agent}" if agent else session, session, True
+        return context
+
+
+def _session_of(data: dict[str, Any]) -> str:
+    """A fork's copies name their original, so a run reads the same from either file."""
+    return name(data.get("requestSessionId")) or name(data.get("sessionId"))

@@ -1,56 +1,128 @@
 """Tell what a person typed from the many other things that Claude Code stores as a user's message."""
 
 import re
+from dataclasses import dataclass
+from textwrap import dedent
+from typing import Any, Literal
 
+from canvasd.hosts.coding import MAX_ELEMENTS, approved_plan, inside, without_injections
+from canvasd.hosts.values import fenced, mapping, string, text_of
 from canvasd.model.events import Event, JobEnded, Report
 from canvasd.model.record import Record
 
-INTERRUPT = "[Request interrupted by user"
-NOTIFICATION = "<task-notification>"
-TEAMMATE = "<teammate-message"
-COMMAND_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "Caveat: The messages below")
-# With these notes the host sends the model back to work after what looked like an ending.
-CARRY_ON = ("Stop hook feedback", "Your response above was cut off", "Output token limit hit")
-OLD_SUMMARY = "This session is being continued from a previous conversation"
+STUB_REPLY = "No response requested."
 
-_ADDED = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook")
+# `user` stands for whoever gives this session its work: a person, a schedule, or a subagent's parent.
+Kind = Literal["user", "command", "command_output", "stop", "summary", "carry_on", "notice", "report", "note"]
+
+_OPENINGS: dict[Kind, tuple[str, ...]] = {
+    "command_output": ("<local-command-", "<bash-stdout>", "<bash-stderr>", "Caveat: The messages below"),
+    "stop": ("[Request interrupted", "[This turn ended before", "[Agent call interrupted", "[Tool call "),
+    "summary": ("This session is being continued from a previous conversation",),
+    # With these the host sends the model back to work after what looked like an ending.
+    "carry_on": ("Stop hook feedback", "Your response above was cut off", "Output token limit hit"),
+    "notice": ("<task-notification>", "<agent-notification>", "<bash-notification>", "[SYSTEM NOTIFICATION"),
+    "note": (
+        "Your claude.ai usage limit has reset",
+        "Base directory for this skill:",
+        "Unknown skill: ",
+        "Unknown slash command: ",
+        "<tick>",
+        "<user-memory-input>",
+    ),
+}
+_NOTES = ("Continue from where you left off.", "Tool loaded.", "Warmup")
+_RELAYED = re.compile(r"(?:[^\n]{1,80} sent a message[^\n]{0,40}:\s*)?<((?:teammate|agent|cross-session)-message)\b")
+_FROM_A_CHAT = re.compile(r'<channel\s[^<>]*\buser="')
+_WORKFLOW_BRIEF = re.compile(r"\[Workflow harness[^\n]*\n")
+_PASTE = re.compile(r"<pasted_content(?: id=\"\w{1,40}\")?>")
+_PLAN = "Implement the following plan:\n"
+_AFTER_PLAN = re.compile(
+    r"\n\n(?:If you need specific details from before|If this plan can be broken down|User feedback on this plan: )"
+)
+_PLANNING_SESSION = re.compile(r"read the full transcript at: [^\n]{0,500}?([0-9a-f-]{36})\.jsonl")
+_NOTICE = re.compile(r"<(?:task|agent|bash)-notification>")
 _EXIT_CODE = re.compile(r"exit code (\d{1,3})")
-_MAX_ADDITIONS = 32
+# A job that was stopped has neither passed nor failed.
+JOB_FAILED = {"completed": False, "failed": True, "killed": None, "stopped": None}
 
 
-def without_additions(text: str) -> str:
-    if "</" in text:
-        for tag in _ADDED:
-            for _ in range(_MAX_ADDITIONS):
-                before, _, rest = text.partition(f"<{tag}>")
-                _, closed, after = rest.partition(f"</{tag}>")
-                if not closed:
-                    break
-                text = before + after
-    return text.strip()
+@dataclass(frozen=True, slots=True)
+class Message:
+    kind: Kind
+    text: str = ""
+    continues: str | None = None  # the session in which an approved plan was made
 
 
-def typed_command(text: str) -> str | None:
-    """A slash command or shell escape, as it was typed. Only some of them are answered by the model."""
+def message_of(content: object, marks: dict[str, Any], *, subagent: bool) -> Message:
+    """`marks` is the record, or the attachment, that holds the content."""
+    whole = text_of(content)
+    text = without_injections(whole)
+    origin = mapping(marks.get("origin"))
+    if not text and _NOTICE.search(whole):
+        return Message("notice", whole)
+    for kind, openings in _OPENINGS.items():
+        if text.startswith(openings):
+            return Message(kind, text)
+    if relayed := _RELAYED.match(text):
+        body = inside(text, relayed[1])
+        if body.startswith('{"type"'):  # such as "I am idle", or a request to shut down
+            return Message("note")
+        return Message("user" if subagent else "note" if relayed[1] == "cross-session-message" else "report", body)
+    if text.startswith("<channel "):
+        return Message("user" if _FROM_A_CHAT.match(text) else "note", inside(text, "channel"))
+    gives_work = origin.get("subkind") == "scheduled-trigger" or (subagent and origin.get("kind") == "coordinator")
+    if not gives_work and (marks.get("isMeta") or origin.get("kind", "human") not in ("human", "unclassified")):
+        return Message("note")
+    if text in _NOTES or (whole and not text):
+        return Message("note")
+    return _typed(text)
+
+
+def _typed(text: str) -> Message:
     if text.startswith("<bash-input>"):
-        return "!" + _inside(text, "bash-input")
+        return Message("command", "!" + inside(text, "bash-input"))
     if text.startswith(("<command-name>", "<command-message>")):
-        return f"/{_inside(text, 'command-name').lstrip('/')} {_inside(text, 'command-args')}".strip()
-    return None
+        command = f"/{inside(text, 'command-name').lstrip('/')} {inside(text, 'command-args')}"
+        return Message("command", _fence_pastes(command))
+    if text.startswith(_PLAN):
+        plan = _AFTER_PLAN.split(text.removeprefix(_PLAN))[0]
+        feedback = text.partition("\n\nUser feedback on this plan: ")[2]
+        session = _PLANNING_SESSION.search(text)
+        return Message("user", f"{approved_plan(plan)}\n\n{feedback}".strip(), session[1] if session else None)
+    if preamble := _WORKFLOW_BRIEF.match(text):
+        return Message("user", dedent(text[preamble.end() :]))
+    return Message("user", _fence_pastes(text))
 
 
-def notification_events(record: Record, text: str) -> list[Event]:
+def _fence_pastes(text: str) -> str:
+    parts: list[str] = []
+    while len(parts) < 2 * MAX_ELEMENTS and (opening := _PASTE.search(text)):
+        pasted, closed, rest = text[opening.end() :].partition(f"</{opening[0][1:]}")
+        if not closed:
+            break
+        parts += [text[: opening.start()].strip(), fenced(pasted)]
+        text = rest
+    return "\n\n".join(filter(None, [*parts, text.strip()]))
+
+
+def notice_events(record: Record, text: str) -> list[Event]:
     events: list[Event] = []
-    for notice in text.split(NOTIFICATION)[1:]:
-        status, summary = _inside(notice, "status"), _inside(notice, "summary")
-        if status in ("completed", "failed", "killed", "stopped"):
+    for notice in _NOTICE.split(text)[1:]:
+        status, summary, result = (inside(notice, tag) for tag in ("status", "summary", "result"))
+        if status in JOB_FAILED:
             code = _EXIT_CODE.search(summary)
-            job = _inside(notice, "tool-use-id") or _inside(notice, "task-id")
-            events.append(JobEnded(record, job, status != "completed", summary, int(code[1]) if code else None))
-            if summary.startswith("Agent "):
+            job = next(
+                filter(None, (inside(notice, f"{tag}-id") for tag in ("task", "shell", "agent", "tool-use"))), ""
+            )
+            output = result or inside(notice, "event") or summary
+            events.append(JobEnded(record, job, JOB_FAILED[status], output, int(code[1]) if code else None))
+            if result or summary.startswith(("Agent ", "Dynamic workflow ")):
                 events.append(Report(record))
     return events
 
 
-def _inside(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+def goal_in(command_output: object) -> str:
+    """What `/goal` says that it has set."""
+    said = inside(string(command_output), "local-command-stdout")
+    return said.removeprefix("Goal set: ") if said.startswith("Goal set: ") else ""

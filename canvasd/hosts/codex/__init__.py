@@ -1,16 +1,11 @@
 """Codex CLI: one JSONL "rollout" per thread, compressed when cold."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-
-if TYPE_CHECKING:
-    from canvasd.hosts.reader import FileReader
-
-FOLDERS = ("sessions", "archived_sessions")
+from canvasd.hosts.codex.home import FOLDERS
+from canvasd.hosts.codex.reader import CodexReader
 
 
 class Codex(Host):
@@ -27,7 +22,5 @@ class Codex(Host):
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in record
 
-    def file_reader(self) -> FileReader:
-        from canvasd.hosts.codex.reader import CodexReader
-
+    def file_reader(self) -> CodexReader:
         return CodexReader()

@@ -1,4 +1,8 @@
-"""Codex's records as events. A run is a turn: `task_started`, then one closing event with the same id."""
+"""Codex's records as events.
+
+A run is a turn: `task_started`, then one closing event with the same id. Until that comes, a final answer makes the
+turn look finished.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,39 +10,75 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from canvasd.hosts.codex.history import base_rollout
+from canvasd.hosts.codex import text
+from canvasd.hosts.codex.calls import call_of
+from canvasd.hosts.codex.home import base_rollout, thread_name
 from canvasd.hosts.codex.tools import Tools
+from canvasd.hosts.coding import error_text, main_folder
 from canvasd.hosts.reader import FileReader, Reading, Stream
-from canvasd.hosts.values import digest, integer, mapping, mappings, moment, name, string, text_of
+from canvasd.hosts.values import digest, integer, mapping, moment, name, string, text_of
 from canvasd.model.errors import StoreError
-from canvasd.model.events import Compaction, Context, Event, JobEnded, Outcome, Report, Say, Steer
+from canvasd.model.events import (
+    Call,
+    Compaction,
+    Context,
+    Event,
+    Halt,
+    JobEnded,
+    Objective,
+    Outcome,
+    Report,
+    Result,
+    Rewind,
+    Ruling,
+    Say,
+    Steer,
+)
 from canvasd.model.record import Record
 from canvasd.stores.jsonl import read_records
 
 MAX_BASES = 16
+MAX_UNDONE = 64
 
-_BOOKKEEPING = ("world_state", "token_usage_record", "inter_agent_communication_metadata")
-_QUIET_PAYLOADS = {
-    *("token_count", "thread_settings_applied", "reasoning", "agent_reasoning", "additional_tools", "item_started"),
-    *("context_compacted", "exec_command_begin", "exec_command_end", "patch_apply_begin", "web_search_call"),
-    *("web_search_end", "ghost_snapshot", "mcp_tool_call_end", "thread_name_updated", "thread_rolled_back"),
+# Kinds of record, payload and item that say nothing, or nothing that another record does not.
+_QUIET = {
+    *("world_state", "token_usage_record", "inter_agent_communication_metadata", "thread_settings_applied"),
+    *("reasoning", "agent_reasoning", "agent_reasoning_raw_content", "Reasoning", "additional_tools", "item_started"),
+    *("compaction", "compaction_summary", "context_compaction", "context_compacted", "ContextCompaction"),
+    *("exec_command_begin", "patch_apply_begin", "ghost_snapshot", "undo_completed", "guardian_assessment"),
+    *("web_search_end", "WebSearch", "tool_search_output", "image_generation_end", "ImageGeneration", "Extension"),
+    *("view_image_tool_call", "ImageView", "dynamic_tool_call_request", "dynamic_tool_call_response"),
+    *("collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end", "collab_close_end"),
+    *("collab_resume_end", "CollabAgentToolCall"),
 }
-_QUIET_ITEMS = ("Reasoning", "ContextCompaction", "CollabAgentToolCall", "McpToolCall", "Plan", "WebSearch")
-_HOST_TEXT = re.compile(r"\s*(?:# AGENTS\.md instructions|</?(?:[a-z]+_[a-z_]+|image|skill|INSTRUCTIONS)\b)")
+_RUN_BY_THE_PROVIDER = ("web_search_call", "tool_search_call", "image_generation_call")
+# Threads in which the host does a chore of its own. A review's is repeated in the thread that asked for it.
+_CHORES = ("guardian", "guardian_review", "memory_consolidation", "compact", "review")
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
+
+
+@dataclass(slots=True)
+class Turn:
+    id: str = ""
+    reply: str = ""  # a digest of the agent's message, if nothing has followed it
+    phase: str = ""  # of that message; not every model gives one
+    proposed: bool = False
+    review: bool = False  # it holds the reviewer's own turn, with another id
+    has_error: bool = False
 
 
 @dataclass
 class CodexReader(FileReader):
     thread_id: str = ""
+    is_chore: bool = False
     own_from_ordinal: int = 0  # a subagent's file opens with a copy of its parent's history
     replays_history: bool = False
     base: tuple[str, int] | None = None
-    turn_id: str = ""
-    turn_has_reply: bool = False
     has_message_events: bool = False  # then `response_item` messages are only second copies
     echo_due: bool = False
-    last_reply: str = ""
+    goal: str = ""  # a digest
+    prompts: list[str] = field(default_factory=list)  # the record ids of the latest ones
+    turn: Turn = field(default_factory=Turn)
     tools: Tools = field(default_factory=Tools)
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
@@ -47,104 +87,150 @@ class CodexReader(FileReader):
                 base, self.base = self.base, None
                 yield _with_history(stream.path, base, list(events), MAX_BASES) if base else events
 
-    def carries_nothing(self, line: bytes) -> bool:
-        if len(line) < 4096:
-            return False
-        start = line[:160]
-        bulky = b'"type":"world_state"' in start or b'"payload":{"type":"additional_tools"' in start
-        return bulky and b'{"timestamp":' not in line[1:]
-
     def anchor_of(self, record: Record) -> str:
-        return self.turn_id or digest(record.raw)  # releases without turn events
+        return self.turn.id or digest(record.raw)  # releases without turn events
 
     def decode(self, record: Record) -> list[Event]:
         data = record.data
         kind, payload = data.get("type"), mapping(data.get("payload"))
         if kind == "session_meta":
             return self._meta(payload)
-        if (integer(data.get("ordinal")) or self.own_from_ordinal) < self.own_from_ordinal:
+        if self.is_chore or (integer(data.get("ordinal")) or self.own_from_ordinal) < self.own_from_ordinal:
             return []
         record.time = moment(data.get("timestamp"))
         own_id = mapping(payload.get("item")).get("id") or payload.get("id") or payload.get("call_id")
-        record.id = name(own_id) or digest(self.turn_id, payload.get("type"), payload.get("message"))
-        if kind == "event_msg":
-            return self._event(record, payload)
-        if kind == "response_item":
-            return self._response_item(record, payload)
-        if kind == "turn_context":
-            return [Context(cwd=string(payload.get("cwd")) or None)]
-        if kind == "compacted":
-            return [Compaction(record)]
-        return [] if kind in _BOOKKEEPING else self._unknown(None)
+        record.id = name(own_id) or digest(self.turn.id, payload.get("type"), payload.get("message"))
+        match kind:
+            case "event_msg":
+                events = self._event(record, payload)
+            case "response_item":
+                events = self._response_item(record, payload)
+            case "retained_context":
+                events = self.tools.answered(record, payload)
+            case "turn_context":
+                cwd = string(payload.get("cwd"))
+                events = [Context(cwd=cwd or None, repository=main_folder(cwd))]
+            case "compacted":
+                events = [Compaction(record)]
+            case _:
+                events = self._unknown(kind)
+        self.health.unread_calls += sum(isinstance(event, Call) and event.action == "unread" for event in events)
+        return events
 
     def _meta(self, meta: dict[str, Any]) -> list[Event]:
-        self.replays_history |= bool(self.thread_id or meta.get("forked_from_id"))
-        if self.thread_id:
-            return []
+        git, forked_from = mapping(meta.get("git")), name(meta.get("forked_from_id"))
+        context = Context(branch=string(git.get("branch")) or None, remote=string(git.get("repository_url")) or None)
+        self.replays_history |= bool(self.thread_id or forked_from)
+        if self.thread_id:  # the desktop app repeats it with the branch of the moment; a parent's copy has another id
+            return [context] if meta.get("id") == self.thread_id else []
         self.thread_id = name(meta.get("id"))
         self.own_from_ordinal = integer(meta.get("subagent_history_start_ordinal")) or 0
         if base := mapping(meta.get("history_base")):
             self.base = (name(base.get("thread_id")), integer(base.get("end_ordinal_exclusive")) or 0)
-        subagent = meta.get("thread_source") == "subagent" or "subagent" in mapping(meta.get("source"))
-        cwd, branch = string(meta.get("cwd")) or None, string(mapping(meta.get("git")).get("branch")) or None
-        return [Context(self.thread_id, name(meta.get("parent_thread_id")) or None, cwd, branch, subagent)]
+        source, cwd = mapping(meta.get("source")), string(meta.get("cwd"))
+        role = source.get("subagent") or source.get("internal")
+        self.is_chore = any(it in _CHORES for it in (role, mapping(role).get("other"), meta.get("thread_source")))
+        context.session_id, context.key = self.thread_id, name(meta.get("parent_thread_id")) or None
+        context.cwd, context.repository = cwd or None, main_folder(cwd)
+        context.subagent = meta.get("thread_source") == "subagent" or "subagent" in source
+        context.continues = forked_from if forked_from and not context.subagent else None
+        return [context]
 
     def _event(self, record: Record, payload: dict[str, Any]) -> list[Event]:
-        kind, turn_id = payload.get("type"), name(payload.get("turn_id"))
-        current = self.run is not None and (not turn_id or not self.turn_id or turn_id == self.turn_id)
-        if kind == "task_started":
-            return self._start_turn(record, turn_id)
-        if kind == "task_complete":
-            return self._complete_turn(record, payload) if current else []
-        if kind == "turn_aborted":
-            return self._end_turn(record, "aborted") if current else []
-        if kind == "user_message":
-            return self._user_event(record, string(payload.get("message")))
-        if kind == "agent_message":
-            return self._say(record, string(payload.get("message")))
-        if kind == "patch_apply_end":
-            return self._patched(record, name(payload.get("call_id")), payload.get("success") is False, payload)
-        if kind == "item_completed":
-            return self._item(record, mapping(payload.get("item")), late=bool(self.thread_id) and not current)
+        kind, turn_id, turn = payload.get("type"), name(payload.get("turn_id")), self.turn
+        current = self.run is not None and (not turn_id or turn.id in ("", turn_id) or turn.review)
+        late = bool(self.thread_id) and not current
+        match kind:
+            case "task_started" if turn.review and self.echo_due:
+                turn.id = turn.id or turn_id
+                return []
+            case "task_started":
+                return self._start_turn(record, turn_id) + self.begin(record, None, tentative=True)
+            case "task_complete" | "turn_aborted":
+                return self._end_turn(record, payload) if current else []
+            case "token_count":  # the model's response is over, and no call came after its message
+                if self.run and turn.reply and not turn.phase:
+                    self.run.looks = "success"
+                return []
+            case "error":
+                turn.has_error, turn.reply = True, ""
+                return [Halt(record, error_text(string(payload.get("message"))))]
+            case "thread_goal_updated":  # also when only the goal's token count has changed
+                objective = string(mapping(payload.get("goal")).get("objective"))
+                earlier, self.goal = self.goal, digest(objective)
+                return [Objective(record, objective)] if objective and self.goal != earlier else []
+            case "thread_name_updated":
+                return (
+                    [] if self.run and self.run.looks else [Context(title=string(payload.get("thread_name")) or None)]
+                )
+            case "thread_rolled_back":
+                return self._roll_back(integer(payload.get("num_turns")) or 0)
+            case "item_completed":
+                item = mapping(payload.get("item"))
+                return self._item(record, name(item.get("id")), item, turn_id, late=late)
+        return self._item(record, name(payload.get("call_id")), payload, turn_id, late=late)
+
+    def _item(self, record: Record, item_id: str, item: dict[str, Any], turn_id: str, *, late: bool) -> list[Event]:
+        """Something that the user saw. The `legacy` layout has the same things as events with other names."""
+        match kind := item.get("type"):
+            case "UserMessage" | "user_message":
+                self.has_message_events = True
+                echo, self.echo_due = self.echo_due, False
+                return [] if echo else self._user(record, text_of(item.get("content", item.get("message"))))
+            case "CommandExecution" | "exec_command_end":
+                # As an event it may lack the output, which the call's own output then gives.
+                useful = kind == "CommandExecution" or (item_id in self.tools.open and item.get("aggregated_output"))
+                by_agent = item.get("source") not in ("user_shell", "unified_exec_interaction")
+                return self.tools.executed(record, item_id, item, late=late) if useful and by_agent else []
+            case "SubAgentActivity":
+                ended = item.get("kind") in ("completed", "failed")
+                return [JobEnded(record, string(item.get("agent_path")), item["kind"] == "failed")] if ended else []
+            case "EnteredReviewMode" | "entered_review_mode":
+                events = [] if self.run and self.run.tentative else self._start_turn(record, turn_id)
+                self.turn.review = self.echo_due = self.has_message_events = (
+                    True  # the host words the reviewer's prompt
+                )
+                return events + self._prompt(record, f"/review {string(item.get('user_facing_hint'))}".strip())
+            case "ExitedReviewMode" | "exited_review_mode":
+                self.echo_due = self.has_message_events = False  # some releases store the verdict in no event
+                return []
+            case "AgentMessage" | "FileChange" | "Plan" | "McpToolCall" | "DynamicToolCall" if late:
+                return []
+            case "AgentMessage" | "agent_message":
+                return self._say(record, text_of(item.get("content", item.get("message"))), item.get("phase"))
+            case "Plan":
+                self.has_message_events = True
+                return self._say(record, string(item.get("text")).strip(), "final_answer", proposal=True)
+            case "FileChange" | "patch_apply_end":
+                return self.tools.patched(record, item_id, item)
+            case "McpToolCall" | "DynamicToolCall" | "mcp_tool_call_end":
+                return self.tools.connected(record, item_id, item)
+            case "HookPrompt":  # a hook sends the model back to work
+                return self._go_on(record) if self.run and self.run.looks else []
         return self._unknown(kind)
 
-    def _item(self, record: Record, item: dict[str, Any], *, late: bool) -> list[Event]:
-        kind = item.get("type")
-        if kind == "CommandExecution":
-            return [] if item.get("source") == "user_shell" else self.tools.executed(record, item, late=late)
-        if kind == "SubAgentActivity":
-            ended = item.get("kind") in ("completed", "failed")
-            return [JobEnded(record, string(item.get("agent_path")), item["kind"] == "failed")] if ended else []
-        if kind == "UserMessage":
-            return self._user_event(record, text_of(item.get("content")))
-        if late:
-            return []
-        if kind == "AgentMessage":
-            return self._say(record, text_of(item.get("content")))
-        if kind == "FileChange":
-            return self._patched(record, name(item.get("id")), item.get("status") != "completed", item)
-        return [] if kind in _QUIET_ITEMS else self._unknown(None)
-
     def _response_item(self, record: Record, payload: dict[str, Any]) -> list[Event]:
-        kind = payload.get("type")
+        kind, role = payload.get("type"), payload.get("role")
         if kind in ("function_call", "custom_tool_call", "local_shell_call"):
             self.health.count_message()
-            self.turn_has_reply = False
-            return self.advance(record) + self.tools.call(record, payload)
+            return self._go_on(record) + self.tools.call(record, payload)
         if kind in ("function_call_output", "custom_tool_call_output"):
             return self.tools.output(record, payload)
-        if kind == "agent_message":
-            return [Report(record)] if text_of(payload.get("content")).startswith("Message Type: FINAL_ANSWER") else []
-        if kind != "message":
+        if kind in _RUN_BY_THE_PROVIDER:
+            asked = mapping(payload.get("action") or payload.get("arguments"))
+            call = call_of(record, record.id, string(kind).removesuffix("_call"), asked)
+            # Older releases store it after the reply that it led to.
+            return [] if self.run and self.run.looks else [call, Result(record, call.id, "ok")]
+        if kind not in ("message", "agent_message"):
             return self._unknown(kind)
-        role = payload.get("role")
-        if role == "user" and text_of(payload.get("content")).startswith("<subagent_notification>"):
+        words = text_of(payload.get("content"))
+        if role != "assistant" and words.startswith(("Message Type: FINAL_ANSWER", "<subagent_notification>")):
             return [Report(record)]
         if self.has_message_events or mapping(record.data.get("metadata")).get("compaction_output"):
             return []
         if role == "assistant":
-            return self._say(record, text_of(payload.get("content")))
-        if role == "user" and (words := _typed_text(payload)):
+            return self._say(record, words, payload.get("phase"))
+        if role == "user" and (words := text.typed_blocks(payload)):
             self.echo_due = True
             return self._user(record, words)
         return []
@@ -152,61 +238,72 @@ class CodexReader(FileReader):
     def _start_turn(self, record: Record, turn_id: str) -> list[Event]:
         events = self.finish("aborted")  # a killed turn has no closing event
         self.tools.end_turn()
-        self.turn_id, self.turn_has_reply, self.last_reply, self.echo_due = turn_id, False, "", False
+        self.turn, self.echo_due = Turn(turn_id), False
         if self.replays_history:
             events.append(Context(inherited=_is_older(turn_id, self.thread_id)))
-        return events + self.begin(record, None, tentative=True)
+        return events
 
-    def _complete_turn(self, record: Record, payload: dict[str, Any]) -> list[Event]:
-        reply = string(payload.get("last_agent_message"))
-        events = self._say(record, reply) if reply and not self.turn_has_reply else []
-        return events + self._end_turn(record, "failed" if payload.get("error") else "success")
-
-    def _end_turn(self, record: Record, outcome: Outcome) -> list[Event]:
+    def _end_turn(self, record: Record, payload: dict[str, Any]) -> list[Event]:
+        turn, error = self.turn, payload.get("error")
+        if turn.review:
+            turn.id = name(payload.get("turn_id")) or turn.id
+        events = [] if turn.reply else self._say(record, string(payload.get("last_agent_message")), "final_answer")
+        outcome: Outcome = "failed" if error or (turn.has_error and not turn.reply) else "success"
+        if payload.get("type") == "turn_aborted":
+            outcome = "aborted"
+        if error:
+            events.append(Halt(record, error_text(string(mapping(error).get("message", error)))))
         if self.run and (not self.run.tentative or outcome == "failed"):  # `/compact` and `!command` are turns too
             self.advance(record, outcome)
         self.tools.end_turn()
-        events = self.finish(outcome)
-        self.turn_id = ""
+        events += self.finish(outcome)
+        self.turn = Turn()
         return events
 
-    def _user_event(self, record: Record, words: str) -> list[Event]:
-        self.has_message_events = True
-        echo, self.echo_due = self.echo_due, False
-        return [] if echo else self._user(record, words)
+    def _go_on(self, record: Record) -> list[Event]:
+        self.turn.reply, self.turn.proposed = "", False
+        return self.advance(record)
 
-    def _user(self, record: Record, words: str) -> list[Event]:
+    def _user(self, record: Record, message: str) -> list[Event]:
         self.health.count_message()
-        self.last_reply = ""
-        if self.run and self.turn_id and not self.run.tentative:
-            return [*self.advance(record), Steer(record, words)]
-        events = [] if self.run and self.run.tentative else self.finish("aborted")
-        return events + self.begin(record, words)
+        answers = text.answers_in(message)
+        rulings = [Ruling(record, string(it.get("answer")), string(it.get("question"))) for it in answers]
+        request = "\n\n".join(ruling.text for ruling in rulings) if answers else text.request_in(message)
+        if not (self.run and self.turn.id and not self.run.tentative):
+            return [*self._prompt(record, request), *rulings]
+        events = self._go_on(record)
+        if not answers:
+            return [*events, Steer(record, request)] if request else events
+        return [*events, *(Result(record, text.asked_by(answer), "ok") for answer in answers), *rulings]
 
-    def _say(self, record: Record, words: str) -> list[Event]:
-        self.echo_due = False
-        reply = digest(words)
-        if not words or (reply == self.last_reply and self.turn_has_reply):
+    def _prompt(self, record: Record, request: str | None) -> list[Event]:
+        self.turn.reply = ""
+        self.prompts = [*self.prompts[-MAX_UNDONE:], record.id]
+        events = [] if self.run and self.run.tentative else self.finish("aborted")
+        return events + self.begin(record, request)
+
+    def _say(self, record: Record, words: str, phase: object, *, proposal: bool = False) -> list[Event]:
+        turn, self.echo_due = self.turn, False
+        if not words or digest(words) == turn.reply:
             return []
         self.health.count_message()
-        self.last_reply, self.turn_has_reply = reply, True
-        return [*self.advance(record, None if self.turn_id else "success"), Say(record, words)]
+        joiner = "\n\n" if turn.proposed else None  # the words around a plan are stored after it
+        turn.reply, turn.phase, turn.proposed = digest(words), name(phase), turn.proposed or proposal
+        is_final = phase == "final_answer" or not turn.id
+        events = self.advance(record, "success" if is_final else None)
+        if phase != "commentary" and (title := thread_name(record.store, self.thread_id, record.time)):
+            events.append(Context(title=title))
+        return [*events, Say(record, text.reply_in(words), joiner, proposal=turn.proposed)]
 
-    def _patched(self, record: Record, item_id: str, failed: bool, item: dict[str, Any]) -> list[Event]:
-        return self.tools.patched(record, item_id, failed, tuple(mapping(item.get("changes"))))
+    def _roll_back(self, count: int) -> list[Event]:
+        undone = self.prompts[-count:] if count > 0 else []
+        self.prompts = self.prompts[: len(self.prompts) - len(undone)]
+        return [*self.finish("aborted"), Rewind(undone[0], inclusive=True)] if undone else []
 
     def _unknown(self, kind: object) -> list[Event]:
-        if string(kind) not in _QUIET_PAYLOADS:
+        if string(kind) not in _QUIET:
             self.health.count_unknown()
         return []
-
-
-def _typed_text(message: dict[str, Any]) -> str:
-    kinds = mapping(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
-    if isinstance(kinds, list) and "user.text" not in kinds:
-        return ""
-    blocks = [string(block.get("text")) for block in mappings(message.get("content"))]
-    return "\n\n".join(text for text in blocks if text and (kinds == ["user.text"] or not _HOST_TEXT.match(text)))
 
 
 def _is_older(turn_id: str, thread_id: str) -> bool:

@@ -1,49 +1,158 @@
-"""Find the tool calls in a code-mode script, without running it."""
+"""Find the tool calls in a code-mode script, and their results in what it printed, without running it."""
 
 import re
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from canvasd.hosts.values import digest, string
 from canvasd.stores.parse import parse_object
 
 MAX_CALLS = 200
+MAX_HEADINGS = 32
+COMPUTED = "${_}"  # stands for a part of a string that the script works out
 
 _STRING = r""""(?>[^"\\]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?|`(?>[^`\\]|\\.)*+`?"""
-_CALL = re.compile(rf"{_STRING}|//[^\n]*+|\btools\.(\w++)\s*+\(", re.S)
+_SKIPPED = rf"{_STRING}|//[^\n]*+"  # matched so that nothing is found inside a string or a comment
+_LITERAL = re.compile(_STRING, re.S)
+_CALL = re.compile(rf"{_SKIPPED}|\btools\.(\w++)\s*+\(", re.S)
 _FIELD = re.compile(
-    rf"""["']?\b(cmd|command|workdir|session_id|step|status|message|task_name)["']?\s*+:\s*+({_STRING}|\d++)|{_STRING}""",
-    re.S,
+    rf"""["']?\b(?P<key>\w++)["']?\s*+:\s*+(?P<value>{_STRING}|[\w.]++)(?P<more>\s*+\+)?
+       | [{{,]\s*+(?P<shorthand>cmd)(?=\s*+[,}}])
+       | {_STRING}""",
+    re.S | re.X,
 )
-_ESCAPE = re.compile(r"\\(.)", re.S)
+_CONSTANT = re.compile(rf"\b(?:const|let|var)\s++(\w++)\s*+=\s*+({_STRING})(\s*+\+)?|{_SKIPPED}", re.S)
+_LIST_OF_STRINGS = re.compile(rf"(?:=|\bof|\()\s*+\[((?:\s*+(?:{_STRING})\s*+,?)++)\s*+\]|{_SKIPPED}", re.S)
+_ESCAPE_OR_SLOT = re.compile(r"\\(u[0-9a-fA-F]{4}|.)|\$\{([^{}]*+)\}", re.S)
+_AS_JSON = re.compile(r'(?<!\\)"(exit_code|session_id)": ?(-?\d{1,18})')
+_AS_A_LABEL = re.compile(r"\b(exit|session)(?:[_ ](?:code|id))?(?:[=:] ?| )(-?\d{1,18})\W{0,6}$", re.I | re.M)
 
 
 def inner_calls(script: str) -> list[tuple[str, dict[str, Any]]]:
-    """Each call's name and literal arguments. Arguments that the script computes are left out."""
-    calls = [found for found in _CALL.finditer(script) if found[1]][:MAX_CALLS]
-    ends = [later.start() for _, later in pairwise(calls)] + [len(script)]
-    return [
-        (call[1], {"input": script} if call[1] == "apply_patch" else _arguments(script[call.end() : end]))
-        for call, end in zip(calls, ends, strict=False)
-    ]
+    """Each call's name and literal arguments. A loop over a list of commands gives a call for each."""
+    found = [call for call in _CALL.finditer(script) if call[1]][:MAX_CALLS]
+    ends = [later.start() for _, later in pairwise(found)] + [len(script)]
+    constants = {key: _text(literal, {}, more) for key, literal, more in _CONSTANT.findall(script) if key}
+    calls: list[tuple[str, dict[str, Any]]] = []
+    for call, end in zip(found, ends, strict=False):
+        source = script[call.end() : end]
+        arguments = (
+            {"input": script} if call[1] == "apply_patch" else parse_object(source) or _fields(source, constants)
+        )
+        listed = (
+            _listed_commands(script[: call.start()]) if call[1] == "exec_command" and "cmd" not in arguments else []
+        )
+        calls += [(call[1], arguments | command) for command in listed or [{}]]
+    return calls[:MAX_CALLS]
 
 
-def _arguments(source: str) -> dict[str, Any]:
-    if (as_json := parse_object(source)) is not None:
-        return as_json
+def _fields(source: str, constants: dict[str, str]) -> dict[str, Any]:
     arguments: dict[str, Any] = {}
     steps: list[dict[str, str]] = []
-    for key, literal in _FIELD.findall(source):
-        if not key or (literal.startswith("`") and "${" in literal):
-            continue
-        value = literal if literal.isdecimal() else _ESCAPE.sub(_unescape, literal[1:-1])
-        if key in ("step", "status"):
+    for field in _FIELD.finditer(source):
+        key, written = field["key"] or field["shorthand"], field["value"] or field["shorthand"] or ""
+        if _LITERAL.match(written):
+            value = _text(written, constants, field["more"])
+        else:
+            value = written if written.isdecimal() else constants.get(written, "")
+        if value and key in ("step", "status"):
             if not steps or key in steps[-1]:
                 steps.append({})
             steps[-1][key] = value
-        else:
+        elif value:
             arguments.setdefault(key, value)
     return arguments | {"plan": steps} if steps else arguments
 
 
-def _unescape(escape: re.Match[str]) -> str:
-    return {"n": "\n", "t": "\t"}.get(escape[1], escape[1])
+def _listed_commands(source: str) -> list[dict[str, str]]:
+    """The commands in the last list of strings, or else in the objects, that the script has set up."""
+    lists = [items for items in _LIST_OF_STRINGS.findall(source) if items]
+    literals = _LITERAL.findall(lists[-1]) if lists else []
+    if not lists and "tools." not in source:
+        fields = [field["value"] for field in _FIELD.finditer(source) if field["key"] == "cmd"]
+        literals = [value for value in fields if _LITERAL.match(value)]
+    return [{"cmd": _text(literal, {})} for literal in literals]
+
+
+def _text(literal: str, constants: dict[str, str], more: str | None = None) -> str:
+    """The value of a JavaScript string. With `more`, the script adds something to its end."""
+
+    def replace(part: re.Match[str]) -> str:
+        if part[1] is None:
+            return constants.get(part[2].strip(), COMPUTED) if literal[0] == "`" else part[0]
+        if len(part[1]) > 1:
+            return part[0].encode().decode("unicode_escape")
+        return {"n": "\n", "t": "\t", "r": "\r"}.get(part[1], part[1])
+
+    text = _ESCAPE_OR_SLOT.sub(replace, literal[1:-1]) + (COMPUTED if more else "")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins the halves of an escaped emoji
+
+
+@dataclass(slots=True)
+class Printed:
+    """What a script printed about one command."""
+
+    output: str
+    exit_code: int | None = None
+    session: str = ""  # the command is still running, and is polled under this id
+
+
+@dataclass(slots=True)
+class Layout:
+    """How a script prints its results."""
+
+    headings: list[str]  # digests of the lines that it may put between them
+    labels_codes: bool  # it prints exit codes or session ids in words of its own
+
+    @classmethod
+    def of(cls, script: str) -> "Layout":
+        printing = script.partition("text(")[2]
+        lines = (line.strip() for literal in _LITERAL.findall(printing) for line in _text(literal, {}).split("\n"))
+        headings = [digest(line) for line in lines if line and COMPUTED not in line]
+        return cls(headings[:MAX_HEADINGS], ".exit_code" in printing or ".session_id" in printing)
+
+    def split(self, blocks: list[str], count: int) -> list[Printed]:
+        """One result for each of `count` commands. Where they cannot be told apart, each gets all the output."""
+        output = "\n".join(blocks)
+        marks = list(_AS_JSON.finditer(output))
+        if len(marks) == count:
+            return [_marked(mark, _json_output(output, mark.start())) for mark in marks]
+        marks = list(_AS_A_LABEL.finditer(output)) if self.labels_codes else []
+        if count == 1:
+            return [_marked(marks[-1], output) if marks else Printed(output)]
+        if len(marks) == count:
+            return _between(marks, output)
+        parts = blocks if len(blocks) == count else self._sections(output)
+        return [Printed(part) for part in (parts if len(parts) == count else [output] * count)]
+
+    def _sections(self, output: str) -> list[str]:
+        sections: list[list[str]] = []
+        for line in output.split("\n") if self.headings else []:
+            if digest(line.strip()) in self.headings:
+                sections.append([])
+            elif sections:
+                sections[-1].append(line)
+        return ["\n".join(lines) for lines in sections]
+
+
+def _between(marks: list[re.Match[str]], output: str) -> list[Printed]:
+    """Labels follow their commands' output if the last one ends it. Otherwise they are headings."""
+    bounds = [mark.end() for mark in marks]
+    bounds = [*bounds, len(output)] if output[bounds[-1] :].strip() else [0, *bounds]
+    return [_marked(mark, output[start:end]) for mark, (start, end) in zip(marks, pairwise(bounds), strict=True)]
+
+
+def _marked(mark: re.Match[str], output: str) -> Printed:
+    return Printed(output, int(mark[2])) if mark[1].lower().startswith("exit") else Printed(output, session=mark[2])
+
+
+def _json_output(output: str, mark: int) -> str:
+    """The `output` of the object around `mark`. The host may have cut the object short."""
+    start = max(output.rfind("\n", 0, mark) + 1, mark - 200_000)
+    line = output[start : mark + 200_000]
+    nearest = output.rfind("{", max(0, mark - 200), mark)
+    for text in (output[nearest : mark + 200_000] if nearest != -1 else "", line):
+        if "output" in (printed := parse_object(text) or {}):
+            return string(printed["output"])
+    return line.partition("\n")[0].replace("\\n", "\n") if '"output"' in line else output

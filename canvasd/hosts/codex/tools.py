@@ -1,178 +1,300 @@
-"""Codex's tool calls and their true results.
+"""Pair Codex's tool calls with their true results.
 
-In code mode the calls sit inside a script, and "Script completed" says nothing about them. So a command's result
-is taken from its `CommandExecution` item, else from what the script printed, and is otherwise unknown.
+In code mode the calls sit inside a script, and "Script completed" says nothing about them. So a call's result is
+taken from the item that the host stored for it, else from what the script printed, and is otherwise unknown.
+A slow script becomes a cell, which `wait` collects; a slow command becomes a session, which `write_stdin` polls.
 """
 
+import json
 import re
-import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
-from canvasd.hosts.codex.script import inner_calls
-from canvasd.hosts.patch import patched_paths
-from canvasd.hosts.values import digest, first_string, integer, mapping, name, plan_steps, remember, string, text_of
-from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result
+from canvasd.hosts.codex.calls import ASKS_AND_GOES_ON, POLL, SHELLS, call_of, command_line, log_of
+from canvasd.hosts.codex.script import COMPUTED, Layout, Printed, inner_calls
+from canvasd.hosts.values import (
+    digest,
+    first_string,
+    integer,
+    mapping,
+    mappings,
+    name,
+    plan_steps,
+    remember,
+    string,
+    text_of,
+)
+from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Plan, Report, Result, Ruling
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
 MAX_OPEN = 512
 
-_SHELLS = ("exec_command", "shell", "shell_command", "local_shell")
-_POLL = "write_stdin"
-_READS = (_POLL, "wait", "wait_agent", "list_agents", "view_image", "read_file", "list_dir", "web_search")
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,4})", re.M)
 _SESSION = re.compile(r"^Process running with session ID (\d{1,20})", re.M)
-_PRINTED = re.compile(r'(?<!\\)"(exit_code|session_id)": ?(-?\d{1,18})')
+_CELL = re.compile(r"Script running with cell ID (\w{1,20})")
+_NEVER_RAN = re.compile(
+    r"aborted by user|^aborted$|rejected by user|\bRejected\(|(?:patch|was|command) rejected|blocked by"
+    r"|approval policy is|failed to parse function arguments|unsupported call|unavailable in \w+ mode"
+)
+_HIDES_CALLS = re.compile(r"\btools\s*\[|=\s*tools\b")
+_ITEM_STATUS: dict[str, CallStatus] = {"completed": "ok", "declined": "refused"}
 
 
 @dataclass(slots=True)
 class OpenCall:
     tool: str
+    action: Action = "other"
     script: str = ""  # the id of the script that made it
-    command: str = ""  # a digest; empty when the script computes the command
-    polls: str = ""
-    background: bool = False
-    settled: bool = False  # an item has given its result
+    command: str = ""  # a digest; empty while some of the command is unknown
+    blank: bool = False  # nothing of the command is known
+    handle: str = ""  # the session that a command runs in or that a poll reads, or the cell that `wait` collects
+    background: bool = False  # it has been reported as a job
+    stopped: bool = False  # the agent pressed Ctrl-C
+    settled: bool = False
+
+
+@dataclass(slots=True)
+class Script:
+    layout: Layout
+    cell: str = ""
 
 
 @dataclass(slots=True)
 class Tools:
     open: dict[str, OpenCall] = field(default_factory=dict)
+    scripts: dict[str, Script] = field(default_factory=dict)
 
     def end_turn(self) -> None:
         self.open = {call_id: call for call_id, call in self.open.items() if call.background and not call.settled}
+        self.scripts = {key: script for key, script in self.scripts.items() if script.cell}
 
     def call(self, record: Record, payload: dict[str, Any]) -> list[Event]:
         call_id, tool, source = name(payload.get("call_id")), name(payload.get("name")), string(payload.get("input"))
-        if tool == "exec" and (calls := inner_calls(source)):
-            return [
-                event
-                for index, (inner, arguments) in enumerate(calls)
-                for event in self._start(record, f"{call_id}/{index}", inner, arguments, call_id)
-            ]
+        if tool == "exec" and source:
+            return self._script(record, call_id, source)
+        if (server := name(payload.get("namespace"))).startswith("mcp__"):
+            tool = server + tool if tool.startswith("_") or server.endswith("_") else f"{server}__{tool}"
         arguments = parse_object(string(payload.get("arguments"))) or mapping(payload.get("action"))
-        return self._start(record, call_id, tool or "local_shell", arguments or {"input": source}, "")
+        return self._start(record, call_id, tool or "local_shell", arguments or {"input": source})
 
     def output(self, record: Record, payload: dict[str, Any]) -> list[Event]:
-        call_id, output = name(payload.get("call_id")), text_of(payload.get("output"))
-        inner = [key for key, call in self.open.items() if call.script == call_id]
-        return self._script_output(record, inner, output) if inner else self._direct_output(record, call_id, output)
+        call_id, output = name(payload.get("call_id")), payload.get("output")
+        if not call_id:  # the host's own context, dressed as a tool's output
+            return []
+        if call_id in self.scripts:
+            return self._script_output(record, call_id, output)
+        call = self.open.get(call_id, OpenCall(""))
+        awaited = [key for key, script in self.scripts.items() if call.tool == "wait" and script.cell == call.handle]
+        if awaited:
+            del self.open[call_id]
+            return [Result(record, call_id, "ok"), *self._script_output(record, awaited[-1], output)]
+        return self._direct_output(record, call_id, call, text_of(output))
 
-    def executed(self, record: Record, item: dict[str, Any], *, late: bool) -> list[Event]:
-        """A `CommandExecution` item. A `late` one belongs to a turn that is over."""
-        command, code = _command(item.get("command")), integer(item.get("exit_code"))
-        failed = item.get("status") != "completed" or bool(code)
-        call_id = self._match(name(item.get("id")), _SHELLS, digest(command), late)
+    def executed(self, record: Record, item_id: str, item: dict[str, Any], *, late: bool) -> list[Event]:
+        """A command's own record. A `late` one belongs to a turn that is over."""
+        command, code = command_line(item.get("command")), integer(item.get("exit_code"))
+        call_id = self._match(item_id, lambda call: call.command == digest(command) and (call.background or not late))
+        if not (call_id or late):
+            call_id = self._match(item_id, lambda call: call.action == "command" and not call.command) or item_id
+        if not call_id:
+            return []
+        known = self.open.get(call_id, OpenCall("exec_command", "command"))
         events: list[Event] = []
-        if call_id is None:
-            if late:
-                return []
-            call_id = name(item.get("id"))
-            events.append(Call(record, call_id, "exec_command", "command", command))
-        elif not self.open[call_id].command:
-            events.append(Call(record, call_id, self.open[call_id].tool, "command", command))
-        return [*events, self._settle(record, call_id, failed, string(item.get("aggregated_output")), code)]
+        if known.action == "command" and not known.command:
+            directory = unquote(string(item.get("cwd")).removeprefix("file://")) or None
+            events.append(Call(record, call_id, known.tool, "command", command, directory=directory))
+            known.background = False  # this call replaces the job
+        status = "failed" if code else _ITEM_STATUS.get(string(item.get("status", "completed")), "failed")
+        return events + self._settle(record, call_id, status, Printed(string(item.get("aggregated_output")), code))
 
-    def patched(self, record: Record, item_id: str, failed: bool, paths: tuple[str, ...]) -> list[Event]:
-        call_id = self._match(item_id, ("apply_patch",), "", late=False) or item_id
-        call = Call(record, call_id, "apply_patch", "edit", paths=paths)
-        return [call, self._settle(record, call_id, failed, "", None)] if paths else []
+    def patched(self, record: Record, item_id: str, item: dict[str, Any]) -> list[Event]:
+        call_id = self._match(item_id, lambda call: call.action == "edit") or item_id
+        paths = tuple(mapping(item.get("changes")))
+        word = string(item.get("status")) or ("failed" if item.get("success") is False else "completed")
+        result = self._settle(record, call_id, _ITEM_STATUS.get(word, "failed"), Printed(string(item.get("stderr"))))
+        return [Call(record, call_id, "apply_patch", "edit", paths=paths), *result] if paths else result
 
-    def _start(self, record: Record, call_id: str, tool: str, arguments: dict[str, Any], script: str) -> list[Event]:
-        opened = OpenCall(tool, script, polls=name(arguments.get("session_id")))
+    def connected(self, record: Record, item_id: str, item: dict[str, Any]) -> list[Event]:
+        """The record of a call to an MCP server or a client's tool. It has what a script left unprinted."""
+        asked, answer = mapping(item.get("invocation")) or item, mapping(item.get("result"))
+        tool = re.sub(r"\W", "_", name(asked.get("tool")))
+        call_id = self._match(item_id, lambda call: call.tool.endswith(tool)) or item_id
+        if call_id in self.open:
+            tool = self.open[call_id].tool
+        elif server := name(asked.get("server")):
+            tool = f"mcp__{server}__{tool}"
+        reply = mapping(answer.get("Ok")) or answer
+        error = first_string(answer | item, "Err", "error") or string(mapping(item.get("error")).get("message"))
+        data = json.dumps(reply["structuredContent"], ensure_ascii=False) if reply.get("structuredContent") else ""
+        output = "\n".join(filter(None, [error, text_of(reply.get("content") or item.get("content_items")), data]))
+        failed = error or reply.get("isError") or item.get("status") == "failed" or item.get("success") is False
+        status: CallStatus = "ok" if not failed else "refused" if re.search("rejected|cancelled", error) else "failed"
+        call = call_of(record, call_id, tool, mapping(asked.get("arguments")))
+        return [call, *self._settle(record, call_id, status, Printed(output))]
+
+    def answered(self, record: Record, payload: dict[str, Any]) -> list[Event]:
+        """The user's answers with their questions, where the tool's output has only the questions' ids."""
+        rulings = [
+            Ruling(record, answer, string(asked.get("question")).partition("\n")[0])
+            for asked in mappings(payload.get("questions"))
+            if (answer := string(asked.get("answer")))
+        ]
+        return [*self._settle(record, name(payload.get("call_id")), "ok", Printed("")), *rulings] if rulings else []
+
+    def _script(self, record: Record, script_id: str, source: str) -> list[Event]:
+        calls = inner_calls(source)
+        if not calls:
+            self.open[script_id] = OpenCall("exec")
+            return [Call(record, script_id, "exec", "unread" if _HIDES_CALLS.search(source) else "read")]
+        remember(self.scripts, script_id, Script(Layout.of(source)), MAX_OPEN)
+        return [
+            event
+            for index, (tool, arguments) in enumerate(calls)
+            for event in self._start(record, f"{script_id}/{index}", tool, arguments, script_id)
+        ]
+
+    def _start(
+        self, record: Record, call_id: str, tool: str, arguments: dict[str, Any], script: str = ""
+    ) -> list[Event]:
+        call = call_of(record, call_id, tool, arguments)
+        opened = OpenCall(tool, call.action, script, handle=name(arguments.get("session_id", arguments.get("cell_id"))))
+        if call.action == "command":
+            opened.blank = not call.subject.replace(COMPUTED, "").strip()
+            opened.command = "" if opened.blank or COMPUTED in call.subject else digest(call.subject)
+        if tool == POLL and "\x03" in string(arguments.get("chars")) and (polled := self._polled(opened.handle)):
+            self.open[polled].stopped = True
         remember(self.open, call_id, opened, MAX_OPEN)
-        if tool in _SHELLS:
-            command = _command(arguments.get("cmd") or arguments.get("command"))
-            opened.command = digest(command) if command else ""
-            return [Call(record, call_id, tool, "command", command, directory=string(arguments.get("workdir")) or None)]
-        if tool == "apply_patch":
-            return [Call(record, call_id, tool, "edit", paths=patched_paths(first_string(arguments, "input", "patch")))]
-        if tool == "update_plan":
-            steps = plan_steps(arguments.get("plan"), "step")
-            return [Call(record, call_id, tool, "plan"), Plan(record, steps, whole=bool(steps))]
-        if tool == "spawn_agent":
-            return [Call(record, call_id, tool, "delegation", first_string(arguments, "message", "task_name"))]
-        return [Call(record, call_id, tool, "read" if tool in _READS else "other", string(arguments.get("path")))]
+        steps = plan_steps(arguments.get("plan"), "step") if call.action == "plan" else []
+        return [call, Plan(record, steps, whole=True)] if steps else [call]
 
-    def _match(self, item_id: str, tools: tuple[str, ...], command: str, late: bool) -> str | None:
-        """In code mode an item's id is not its call's: go by the command, else by position."""
+    def _match(self, item_id: str, fits: Callable[[OpenCall], bool]) -> str | None:
+        """In code mode an item's id is not its call's. A call that is still awaited comes before one that is a job."""
         if item_id in self.open:
             return item_id
-        waiting = [
-            (call_id, call)
-            for call_id, call in self.open.items()
-            if call.tool in tools and not call.settled and (call.background or not late)
-        ]
-        for wanted in (command, ""):
-            for call_id, call in waiting:
-                if call.command == wanted:
-                    return call_id
-        return None
+        waiting = [call_id for call_id, call in self.open.items() if not call.settled and fits(call)]
+        return min(waiting, key=lambda call_id: not self.open[call_id].script, default=None)
 
-    def _settle(self, record: Record, call_id: str, failed: bool, output: str, code: int | None) -> Event:
-        call = self.open.get(call_id)
-        if call:
-            call.settled = True
-            if call.background:
-                return JobEnded(record, call_id, failed, output, code)
-        return Result(record, call_id, "failed" if failed else "ok", output, code)
+    def _polled(self, session: str) -> str | None:
+        """The command in this session; else the latest one whose script did not clearly print how it stood."""
+        jobs = {call.handle: key for key, call in self.open.items() if call.background and call.action == "command"}
+        return jobs.get(session) or jobs.get("")
 
-    def _direct_output(self, record: Record, call_id: str, output: str) -> list[Event]:
-        call = self.open.get(call_id, OpenCall(""))
-        header = output[:400].partition("Output:\n")[0]
-        as_json = parse_object(output) or {} if output.startswith("{") else {}
+    def _direct_output(self, record: Record, call_id: str, call: OpenCall, output: str) -> list[Event]:
+        as_json = (parse_object(output) if output.startswith("{") else None) or {}
+        header, has_body, body = output.partition("Output:\n")
         exited, running = _EXIT.search(header), _SESSION.search(header)
         code = int(exited[1]) if exited else integer(mapping(as_json.get("metadata")).get("exit_code"))
-        refused = call.tool in (*_SHELLS, "apply_patch") and code is None and not running and not as_json
-        failed = refused or "aborted by user" in header or output.startswith("Script failed")
-        job = running[1] if running else first_string(as_json, "task_name", "agent_id") or call_id
-        goes_on = bool(running) or call.tool == "spawn_agent"
-        body = string(as_json.get("output")) or output.partition("Output:\n")[2] or output
-        return self._conclude(record, call_id, "failed" if failed else "ok", body, code, job if goes_on else None)
+        printed = Printed(string(as_json.get("output")) or (body if has_body else output), code)
+        printed.session = running[1] if running else ""
+        status: CallStatus = "ok"
+        if code is None and not (running or as_json):
+            if _NEVER_RAN.search(header[:400]) or call.action == "question":
+                status = "refused"
+            elif call.action in ("command", "edit", "delegation") or output.startswith("Script failed"):
+                status = "failed"
+        if call.action == "delegation":
+            printed.session = first_string(as_json, "task_name", "agent_id")
+        reports = _reports(record, as_json) if call.tool in ("wait", "wait_agent") else []
+        return self._conclude(record, call_id, status, printed) + reports
 
-    def _script_output(self, record: Record, inner: list[str], output: str) -> list[Event]:
-        printing = [key for key in inner if self.open[key].tool in (*_SHELLS, _POLL)]
-        marks = list(_PRINTED.finditer(output))
-        printed = dict(zip(printing, marks, strict=True)) if len(marks) == len(printing) else {}
-        stopped = output.startswith("Script failed") or "aborted by user" in output[:80]
+    def _script_output(self, record: Record, script_id: str, output: object) -> list[Event]:
+        first, *blocks = [string(block.get("text")) for block in mappings(output)] or [string(output)]
+        header, _, rest = first.partition("Output:\n")
+        blocks = [rest, *blocks] if rest else blocks
+        inner = {call_id: call for call_id, call in self.open.items() if call.script == script_id}
+        if cell := _CELL.match(header):
+            self.scripts[script_id].cell = cell[1]
+            return [event for call_id in inner for event in self._goes_on(record, call_id, "\n".join(blocks))]
+        layout = self.scripts.pop(script_id).layout
+        printing = [call_id for call_id, call in inner.items() if call.tool in (*SHELLS, POLL)]
+        printed = dict(zip(printing, layout.split(blocks, len(printing)), strict=True))
+        error = "" if header.startswith("Script completed") else "\n".join([header, *blocks[-1:]])
         events: list[Event] = []
-        for call_id in inner:
-            mark, is_shell = printed.get(call_id), self.open[call_id].tool in _SHELLS
-            if mark and mark[1] == "exit_code":
-                text = _printed_output(output, mark.start())
-                events += self._conclude(record, call_id, "ok", text, int(mark[2]), None)
-            elif mark or (is_shell and output.startswith("Script running")):
-                events += self._conclude(record, call_id, "ok", "", None, mark[2] if mark else call_id)
-            else:
-                status: CallStatus = "failed" if stopped else "unknown" if is_shell else "ok"
-                job = call_id if self.open[call_id].tool == "spawn_agent" and not stopped else None
-                events += self._conclude(record, call_id, status, output.partition("Output:\n")[2], None, job)
+        for call_id, call in inner.items():
+            own = printed.get(call_id) or Printed("\n".join(blocks))
+            call.script = ""
+            if call.blank and not call.settled:
+                events.append(Call(record, call_id, call.tool, "unread"))
+                call.action, call.background = "unread", False
+            events += self._conclude(record, call_id, _status_in_script(call, own, error), own)
         return events
 
-    def _conclude(
-        self, record: Record, call_id: str, status: CallStatus, output: str, code: int | None, job: str | None
-    ) -> list[Event]:
-        call = self.open.pop(call_id, OpenCall(""))
+    def _goes_on(self, record: Record, call_id: str, output: str) -> list[Event]:
+        """The call's script is still running, and the agent may never come back for it."""
+        call = self.open[call_id]
+        if call.background or call.settled or call.action not in ("command", "read"):
+            return []
+        call.background = True
+        if call.action == "read":
+            return [Result(record, call_id, "ok", output)]
+        return [Result(record, call_id, "running", output, job=call_id)]
+
+    def _conclude(self, record: Record, call_id: str, status: CallStatus, printed: Printed) -> list[Event]:
+        """The model has been given the call's output."""
+        call = self.open.get(call_id, OpenCall(""))
+        if call.action == "command" and not call.settled and (printed.session or status == "unknown"):
+            was_job, call.background, call.handle = call.background, True, printed.session
+            if was_job:
+                return [] if printed.session else [JobEnded(record, call_id, None, printed.output)]
+            status, log = ("running", log_of(printed.session)) if printed.session else (status, None)
+            return [Result(record, call_id, status, printed.output, job=call_id, log=log)]
+        events: list[Event]
+        if call.settled or (call.tool == ASKS_AND_GOES_ON and status == "ok"):
+            events = []
+        elif call.tool == POLL:  # the exit code is the polled command's
+            events = [Result(record, call_id, status, printed.output)]
+            if printed.exit_code is not None and (polled := self._polled(call.handle)):
+                events += self._settle(record, polled, "ok", printed)
+                del self.open[polled]
+        elif call.action == "question":
+            rulings = _rulings(record, printed.output)
+            events = [Result(record, call_id, "ok" if rulings else "refused"), *rulings]
+        elif call.action == "delegation" and status == "ok":
+            events = [Result(record, call_id, status, job=printed.session or call_id)]
+        else:
+            events = self._settle(record, call_id, status, printed)
+        self.open.pop(call_id, None)
+        return events
+
+    def _settle(self, record: Record, call_id: str, status: CallStatus, printed: Printed) -> list[Event]:
+        call = self.open.get(call_id, OpenCall(""))
         if call.settled:
             return []
-        if call.tool == _POLL:  # the exit code is the polled command's
-            ended = [JobEnded(record, call.polls, bool(code), output, code)] if code is not None else []
-            return [Result(record, call_id, status), *ended]
-        if call.tool in _SHELLS and (job or status == "unknown"):  # its item may yet come
-            self.open[call_id] = OpenCall(call.tool, command=call.command, background=True)
-            return [Result(record, call_id, "running" if job else "unknown", output, job=job or call_id)]
-        return [Result(record, call_id, "failed" if code else status, output, code, job)]
+        call.settled = True
+        status = "failed" if printed.exit_code else status
+        if not (call.background and call.action == "command"):
+            return [Result(record, call_id, status, printed.output, printed.exit_code)]
+        if call.stopped or status == "refused":
+            return [JobEnded(record, call_id, None, printed.output)]
+        return [JobEnded(record, call_id, status == "failed", printed.output, printed.exit_code)]
 
 
-def _printed_output(output: str, mark: int) -> str:
-    start = output.rfind("{", max(0, mark - 200), mark)
-    printed = parse_object(output[start : start + 200_000]) if start != -1 else None
-    return string(printed.get("output")) if printed else output[mark : mark + 200_000].replace("\\n", "\n")
+def _status_in_script(call: OpenCall, printed: Printed, error: str) -> CallStatus:
+    """A command that fails does not fail its script. So if the script failed, a command with no result never ran."""
+    if printed.exit_code is not None or printed.session:
+        return "ok"
+    if error:
+        return "refused" if call.action == "command" or _NEVER_RAN.search(error[:600]) else "failed"
+    return "unknown" if call.action == "command" else "ok"
 
 
-def _command(value: object) -> str:
-    if not isinstance(value, list):
-        return string(value)
-    argv = [string(part) for part in value]
-    return argv[2] if len(argv) == 3 and argv[1] in ("-lc", "-c") else shlex.join(argv)
+def _rulings(record: Record, output: str) -> list[Ruling]:
+    answers = mapping((parse_object(output) or {}).get("answers"))
+    return [
+        Ruling(record, text.replace("user_note: ", ""), question.replace("_", " "))
+        for question, chosen in answers.items()
+        if (text := text_of(mapping(chosen).get("answers")))
+    ]
+
+
+def _reports(record: Record, waited: dict[str, Any]) -> list[Event]:
+    """Older releases hand over subagents' reports as the output of the wait for them."""
+    events: list[Event] = []
+    for agent, state in mapping(waited.get("status")).items():
+        if ended := mapping(state):
+            report = first_string(ended, "completed", "errored")
+            events += [JobEnded(record, agent, "errored" in ended, report), Report(record)]
+    return events

@@ -1,0 +1,106 @@
+"""What came of Claude Code's tool calls. A subagent's results have no `toolUseResult`, so the text must do too."""
+
+import re
+from typing import Any
+
+from canvasd.hosts.claude_code.text import JOB_FAILED
+from canvasd.hosts.coding import inside
+from canvasd.hosts.values import first_string, integer, mapping, name, string, text_of
+from canvasd.model.events import Event, JobEnded, Plan, PlanStep, Report, Result, Ruling
+from canvasd.model.record import Record
+
+_EXIT_CODE = re.compile(r"Exit code (\d{1,3})\n*")
+_NOT_RUN = (
+    # The user, a rule or a hook said no, or nobody said yes.
+    r"The user doesn't want to|User rejected",
+    r"Permission (?:to|for) [\s\S]*?(?:denied|not settled)",
+    r"Claude requested permissions|Tool permission request failed",
+    r"This (?:Bash )?command [^\n]*?requires? approval|[^\n]{0,300} was blocked\. For security",
+    r"(?:Hook )?PreToolUse:|\w+ operation blocked by hook|Blocked: ",
+    # It was cancelled.
+    r"Cancelled: |Sibling tool call errored|Streaming fallback",
+    r"\[(?:Tool call|Agent call|Request) (?:skipped|interrupted|did not complete|not completed)|Interrupted by user",
+    # It made no sense.
+    r"InputValidationError|No such tool available",
+)
+_REFUSAL = re.compile(rf"(?:<tool_use_error>)?(?:Error: )?(?:{'|'.join(_NOT_RUN)})")
+_REASON = re.compile(
+    r"(?:the user said|reason for the rejection):\s*(.*?)(?:\n\nNote: The user's next message|\Z)", re.S
+)
+_ABOUT_QUESTIONS = ("The user wants to clarify these questions", "The user has indicated they have provided enough")
+_ANSWER_SO_FAR = re.compile(r'^- "(.*)"\n +Answer: (.*)', re.M)
+_ANSWERED = ("User has answered your questions", "Your questions have been answered")
+_ANSWER = re.compile(r'"([^"]*)"="([^"]*)"')
+_BACKGROUND = re.compile(r"(?:Command (?:running in|was|did not)[^\n]{0,80}? ID: |Monitor started \(task )(\w+)")
+_LOG = re.compile(r"Output is being written to: (.+?\.output)")
+_TASK_CREATED = re.compile(r"Task #(\w{1,20}) created successfully: ")
+
+
+def result_events(record: Record, block: dict[str, Any]) -> list[Event]:
+    result = Result(record, name(block.get("tool_use_id")), "ok", text_of(block.get("content")))
+    details = mapping(record.data.get("toolUseResult"))
+    if block.get("is_error") or details.get("interrupted") is True:
+        return _error(result, interrupted=details.get("interrupted") is True)
+    if "answers" in details or result.output.startswith(_ANSWERED):
+        rulings = _answers(record, details, result.output)
+        result.status = "ok" if rulings else "refused"
+        return [result, *rulings]
+    if job := _job(result, details):
+        log = _LOG.search(result.output)
+        result.log = first_string(details, "backgroundOutputPath", "outputFile") or (log[1] if log else None)
+        result.job, result.output = job, ""
+        return [result]
+    if result.output.startswith("<persisted-output>"):  # only a short preview; the summary line may lie beyond it
+        result.output = string(details.get("stdout")) or result.output
+    result.output = string(mapping(details.get("file")).get("content")) or result.output  # without line numbers
+    if created := _TASK_CREATED.match(result.output):
+        return [result, Plan(record, [PlanStep(created[1], result.output[created.end() :], "pending")], whole=False)]
+    return [result, *_job_ended(record, details, result.output)]
+
+
+def _error(result: Result, *, interrupted: bool) -> list[Event]:
+    record, output = result.record, result.output
+    if exited := _EXIT_CODE.match(output):
+        result.output, result.exit_code = output[exited.end() :], int(exited[1])
+    never_ran = record.data.get("toolDenialKind") or (not exited and _REFUSAL.match(output))
+    stopped = interrupted or record.data.get("toolCallEnded") or result.output.startswith("[Request interrupted")
+    result.status = "refused" if never_ran or stopped else "failed"
+    if output.startswith("[Tool call result not in this copy"):
+        result.status = "unknown"
+    found = _REASON.search(output) if never_ran else None
+    reason = found[1].strip() if found else ""
+    if reason.startswith(_ABOUT_QUESTIONS):  # the host's words, around the answers given so far
+        return [result, *(Ruling(record, answer, question) for question, answer in _ANSWER_SO_FAR.findall(reason))]
+    return [result, Ruling(record, reason)] if reason else [result]
+
+
+def _answers(record: Record, details: dict[str, Any], output: str) -> list[Ruling]:
+    answers = mapping(details.get("answers")).items() if details else _ANSWER.findall(output)
+    notes = [(question, mapping(note).get("notes")) for question, note in mapping(details.get("annotations")).items()]
+    said = [*answers, *notes, ("", details.get("response"))]
+    return [Ruling(record, text, question) for question, answer in said if (text := text_of(answer).strip())]
+
+
+def _job(result: Result, details: dict[str, Any]) -> str:
+    """The name under which the work goes on in the background, if it does."""
+    if details.get("status") in ("async_launched", "remote_launched", "teammate_spawned"):
+        return first_string(details, "agentId", "taskId") or result.call_id
+    started = _BACKGROUND.match(result.output)
+    return name(details.get("backgroundTaskId")) or (started[1] if started else "")
+
+
+def _job_ended(record: Record, details: dict[str, Any], output: str) -> list[Event]:
+    """The agent looked at a background job, or stopped it."""
+    if "message" in details and (stopped := first_string(details, "shell_id", "task_id")):
+        return [JobEnded(record, stopped, failed=None)]
+    if output.startswith("<retrieval_status>"):
+        job, printed = inside(output, "task_id"), inside(output, "output")
+    elif job := name(details.get("shellId")):
+        printed = f"{inside(output, 'stdout')}\n{inside(output, 'stderr')}".strip()
+    else:
+        return []
+    status, code = inside(output, "status"), integer(inside(output, "exit_code"))
+    if status not in JOB_FAILED:
+        return []
+    ended = JobEnded(record, job, JOB_FAILED[status] or (bool(code) if status == "completed" else None), printed, code)
+    return [ended, Report(record)] if inside(output, "task_type").endswith(("agent", "workflow")) else [ended]

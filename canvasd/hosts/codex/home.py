@@ -1,0 +1,63 @@
+"""What a rollout leaves to other files in Codex's folder: the turns before a fork, and the thread's name."""
+
+import os
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+
+from canvasd.hosts.values import integer, moment, name, string
+from canvasd.model.errors import StoreError
+from canvasd.model.record import Health
+from canvasd.stores.jsonl import Cursor, read_records, records_at
+from canvasd.stores.walk import files_under
+
+FOLDERS = ("sessions", "archived_sessions")
+
+
+def base_rollout(path: str, thread_id: str, end_ordinal: int) -> str | None:
+    """A thread that was rewound has several files. The base is the newest one that starts before `end_ordinal`."""
+    own_name, home = os.path.basename(path), _home_of(path)
+    candidates = [
+        other
+        for folder in ([home / folder for folder in FOLDERS] if home else [Path(path).parent])
+        for other in files_under(str(folder))
+        if thread_id and thread_id in os.path.basename(other) and other != path
+    ]
+    older = [other for other in candidates if os.path.basename(other) < own_name]
+    for other in sorted(older or candidates, key=os.path.basename, reverse=True):
+        try:
+            first = records_at(other, 0)
+        except (OSError, StoreError):
+            continue
+        if first and (integer(first[0].data.get("ordinal")) or 0) < end_ordinal:
+            return other
+    return None
+
+
+def thread_name(path: str, thread_id: str, time: float | None) -> str | None:
+    """The name that the thread had at `time`, so that a later rename changes no earlier receipt."""
+    home = _home_of(path)
+    if home is None or time is None:
+        return None
+    index = home / "session_index.jsonl"
+    try:
+        names = _names(str(index), index.stat().st_mtime_ns).get(thread_id, [])
+    except (OSError, StoreError):
+        return None
+    return next((title for named_at, title in reversed(names) if named_at <= time), None)
+
+
+@lru_cache(maxsize=2)
+def _names(index: str, _version: int) -> dict[str, list[tuple[float, str]]]:
+    names = defaultdict(list)
+    for line in read_records(index, Cursor(), Health()):
+        for entry in (record.data for record in line):
+            names[name(entry.get("id"))].append(
+                (moment(entry.get("updated_at")) or 0, string(entry.get("thread_name")))
+            )
+    return names
+
+
+def _home_of(path: str) -> Path | None:
+    above = Path(path).parents[:4]  # sessions/YYYY/MM/DD
+    return next((folder.parent for folder in above if folder.name in FOLDERS), None)

@@ -1,0 +1,67 @@
+"""Tell the user's and the agent's words from what Codex and its clients put around them."""
+
+import re
+from typing import Any
+
+from canvasd.hosts.coding import approved_plan, inside, without_injections
+from canvasd.hosts.values import fenced, mapping, mappings, string
+from canvasd.stores.parse import parse_object
+
+_CONTEXT_FOR_THE_MODEL = re.compile(
+    r"""\s*(?: \#\ AGENTS\.md\ instructions
+             | Warning:\ (?:apply_patch\ was\ requested|The\ maximum\ number\ of\ unified)
+             | </?(?:[a-z]+_[a-z_]+|image|skill|INSTRUCTIONS)\b )""",
+    re.X,
+)
+_SENT_BY_THE_HOST = re.compile(
+    r"<(?:heartbeat|codex_\w+|hook_prompt|subagent_notification|turn_aborted|user_action|user_shell_command|skill)\b"
+)
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t\r]*$", re.M)
+_APPROVAL = re.compile(r"PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below[^\n]*")
+_MENTION = re.compile(r"\[([$@][\w:.-]{1,100})\]\([^()\n]{1,500}\)")
+_ANSWERS = "send_user_message_question_reply"
+_FOR_THE_APP = re.compile(r"^::(?:git-[\w-]+|created-thread|archive[\w-]*)\{.*\}[ \t]*$\n?", re.M)
+
+
+def typed_blocks(message: dict[str, Any]) -> str:
+    """The user's part of a message as the model was sent it."""
+    kinds = mapping(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+    if isinstance(kinds, list) and "user.text" not in kinds:
+        return ""
+    blocks = [string(block.get("text")) for block in mappings(message.get("content"))]
+    if kinds != ["user.text"]:
+        blocks = [text for text in blocks if not _CONTEXT_FOR_THE_MODEL.match(without_injections(text) or text)]
+    return "\n\n".join(filter(None, blocks))
+
+
+def request_in(message: str) -> str | None:
+    """What the user asked. None if the host sent the message."""
+    text = without_injections(message)
+    if _SENT_BY_THE_HOST.match(text) or (message.strip() and not text):
+        return None
+    *context, request = _REQUEST.split(text) if text.startswith("#") else [text]
+    if context:  # an editor's open files, or comments on a diff, which may be all that the user sent
+        text = request.strip() or fenced(context[0])
+    if approval := _APPROVAL.match(text):
+        return approved_plan(text[approval.end() :])
+    return _MENTION.sub(r"\1", text)
+
+
+def answers_in(message: str) -> list[dict[str, Any]]:
+    """The answers to questions that did not hold the run up."""
+    if not message.lstrip().startswith(f"<{_ANSWERS}>"):
+        return []
+    answers = (parse_object(f'{{"all": {inside(message, _ANSWERS)}}}') or {}).get("all")
+    return mappings(answers if isinstance(answers, list) else [answers])
+
+
+def asked_by(answer: dict[str, Any]) -> str:
+    """The id of the call that asked: the second item of a JSON list, which is kept as a string."""
+    items = re.findall(r'"([^"]+)"', string(answer.get("questionItemId")))
+    return items[1] if len(items) > 1 else "?"
+
+
+def reply_in(message: str) -> str:
+    """A reply without the lines that only the desktop app reads."""
+    reply = _FOR_THE_APP.sub("", message.partition("<oai-mem-citation>")[0])
+    return message if reply == message else reply.strip() or message

@@ -1,0 +1,74 @@
+"""What coding agents, and the editors and launchers around them, all do alike."""
+
+import re
+from itertools import islice
+from typing import Any
+
+from canvasd.hosts.values import fenced, first_string, mapping
+from canvasd.model.events import Call
+from canvasd.model.record import Record
+from canvasd.stores.parse import parse_object
+
+MAX_ELEMENTS = 64
+
+_INJECTED_TAGS = (
+    r"system[-_](?:reminder|instructions?|message|prompt|context|notification)",
+    r"ide_\w{1,40}",
+    r"[\w-]{1,40}-(?:hook|system|browser-context)",
+    r"environment_context",
+)
+_INJECTED = re.compile(rf"<({'|'.join(_INJECTED_TAGS)})(?:\s[^<>]{{0,300}})?>")
+_HEADING = re.compile(r"\s*#+ +(.+)")
+_WORKTREE = re.compile(r"[/\\]\.(?:[\w-]+[/\\])?worktrees[/\\]")  # .worktrees/x, or .<tool>/worktrees/x
+_HOME = re.compile(r"(?:\w:)?(?:[/\\](?:home|Users)[/\\][^/\\]+|/root)?")
+_LOOKS_UP = re.compile(r"(?:^|[_.-])(?:get|list|search|fetch|read|find|view|ask|screenshot|snapshot)(?:$|[_.A-Z-])")
+_MAX_ARGUMENT = 200
+
+
+def inside(text: str, tag: str) -> str:
+    """The content of the first such element, whatever its attributes."""
+    opening = re.search(rf"<{tag}(?:\s[^<>]*)?>", text)
+    return text[opening.end() :].partition(f"</{tag}>")[0].strip() if opening else ""
+
+
+def without_injections(prompt: str) -> str:
+    """A prompt without the elements that were put around it for the model's eyes."""
+    kept, at = [], 0
+    for opening in islice(_INJECTED.finditer(prompt), MAX_ELEMENTS):
+        closing = f"</{opening[1]}>"
+        end = prompt.find(closing, opening.end())
+        if opening.start() >= at and end != -1:
+            kept.append(prompt[at : opening.start()])
+            at = end + len(closing)
+    return "".join([*kept, prompt[at:]]).strip()
+
+
+def approved_plan(plan: str) -> str:
+    """The prompt that a user's approval stands for. The agent wrote the plan, so it counts as pasted."""
+    heading = _HEADING.match(plan)
+    subject = f": {heading[1].removeprefix('Plan:').strip()}" if heading else "."
+    return f"Implement the plan{subject}\n\n{fenced(plan.strip())}"
+
+
+def main_folder(cwd: str) -> str | None:
+    """The repository that holds this worktree. One that is kept under the home folder does not say."""
+    folder, *worktree = _WORKTREE.split(cwd, maxsplit=1)
+    return folder if worktree and not _HOME.fullmatch(folder) else None
+
+
+def error_text(message: str) -> str:
+    """A provider's error, with its sentence in place of its JSON."""
+    lead, brace, rest = message.partition("{")
+    body = parse_object(brace + rest) or {}
+    sentence = first_string(mapping(body.get("error")) or body, "message", "detail")
+    return lead + sentence if sentence else message
+
+
+def outside_call(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> Call:
+    """A call to a tool that we know only by its name, such as an MCP server's."""
+    subject = first_string(arguments, "title") or " ".join(
+        f"{key}={value}"
+        for key, value in arguments.items()
+        if isinstance(value, str | int) and 0 < len(str(value)) <= _MAX_ARGUMENT
+    )
+    return Call(record, call_id, tool, "read" if _LOOKS_UP.search(tool.rpartition("__")[2]) else "other", subject)
