@@ -11,9 +11,8 @@ import zstandard
 
 from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
-from canvasd.pipeline.compose import compose
 from canvasd.pipeline.explain import explain
-from canvasd.pipeline.history import Troubles, past_runs
+from canvasd.pipeline.history import Troubles
 from canvasd.pipeline.sources import catalogue
 from tests.rig import HANDOFF, SMALL_TALK, lines, stamp
 
@@ -23,14 +22,6 @@ _numbers = count(1)
 def explained(path, **policy):
     with closing(catalogue(paths=[Path(path)])) as found:
         return list(explain(found.since(None), Policy(**policy), Filter(), Troubles()))
-
-
-def drafts(path, **policy):
-    """The receipt of every run that the policy would write, without writing it."""
-    chosen = Policy(**policy)
-    with closing(catalogue(paths=[Path(path)])) as found:
-        runs = (ended for session in found.since(None) for ended in past_runs(session.stream, chosen, Troubles()))
-        return [compose(ended, chosen) for ended in runs if ended.decision.write]
 
 
 def write(path, records):

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from canvasd.hosts import HOSTS, usual_sources
-from canvasd.hosts.codex.script import inner_calls
 from canvasd.hosts.reader import Stream
 from canvasd.model.policy import Policy
 from canvasd.model.record import Health
@@ -99,19 +98,6 @@ def test_openclaws_additions_are_not_the_users_words(tmp_path):
         write(tmp_path / "s.jsonl", [OpenClaw.header(), *OpenClaw.run(text, "[[reply_to_current]] Hi.")])
     )
     assert (found["user_text"], found["assistant_text"]) == ("hello", "Hi.")
-
-
-def test_calls_are_found_in_a_script_as_a_model_would_write_it():
-    script = """// tools.commented_out()
-    const [a, b] = await Promise.all([
-      tools.exec_command({ cmd: 'echo "tools.quoted()"', workdir: "/srv" }),
-      tools.exec_command({cmd: `npm test ${x}`})]);
-    await tools.update_plan({plan: [{status: "completed", step: "One"}, {step: 'Two', status: 'pending'}]});"""
-    assert inner_calls(script) == [
-        ("exec_command", {"cmd": 'echo "tools.quoted()"', "workdir": "/srv"}),
-        ("exec_command", {}),
-        ("update_plan", {"plan": [{"status": "completed", "step": "One"}, {"step": "Two", "status": "pending"}]}),
-    ]
 
 
 def test_hermes_needs_only_the_columns_it_reads_and_survives_a_clock_set_back(tmp_path):

@@ -154,6 +154,8 @@ class ClaudeCodeReader(FileReader):
                 return []
             case "note" if not starts_run and (self.working or (data.get("isMeta") and "origin" not in data)):
                 return []
+            case "notice" | "report" if not starts_run and self.working and data.get("isMeta"):
+                return self._joins_the_run(record, message)
         return self._prompt(record, message)
 
     def _prompt(self, record: Record, message: Message) -> list[Event]:

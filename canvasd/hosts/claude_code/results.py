@@ -31,7 +31,9 @@ _ABOUT_QUESTIONS = ("The user wants to clarify these questions", "The user has i
 _ANSWER_SO_FAR = re.compile(r'^- "(.*)"\n +Answer: (.*)', re.M)
 _ANSWERED = ("User has answered your questions", "Your questions have been answered")
 _ANSWER = re.compile(r'"([^"]*)"="([^"]*)"')
-_BACKGROUND = re.compile(r"(?:Command (?:running in|was|did not)[^\n]{0,80}? ID: |Monitor started \(task )(\w+)")
+_BACKGROUND = re.compile(
+    r"(?:Command (?:running in|was|did not)[^\n]{0,99}?ID: |Monitor started \(task |Async agent [^\n]*\nagentId: )(\w+)"
+)
 _LOG = re.compile(r"Output is being written to: (.+?\.output)")
 _TASK_CREATED = re.compile(r"Task #(\w{1,20}) created successfully: ")
 

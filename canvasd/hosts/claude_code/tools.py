@@ -1,6 +1,7 @@
 """Claude Code's tool calls."""
 
 import json
+import re
 from typing import Any
 
 from canvasd.hosts.coding import outside_call
@@ -23,6 +24,7 @@ _TOOLS: dict[Action, tuple[str, ...]] = {
 }
 _ACTIONS = {tool: action for action, tools in _TOOLS.items() for tool in tools}
 _DELIVERS_A_MESSAGE = ("SubagentHandback", "SendUserMessage", "Brief")
+_WORKFLOW_DESCRIPTION = re.compile(r"""\bdescription:\s*(["'`])(.{1,300}?)\1""")
 
 
 def call_events(record: Record, block: dict[str, Any]) -> list[Event]:
@@ -34,7 +36,8 @@ def call_events(record: Record, block: dict[str, Any]) -> list[Event]:
         case "edit":
             call.paths = tuple(filter(None, [first_string(arguments, "file_path", "notebook_path")]))
         case "delegation":
-            call.subject = first_string(arguments, "description", "prompt", "title", "name") or tool
+            about = _WORKFLOW_DESCRIPTION.search(string(arguments.get("script")))
+            call.subject = about[2] if about else first_string(arguments, "description", "prompt", "name")
         case "read":
             call.subject = first_string(arguments, "file_path", "pattern", "query", "url", "skill", "command")
         case "question" if tool == "AskUserQuestion":

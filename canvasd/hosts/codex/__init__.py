@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-from canvasd.hosts.codex.home import FOLDERS
+from canvasd.hosts.codex.home import FOLDERS, INDEX
 from canvasd.hosts.codex.reader import CodexReader
 
 
@@ -18,6 +18,9 @@ class Codex(Host):
 
     def folders(self, home: Path) -> list[Path]:
         return [home / folder for folder in FOLDERS]
+
+    def is_side_file(self, path: str) -> bool:
+        return path.endswith(f"/{INDEX}")
 
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in record

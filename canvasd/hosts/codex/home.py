@@ -12,6 +12,7 @@ from canvasd.stores.jsonl import Cursor, read_records, records_at
 from canvasd.stores.walk import files_under
 
 FOLDERS = ("sessions", "archived_sessions")
+INDEX = "session_index.jsonl"
 
 
 def base_rollout(path: str, thread_id: str, end_ordinal: int) -> str | None:
@@ -39,7 +40,7 @@ def thread_name(path: str, thread_id: str, time: float | None) -> str | None:
     home = _home_of(path)
     if home is None or time is None:
         return None
-    index = home / "session_index.jsonl"
+    index = home / INDEX
     try:
         names = _names(str(index), index.stat().st_mtime_ns).get(thread_id, [])
     except (OSError, StoreError):

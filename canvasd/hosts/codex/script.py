@@ -103,6 +103,7 @@ class Layout:
     """How a script prints its results."""
 
     headings: list[str]  # digests of the lines that it may put between them
+    prints_json: bool  # and not only the commands' output, which may be JSON of any kind
     labels_codes: bool  # it prints exit codes or session ids in words of its own
 
     @classmethod
@@ -110,14 +111,18 @@ class Layout:
         printing = script.partition("text(")[2]
         lines = (line.strip() for literal in _LITERAL.findall(printing) for line in _text(literal, {}).split("\n"))
         headings = [digest(line) for line in lines if line and COMPUTED not in line]
-        return cls(headings[:MAX_HEADINGS], ".exit_code" in printing or ".session_id" in printing)
+        labels_codes = ".exit_code" in printing or ".session_id" in printing
+        prints_json = labels_codes or "stringify" in printing or ".output" not in printing
+        return cls(headings[:MAX_HEADINGS], prints_json, labels_codes)
 
     def split(self, blocks: list[str], count: int) -> list[Printed]:
         """One result for each of `count` commands. Where they cannot be told apart, each gets all the output."""
         output = "\n".join(blocks)
-        marks = list(_AS_JSON.finditer(output))
+        marks = list(_AS_JSON.finditer(output)) if self.prints_json else []
         if len(marks) == count:
             return [_marked(mark, _json_output(output, mark.start())) for mark in marks]
+        if marks and count == 1:  # the script polled the command itself
+            return [_marked(marks[-1], "".join(_json_output(output, mark.start()) for mark in marks[-MAX_CALLS:]))]
         marks = list(_AS_A_LABEL.finditer(output)) if self.labels_codes else []
         if count == 1:
             return [_marked(marks[-1], output) if marks else Printed(output)]
@@ -149,10 +154,8 @@ def _marked(mark: re.Match[str], output: str) -> Printed:
 
 def _json_output(output: str, mark: int) -> str:
     """The `output` of the object around `mark`. The host may have cut the object short."""
-    start = max(output.rfind("\n", 0, mark) + 1, mark - 200_000)
-    line = output[start : mark + 200_000]
-    nearest = output.rfind("{", max(0, mark - 200), mark)
-    for text in (output[nearest : mark + 200_000] if nearest != -1 else "", line):
+    line = output[output.rfind("\n", 0, mark) + 1 :].partition("\n")[0]
+    for text in (output[max(output.rfind("{", 0, mark), 0) :], line):
         if "output" in (printed := parse_object(text) or {}):
             return string(printed["output"])
-    return line.partition("\n")[0].replace("\\n", "\n") if '"output"' in line else output
+    return line.replace("\\n", "\n") if '"output"' in line else output

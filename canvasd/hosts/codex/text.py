@@ -18,6 +18,7 @@ _SENT_BY_THE_HOST = re.compile(
 )
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t\r]*$", re.M)
 _APPROVAL = re.compile(r"PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below[^\n]*")
+_AUTOMATION = re.compile(r"\AAutomation: (.*)\nAutomation ID: .*(?:\n(?:Automation memory|Last run): .*)*")
 _MENTION = re.compile(r"\[([$@][\w:.-]{1,100})\]\([^()\n]{1,500}\)")
 _ANSWERS = "send_user_message_question_reply"
 _FOR_THE_APP = re.compile(r"^::(?:git-[\w-]+|created-thread|archive[\w-]*)\{.*\}[ \t]*$\n?", re.M)
@@ -44,7 +45,7 @@ def request_in(message: str) -> str | None:
         text = request.strip() or fenced(context[0])
     if approval := _APPROVAL.match(text):
         return approved_plan(text[approval.end() :])
-    return _MENTION.sub(r"\1", text)
+    return _MENTION.sub(r"\1", _AUTOMATION.sub(r"\1", text))
 
 
 def answers_in(message: str) -> list[dict[str, Any]]:

@@ -209,7 +209,7 @@ class Tools:
             self.scripts[script_id].cell = cell[1]
             return [event for call_id in inner for event in self._goes_on(record, call_id, "\n".join(blocks))]
         layout = self.scripts.pop(script_id).layout
-        printing = [call_id for call_id, call in inner.items() if call.tool in (*SHELLS, POLL)]
+        printing = [call_id for call_id, call in inner.items() if call.tool in SHELLS or call.handle]
         printed = dict(zip(printing, layout.split(blocks, len(printing)), strict=True))
         error = "" if header.startswith("Script completed") else "\n".join([header, *blocks[-1:]])
         events: list[Event] = []
