@@ -1,5 +1,6 @@
 """`canvasd list`: receipts, newest first."""
 
+import re
 from itertools import islice
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from msgspec import to_builtins
 from canvasd.cli.options import filter_options, json_option
 from canvasd.cli.reading import dir_option, note, reading, say, say_json, terminal_lines
 from canvasd.model.filter import Filter
+from canvasd.pipeline.place import spellings
 from canvasd.receipts.read import EVERYTHING, StoredReceipts
-from canvasd.receipts.search import search
+from canvasd.receipts.search import COMMIT_HASH, Query, search
 from canvasd.views.listing import table
 from canvasd.views.screen import Screen
 
@@ -18,14 +20,33 @@ EXAMPLES = """\b
 Examples:
   canvasd list --since yesterday
   canvasd list --project . --grep 'migration 0042'
+  canvasd list --file src/cart.py
+  canvasd list --commit 9c1e4ab
   canvasd list --json | jq -r 'select(.state == "failing") | .id'
 """
 
 _PIPED_ROWS = 30
+_PULL_REQUEST = re.compile(r"(?:[#!]|\S+/(?:pulls?|merge_requests)/)?(?P<number>\d{1,12})(?:[/?#]\S*)?")
+
+
+def _hash(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(COMMIT_HASH, value):
+        raise click.BadParameter(f"{value!r} is not a hash of 4 or more hex digits; `git rev-parse` gives one")
+    return value
+
+
+def _pull_request(_: click.Context, __: click.Parameter, value: str | None) -> int | None:
+    found = _PULL_REQUEST.fullmatch(value or "")
+    if value is not None and not found:
+        raise click.BadParameter(f"{value!r} names no pull request; give its number, such as 212, or its link")
+    return int(found["number"]) if found else None
 
 
 @click.command("list", epilog=EXAMPLES)
 @click.option("--grep", metavar="TEXT", help="Only those with this text, in any case, in a title, label or excerpt.")
+@click.option("--file", type=click.Path(readable=False), help="Only work that edited this file, or one in this folder.")
+@click.option("--commit", metavar="HASH", callback=_hash, help="Only work that made this commit.")
+@click.option("--pr", metavar="N", callback=_pull_request, help="Only work on this pull request: its number or link.")
 @filter_options
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="At most N. Default: one screen; all as JSON.")
 @click.option("-a", "--all", "unlimited", is_flag=True, help="Do not stop at one screen.")
@@ -35,6 +56,9 @@ _PIPED_ROWS = 30
 def list_receipts(
     config_option: Path | None,
     grep: str | None,
+    file: str | None,
+    commit: str | None,
+    pr: int | None,
     wanted: Filter,
     limit: int | None,
     unlimited: bool,
@@ -42,8 +66,9 @@ def list_receipts(
     as_json: bool,
 ) -> None:
     """List receipts, newest first."""
+    query = Query(grep or None, spellings(file) if file else (), commit, pr)
     with reading(config_option, directory) as (lookup, screen):
-        hits = search(lookup.receipts, wanted, grep)
+        hits = search(lookup.receipts, wanted, query)
         if as_json:
             for hit in islice(hits, limit):
                 if not say_json(to_builtins(hit.receipt)):
@@ -54,7 +79,7 @@ def list_receipts(
             if more or terminal_lines():
                 note(f"{more}Open one: {screen.hint('show', shown[0].receipt.id[:8])}")
         else:
-            note(_why_empty(lookup.receipts, screen, filtered=bool(grep) or wanted != EVERYTHING))
+            note(_why_empty(lookup.receipts, screen, filtered=query != Query() or wanted != EVERYTHING))
 
 
 def _screenful(lines_each: int) -> int:

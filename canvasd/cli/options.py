@@ -62,7 +62,15 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def make_filter(since: float | None = None, session: str | None = None, project: str | None = None) -> Filter:
+    """A project that looks like a path is one."""
     if not project or not re.match(r"[/~]|\.\.?(/|$)", project):
         return Filter(since, session, project)
     folder = os.path.abspath(os.path.expanduser(project))
     return Filter(since, session, folder, (os.path.realpath(folder),))
+
+
+def subject_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --session and --project, which name a task in place of an ID."""
+    project = click.option("--project", metavar="NAME|DIR", help="This project's newest task, receipt or not.")
+    session = click.option("--session", metavar="ID", help="This session's newest task; the start of its id is enough.")
+    return session(project(command))

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 from msgspec import to_builtins
 
-from canvasd.cli.options import json_option
+from canvasd.cli.options import json_option, make_filter, subject_options
 from canvasd.cli.reading import complete_id, complete_node, dir_option, reading, say, say_json, terminal, terminal_lines
 from canvasd.receipts.read import Stored
+from canvasd.views.documents import markdown
 from canvasd.views.evidence import evidence_view
 from canvasd.views.receipt import receipt_view
 
@@ -17,13 +18,18 @@ EXAMPLES = """\b
 Examples:
   canvasd show last
   canvasd show 7f3a check_9b1
+  canvasd show --session 5d1c --markdown
   canvasd show last --json | jq '.nodes[] | select(.state == "failed")'
 """
 
 
 @click.command(epilog=EXAMPLES)
-@click.argument("receipt_id", metavar="[ID]", default="last", shell_complete=complete_id)
+@click.argument("receipt_id", metavar="[ID]", required=False, shell_complete=complete_id)
 @click.argument("node_id", required=False, shell_complete=complete_node)
+@subject_options
+@click.option(
+    "--markdown", "as_markdown", is_flag=True, help="The account and its Mermaid, for a pull request or note."
+)
 @click.option("--excerpt", is_flag=True, help="Show the receipt's own excerpt, even if the transcript is there.")
 @click.option("-a", "--all", "unlimited", is_flag=True, help="Do not shorten it to one screen.")
 @dir_option
@@ -31,20 +37,30 @@ Examples:
 @click.pass_obj
 def show(
     config_option: Path | None,
-    receipt_id: str,
+    receipt_id: str | None,
     node_id: str | None,
+    session: str | None,
+    project: str | None,
+    as_markdown: bool,
     excerpt: bool,
     unlimited: bool,
     directory: Path | None,
     as_json: bool,
 ) -> None:
-    """Show what fails and what is open in a receipt, and its nodes; or, with NODE_ID, that node's evidence.
+    """Show a task's account and its nodes; or, with NODE_ID, that node's evidence.
 
-    ID is a receipt's id or `last`, the default. The start of an ID or a NODE_ID is enough.
+    ID is a receipt's id, a task's from `digest`, or `last`, the default. The start of an ID or a NODE_ID is enough.
+    --session and --project take the place of ID, and need no receipt, config or daemon.
     """
+    if session is not None or project is not None:
+        if node_id or bool(session) == bool(project):
+            raise click.UsageError("give one of ID, --session and --project, with a value")
+        receipt_id, node_id = None, receipt_id
+    if as_markdown and (as_json or node_id):
+        raise click.UsageError("--markdown shows a whole task, so it takes neither --json nor a NODE_ID")
     most_lines = None if unlimited else terminal_lines()
     with reading(config_option, directory) as (lookup, screen):
-        subject = lookup.by_id(receipt_id)
+        subject = lookup.find(receipt_id, session, make_filter(project=project))
         account, trace = subject.account, subject.draft.trace
         if node_id is not None:
             node, proof = lookup.evidence(subject, node_id, excerpt)
@@ -53,6 +69,8 @@ def show(
                 say_json({"id": subject.id} | about | asdict(proof))
             else:
                 say(evidence_view(node, proof, screen, most_lines))
+        elif as_markdown:
+            say(markdown(account, trace))
         elif as_json:
             whereabouts = {"show_id": subject.id, "folder": subject.folder, "superseded_by": subject.successor}
             say_json(to_builtins(subject.draft.receipt) | to_builtins(account) | whereabouts | to_builtins(trace))

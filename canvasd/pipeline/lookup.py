@@ -1,11 +1,10 @@
 """Find the work that was asked for, in the receipts and the transcripts. The command line and MCP share this."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from canvasd.config import Config
@@ -33,6 +32,7 @@ class Subject:
     draft: Draft
     folder: str | None = None  # of the receipt that the map was read from
     successor: str | None = None  # the id of what went on from it
+    earlier: Sequence[Account] = ()  # the tasks before it in its thread, newest first
 
 
 class Lookup:
@@ -62,7 +62,7 @@ class Lookup:
 
     def id_of(self, task: Account) -> str:
         """Its receipt's, if that tells how the task stands."""
-        return task.id if task.id in self._stored else task_id(task)
+        return task.id if task.id in self._stored else task.key
 
     def draft(self, task: Account) -> Draft | None:
         """The map of a task that `threads` gave. None if only a damaged receipt tells of it."""
@@ -70,35 +70,16 @@ class Lookup:
             return self._survey.draft(task) or self._stored[task.id].draft()
         return None
 
-    def by_id(self, name: str) -> Subject:
-        """A receipt, or else a task that has none."""
-        try:
-            stored = Stored.open(self.receipts.folder_of(name))
-        except NotFound:
-            if _TASK_ID.fullmatch(name) and not any(known.startswith(name) for known in self._published):
-                for tasks in self._widening(EVERYTHING):
-                    for task, thread in tasks:
-                        if task_id(task).startswith(name):
-                            return self._subject(task, thread)
-            raise
-        successor = self.receipts.successor(stored) if name != "last" else None
-        return Subject(stored.receipt.id, stored.receipt, stored.draft(), stored.folder, successor)
-
-    def by_session(self, start: str) -> Subject:
-        """The newest task of the session with this id, or whose id starts so."""
-        sessions: dict[str, tuple[Account, Thread]] = {}
-        for tasks in self._widening(Filter(session=start)):
-            sessions = {task.session_id: (task, thread) for task, thread in reversed(tasks)}
-            if start in sessions:
-                return self._subject(*sessions[start])
-            if sessions and len(start) >= _TELLING_PREFIX:
-                break
-        own = [name for name, (task, _) in sessions.items() if not task.subagent] or list(sessions)
-        if len(own) > 1:
-            raise NotFound(f"{start!r} starts {len(own)} session ids; use one of {some(own)}")
-        if not own:
-            raise NotFound(f"no session has the id {start!r}", "`canvasd explain` lists the sessions that can be read")
-        return self._subject(*sessions[own[0]])
+    def find(self, name: str | None, session: str | None = None, project: Filter = EVERYTHING) -> Subject:
+        """What an id, a session or a project names. With none of them, the newest receipt."""
+        if name not in (None, "last") or not (session or project.project):
+            return self._by_id(name if name is not None else "last")
+        if session:
+            return self._by_session(session)
+        near = next(map(Place, project.project_aliases), None)  # only a folder on this disk has any
+        if subject := (near and self.newest(near=near)) or self.newest(project):
+            return subject
+        raise NotFound("no session or receipt is about that project", "`canvasd digest --since 52w` names the projects")
 
     def newest(self, wanted: Filter = EVERYTHING, near: Place | None = None) -> Subject | None:
         """The newest task, receipt or not. With `near`, the newest of those that are nearest to that place."""
@@ -148,6 +129,36 @@ class Lookup:
     def _published(self) -> set[str]:
         return set(map(id_of, self.receipts.names))
 
+    def _by_id(self, name: str) -> Subject:
+        """A receipt, or else a task that has none."""
+        try:
+            stored = Stored.open(self.receipts.folder_of(name))
+        except NotFound:
+            if _TASK_ID.fullmatch(name) and not any(known.startswith(name) for known in self._published):
+                for tasks in self._widening(EVERYTHING):
+                    for task, thread in tasks:
+                        if task.key.startswith(name):
+                            return self._subject(task, thread)
+            raise
+        successor = self.receipts.successor(stored) if name != "last" else None
+        return Subject(stored.receipt.id, stored.receipt, stored.draft(), stored.folder, successor)
+
+    def _by_session(self, start: str) -> Subject:
+        """The newest task of the session with this id, or whose id starts so."""
+        sessions: dict[str, tuple[Account, Thread]] = {}
+        for tasks in self._widening(Filter(session=start)):
+            sessions = {task.session_id: (task, thread) for task, thread in reversed(tasks)}
+            if start in sessions:
+                return self._subject(*sessions[start])
+            if sessions and len(start) >= _TELLING_PREFIX:
+                break
+        own = [name for name, (task, _) in sessions.items() if not task.subagent] or list(sessions)
+        if len(own) > 1:
+            raise NotFound(f"{start!r} starts {len(own)} session ids; use one of {some(own)}")
+        if not own:
+            raise NotFound(f"no session has the id {start!r}", "`canvasd explain` lists the sessions that can be read")
+        return self._subject(*sessions[own[0]])
+
     def _widening(self, wanted: Filter) -> Iterator[list[tuple[Account, Thread]]]:
         """The matching tasks, newest first, of an ever longer time. Most questions are about the last day."""
         for since in (*(self._now - days * 86_400 for days in _WINDOW_DAYS), None):
@@ -158,20 +169,15 @@ class Lookup:
     def _subject(self, task: Account, thread: Thread) -> Subject:
         from canvasd.account import threads
 
-        account, successor = thread.account, None
+        successor = None
         if task is not thread.tasks[0]:
-            so_far = threads([each for each in thread.tasks if each.ended <= task.ended], self._now)
-            account = next((each.account for each in so_far if each.tasks[0].id == task.id), task)
             successor = self.id_of(thread.tasks[0])
-        if draft := self._survey.draft(task):
-            return Subject(task_id(task), account, draft, None, successor)
+            so_far = threads([each for each in thread.tasks if each.ended <= task.ended], self._now)
+            thread = next((each for each in so_far if each.tasks[0].id == task.id), Thread(thread.id, task, [task]))
+        if draft := self._survey.draft(thread.account):
+            return Subject(task.key, thread.account, draft, None, successor, thread.tasks[1:])
         stored = self._stored[task.id]
-        return Subject(task.id, account, stored.draft(), stored.folder, successor)
-
-
-def task_id(task: Account) -> str:
-    """Looks like a receipt's id and opens like one, but follows the task as it goes on."""
-    return sha256(ascii((task.host, task.session_id, task.task_id)).encode()).hexdigest()[:12]
+        return Subject(task.id, thread.account, stored.draft(), stored.folder, successor, thread.tasks[1:])
 
 
 def _is_aside(task: Account) -> bool:

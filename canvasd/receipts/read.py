@@ -99,7 +99,7 @@ class Stored:
     def open(cls, folder: str) -> "Stored":
         stored = cls(folder, read_receipt(folder))
         if not stored.receipt.has_account:
-            from canvasd.account import with_account  # slow to import, and only older receipts need it
+            from canvasd.account.stored import with_account  # slow to import, and only older receipts need it
 
             stored.receipt = with_account(stored.receipt, stored.trace(), stored.excerpt)
         return stored

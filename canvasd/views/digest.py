@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 from rich.cells import cell_len
 
 from canvasd.model.account import Account, Thread
@@ -13,6 +14,8 @@ from canvasd.views.screen import STATE_COLOURS, TASK_MARKS, UNLIMITED, Screen, f
 from canvasd.views.text import counted, dotted, fit, pad, plain, wrap
 
 NEEDS_YOU = "Needs you"
+_ID_COLUMNS = 8
+_FEW_FAILURES = 3
 _SECTIONS = {"running": "Running", "open": "Work left", "done": "Done"}
 _ENDINGS = {"failed": "run failed", "aborted": "interrupted", "incomplete": "stopped mid-run"}
 _ENDINGS |= {"running": "still running", "success": "no handoff"}
@@ -38,20 +41,21 @@ def digest_view(
     """`id_of` gives what `show` opens a task by."""
     grouped = sections(threads)
     ranked = [thread for members in grouped.values() for thread in members]
-    name_columns = min(max(cell_len(plain(each.account.project.name)) for each in ranked), screen.columns // 6, 20)
+    longest = max(cell_len(plain(thread.account.project.name)) for thread in ranked)
+    name_columns = max(min(longest, screen.columns // 7, 20), _ID_COLUMNS)
     entries = [_Entry(thread, id_of(thread.tasks[0]), screen, name_columns) for thread in ranked]
-    shortened = most_lines is not None and _shrink(entries, most_lines - 1 - 2 * len(grouped))
+    shortened = most_lines is not None and _shrink(entries, most_lines - 3)
+
+    gone = [entry for entry in entries if not entry.lines]
+    needy = sum(entry.section == NEEDS_YOU for entry in gone)
+    more = f"{len(gone)} more ({needy or 'none'} for you)" if gone else "More"
+    end = f"{more} with --all. " * shortened + f"Open one: {screen.hint('show', entries[0].show_id)}"
 
     lines = [screen.paint(fit(f"{headline(threads)} · since {full_time(since)}", screen.columns), "dim")]
     for name in grouped:
         if body := [line for entry in entries if entry.section == name for line in entry.lines]:
             lines += ["", screen.paint(name, "bold"), *body]
-    if shortened:
-        gone = [entry for entry in entries if not entry.lines]
-        needy = sum(entry.section == NEEDS_YOU for entry in gone)
-        left = f"{len(gone)} more ({needy or 'none'} for you)" if gone else "Shortened to fit"
-        lines += ["", screen.paint(fit(f"{left}. Add --all, --project NAME or --html FILE.", screen.columns), "dim")]
-    return "\n".join(lines)
+    return "\n".join([*lines, "", screen.paint(end, "dim")])
 
 
 class _Entry:
@@ -59,25 +63,32 @@ class _Entry:
 
     def __init__(self, thread: Thread, show_id: str, screen: Screen, name_columns: int) -> None:
         self.section = _SECTIONS.get(thread.account.state, NEEDS_YOU)
-        self._thread, self._account, self._show_id = thread, thread.account, show_id
+        self.show_id = plain(show_id)[:_ID_COLUMNS]
+        self._thread, self._account = thread, thread.account
         self._screen, self._indent = screen, name_columns + 4
         self._room = screen.columns - self._indent
-        self.lines = self._laid_out(lines_each=3 if self._account.needs_you else 1)
+        self.lines = self._laid_out(first_sentence=3 if self._account.needs_you else 2)
+        if len(self.lines) > 3 and not self._account.needs_you:
+            self.lines = self._laid_out(first_sentence=1)
 
     def keep(self, count: int) -> None:
         if count < len(self.lines):
-            self.lines = self._laid_out(lines_each=1)[:count] if count > 1 else self.lines[:count]
+            self.lines = self._laid_out(first_sentence=1)[:count] if count > 1 else self.lines[:count]
 
-    def _laid_out(self, lines_each: int) -> list[str]:
+    def _laid_out(self, first_sentence: int) -> list[str]:
+        """The first sentence may take so many lines, and each other takes one."""
+        account, screen = self._account, self._screen
         body = [
-            self._screen.paint(line, style)
-            for text, style in self._sentences()
-            for line in wrap(plain(text), self._room, lines_each)
+            screen.paint(line, style)
+            for at, (text, style) in enumerate(self._sentences())
+            for line in wrap(plain(text), self._room, 1 if at else first_sentence)
         ]
-        body += self._packed([*words.shipped_in_short(self._account), *words.sessions_in_short(self._thread)], None)
-        if self._account.needs_you:
-            body += self._packed([self._screen.hint("show", self._show_id[:8]), self._account.resume or ""], "dim")
-        return [self._heading(), *(" " * self._indent + line for line in body)]
+        body += self._packed([*words.shipped_in_short(account), *words.sessions_in_short(self._thread)])
+        if account.needs_you and account.resume:
+            body.append(screen.paint(plain(account.resume), "dim"))
+        first, *rest = body or [""]
+        gutter = screen.paint(pad(self.show_id, self._indent - 2), "dim")
+        return [self._heading(), f"  {gutter}{first}".rstrip(), *(" " * self._indent + line for line in rest)]
 
     def _heading(self) -> str:
         account, screen = self._account, self._screen
@@ -93,7 +104,8 @@ class _Entry:
 
     def _sentences(self) -> Iterator[tuple[str, str | None]]:
         account = self._account
-        outcome, cautions = words.outcome(account, label_columns=self._room // 2), words.cautions(account)
+        shown = replace(account, failing=account.failing[:_FEW_FAILURES])
+        outcome, cautions = words.outcome(shown, label_columns=self._room // 2), words.cautions(account)
         for fact in [*outcome, *cautions] if account.needs_you else [*cautions, *outcome]:
             explains = fact.name in ("Result", "Asks", "Stopped") or (fact.name, account.state) == (
                 "Failing",
@@ -101,36 +113,43 @@ class _Entry:
             )
             style = None if fact.tone == "blocked" else STATE_COLOURS.get(fact.tone)
             yield fact.text if explains else f"{fact.name}: {fact.text}", style
+        if len(account.failing) > _FEW_FAILURES:
+            yield f"and {len(account.failing) - _FEW_FAILURES} more failing", "red"
         if left := words.leftovers(account):
             more = f" (1 of {len(left)})" if len(left) > 1 else ""
             yield f"{left[0].name}{more}: {left[0].text}", None
 
-    def _packed(self, parts: Sequence[str], style: str | None) -> list[str]:
-        """Several to a line, but none is broken: links and commands get copied."""
+    def _packed(self, parts: Sequence[str]) -> list[str]:
+        """Several to a line, but none is broken: links get copied."""
         lines: list[str] = []
         for part in filter(None, map(plain, parts)):
             if lines and cell_len(joined := f"{lines[-1]} · {part}") <= self._room:
                 lines[-1] = joined
             else:
                 lines.append(part)
-        return [self._screen.paint(line, style) for line in lines]
+        return lines
 
 
 def _shrink(entries: Sequence[_Entry], room: int) -> bool:
     """Cut entries to fewer and fewer lines, from the last up, until they fit. Says whether any was cut."""
-    height = sum(len(entry.lines) for entry in entries)
-    if height <= room:
+
+    def height() -> int:
+        headings = 2 * len({entry.section for entry in entries if entry.lines})
+        return headings + sum(len(entry.lines) for entry in entries)
+
+    if height() <= room:
         return False
+    for entry in entries[room:]:  # these could not have even a line each
+        entry.keep(0)
+    entries = entries[:room]
     needy = [entry for entry in entries if entry.section == NEEDS_YOU]
     calm = entries[len(needy) :]
     steps = ((calm, 3), (calm, 2), (needy, 5), (calm, 1), (calm, 0), (needy, 3), (needy, 2), (needy, 1), (needy[1:], 0))
     for group, count in steps:
         for entry in reversed(group):
-            if height <= room - 2:  # two lines say what was left out
+            if height() <= room:
                 return True
-            height -= len(entry.lines)
             entry.keep(count)
-            height += len(entry.lines)
     return True
 
 

@@ -1,9 +1,10 @@
 """Receipts as a table, one to a line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
+from canvasd.model.receipt import Receipt
 from canvasd.receipts.search import Hit
 from canvasd.views.screen import TASK_MARKS, Screen
 from canvasd.views.text import fit, pad, plain
@@ -21,7 +22,7 @@ def table(hits: Sequence[Hit], screen: Screen) -> str:
         "ENDED": [(screen.when(each.ended), "dim") for each in receipts],
         "PROJECT": [(fit(plain(each.project.name), 24 if wide else 14), "") for each in receipts],
         "HOST": [(fit(plain(each.host), 14), "dim") for each in receipts],
-        "STATE": [(STATE_WORDS[each.state], TASK_MARKS[each.state][1]) for each in receipts],
+        "STATE": list(_states(receipts)),
     }
     if not wide:
         del columns["HOST"]
@@ -37,3 +38,12 @@ def table(hits: Sequence[Hit], screen: Screen) -> str:
             line = fit(plain(hit.line), screen.columns - widths[0] - cell_len(node_id) - 4)
             lines.append(f"{' ' * widths[0]}  {screen.paint(node_id, 'dim')}  {line}")
     return "\n".join(lines)
+
+
+def _states(receipts: Sequence[Receipt]) -> Iterator[tuple[str, str]]:
+    """Where a later receipt of the task is listed, an earlier one's trouble is in the past."""
+    later = set()
+    for receipt in receipts:
+        task, word = (receipt.host, receipt.session_id, receipt.task_id), STATE_WORDS[receipt.state]
+        yield (f"({word})", "dim") if task in later else (word, TASK_MARKS[receipt.state][1])
+        later.add(task)

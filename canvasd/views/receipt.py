@@ -45,8 +45,17 @@ def is_spoken(node: Node) -> bool:
     return node.kind in _SPOKEN or node.of == "messages"
 
 
+def in_story_order(trace: Trace) -> list[Node]:
+    """Each message, then the work that hangs from it. Older receipts list all their messages first."""
+    parents = {edge.end: edge.start for edge in reversed(trace.edges)}
+    places: dict[str | None, int] = {}
+    for at, node in enumerate(trace.nodes):
+        places[node.id] = at if is_spoken(node) else places.get(parents.get(node.id), at)
+    return sorted(trace.nodes, key=lambda node: places[node.id])
+
+
 def _index(trace: Trace, screen: Screen, room: int) -> Iterator[str]:
-    nodes = trace.nodes
+    nodes = in_story_order(trace)
     if len(nodes) > room:
         latest_unfinished_first = sorted(nodes[:0:-1], key=lambda node: node.state == "done")
         kept = [nodes[0], *latest_unfinished_first][: room - 1]

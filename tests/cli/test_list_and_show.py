@@ -69,6 +69,49 @@ def test_grep_searches_titles_labels_and_excerpts_only(receipts, text, title):
     assert [receipt["title"] for receipt in json_lines("list", "--grep", text)] == [title] * bool(title)
 
 
+def edit_receipt(folder, **changes):
+    document = json.loads((folder / "receipt.json").read_bytes())
+    (folder / "receipt.json").write_text(json.dumps(document | changes))
+
+
+def test_from_a_file_commit_or_pull_request_back_to_the_work(receipts, home):
+    def projects(*options, cwd=home):
+        return [os.path.basename(receipt["cwd"]) for receipt in json_lines("list", *options, cwd=cwd)]
+
+    shop = home / "src/shop-api"
+    assert projects("--file", "cart.py") == projects("--file", shop / "shop/cart.py") == ["shop-api"]
+    assert projects("--file", "./shop", cwd=shop) == ["shop-api"]
+    assert projects("--file", "art.py") == projects("--file", "db.py") == []  # the second was only read
+    (home / "cart.py").touch()
+    assert projects("--file", "cart.py") == []
+
+    opened = {"kind": "pr", "label": "PR #212", "url": "https://github.com/example/docs/pull/212"}
+    commit = {"kind": "commit", "label": "77d0a1f Mend links", "ref": "77d0a1f"}
+    edit_receipt(max(receipts.iterdir()), shipped=[commit, opened])
+    assert projects("--commit", "77D0") == projects("--commit", "77d0a1f" + "0" * 33) == ["docs-site"]
+    assert projects("--pr", "212") == projects("--pr", f"{opened['url']}/files") == ["docs-site"]
+    assert projects("--pr", "12") == projects("--commit", "77d0a1e") == projects("--pr", "212", "--grep", "ORM") == []
+    assert "git rev-parse" in canvasd("list", "--commit", "HEAD", expect=2).stderr
+    assert "its number" in canvasd("list", "--pr", "latest", expect=2).stderr
+
+
+def test_an_earlier_receipts_state_is_marked_as_past(home):
+    orm_upgrade(home)
+    copies(next(scanned(home).iterdir()), 1, state="done")
+    _, later, earlier = canvasd("list").stdout.splitlines()
+    assert " done " in later and " (failing) " in earlier
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_receipt_that_an_editor_saved_still_opens(home, encoding):
+    orm_upgrade(home)
+    folder = next(scanned(home).iterdir())
+    before = json_lines("show")
+    for file in folder.glob("*.json"):
+        file.write_text(file.read_text("utf-8"), encoding, newline="\r\n")
+    assert json_lines("show") == before
+
+
 def test_show_leads_with_what_fails_and_what_is_open(home):
     session = orm_upgrade(home)
     scanned(home)
@@ -188,6 +231,7 @@ def test_escape_codes_never_reach_the_terminal(home):
         ("receipt.json", '{"format": 1, "id": "ab'),
         ("receipt.json", "[]"),
         ("receipt.json", '{"format": 2}'),
+        ("receipt.json", '{"format": 1, "id": "ab", "host": "chat", "ended_at": "soon"}'),
         ("trace.json", ""),
         ("trace.json", '{"nodes": 3}'),
         ("canvas.mmd", None),

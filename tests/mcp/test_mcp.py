@@ -58,6 +58,28 @@ def test_an_agent_drills_down_without_seeing_or_changing_a_path(home):
     assert {file: file.stat().st_mtime_ns for file in home.rglob("*")} == before
 
 
+def test_sessions_without_a_receipt_and_the_way_back_from_a_file(home, monkeypatch):
+    died = night(home)[1]
+    scanned(home)
+    monkeypatch.chdir(died.cwd)
+
+    async def conversation(client, ask):
+        text = await ask("brief")
+        assert "Backfill last quarter" in text
+        assert text == await ask("brief", session=died.id[:8]) == await ask("brief", project="billing")
+        shown = json.loads(await ask("read_map", session=died.id))
+        assert shown["state"] == "cut_short" and shown["id"] in text
+        [command] = [node["node_id"] for node in shown["nodes"] if "backfill.py" in node["label"]]
+        assert "--quarter 3" in await ask("read_evidence", id=shown["id"], node_id=command)
+        for query in ({"file": "shop/cart.py"},):
+            assert [row["project"] for row in json.loads(await ask("search", **query))["receipts"]] == ["shop-api"]
+        assert json.loads(await ask("search", pr=7))["receipts"] == []
+        await ask("search", refused=True)
+        await ask("brief", session="unheard-of", refused=True)
+
+    assert str(home) not in "".join(converse(conversation))
+
+
 def test_mistakes_are_refused_and_the_server_goes_on(home):
     night(home)
     damaged = min(scanned(home).iterdir())

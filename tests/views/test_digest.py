@@ -1,8 +1,80 @@
 """The digest, which reads the transcripts and so needs no daemon, config or receipt."""
 
+import pytest
+from msgspec.structs import replace
+from rich.cells import cell_len
+
+from canvasd.model.account import Account, Failure, Finding, Point, Thread
+from canvasd.model.checks import Shipment
+from canvasd.views.digest import digest_view, entry_document
+from canvasd.views.screen import Screen
 from tests.morning import HANDOFF, Session, finished, json_lines, night, orm_upgrade, scanned
 from tests.support import canvasd
 from tests.terminal import on_terminal
+
+PULL_REQUEST = Shipment("pr", "PR #212", "https://github.com/example/shop/pull/212", "212")
+COMMITS = [Shipment("commit", "9c1e4ab Add VAT", ref="9c1e4ab"), Shipment("commit", "77d0a1f Round", ref="77d0a1f")]
+
+
+def task(number=0, **told):
+    usual = {"host": "codex", "cwd": "/src/shop", "session_id": f"s{number}", "title": f"Task {number}."}
+    return Account(id=f"{number:08x}", ended_at="2026-12-25T03:12:00Z", **usual | told)
+
+
+def laid_out(*threads, columns=80, lines=None):
+    threads = [each if isinstance(each, Thread) else Thread(each.id, each, [each]) for each in threads]
+    screen = Screen(now=threads[0].account.ended, columns=columns)
+    return digest_view(threads, lambda account: account.id, 0, screen, lines)
+
+
+def test_what_needs_the_user_leads_with_the_question_or_the_error():
+    failure = Failure("check_1", "mypy shop", "upload.py:41: error: Missing return statement")
+    text = laid_out(
+        task(1, result="The rate table was stale.", branch="feat/vat", shipped=COMMITS, unpushed=2),
+        task(2, state="waiting", result="Keep the old ids, or renumber?", resume="codex resume s2"),
+        task(3, state="failing", failing=[failure], result="Retries now back off.", shipped=[PULL_REQUEST]),
+    )
+    needs_you, done = ([" ".join(line.split()) for line in part.splitlines()] for part in text.split("\n\n")[1:3])
+    assert needs_you[0] == "Needs you" and needs_you[1].startswith("? shop Task 2. codex")
+    assert needs_you[2:4] == ["00000002 Keep the old ids, or renumber?", "codex resume s2"]
+    assert needs_you[5:] == [
+        "00000003 mypy shop: upload.py:41: error: Missing return statement",
+        "Retries now back off.",
+        f"Opened PR #212 · {PULL_REQUEST.url}",
+    ]
+    assert done[0] == "Done" and done[1].startswith("✓ shop Task 1. · feat/vat codex")
+    assert done[2:] == ["00000001 The rate table was stale.", "2 commits, not pushed"]
+
+
+def test_routine_is_left_out_and_blindness_is_not():
+    routine = {"done": [Point("read_1", "44 reads")], "findings": [Finding("unverified_edit", "edit_1", "cart.py")]}
+    text = laid_out(task(result="Renamed.", **routine))
+    assert "Renamed." in text and not any(words in text for words in ("reads", "cart.py", "handoff", "Warning"))
+    blind = [task(number, result="All done.", unread_calls=7) for number in range(2)]
+    assert laid_out(*blind, lines=9).count("could not read 7 tool calls") == 2
+
+
+def test_a_thread_appears_once_with_its_sessions():
+    first, second = task(1, host="claude-code", state="failing"), task(2, result="Fixed.")
+    thread = Thread("t1", replace(second, shipped=[PULL_REQUEST]), [second, first])
+    text = laid_out(thread)
+    assert "2 sessions (claude-code, codex)" in text and "PR #212" in text
+    assert "Task 1" not in text and "Needs you" not in text
+    assert [entry_document(each, thread, each.id, {})["thread"] for each in thread.tasks] == ["t1", "t1"]
+
+
+@pytest.mark.parametrize("columns", [40, 80, 120])
+@pytest.mark.parametrize("needy", [1, 3, 8, 17, 30])
+def test_one_screen_never_hides_a_need_behind_anything_else(needy, columns):
+    tasks = [task(number, result="結果很長。 " * 30, title=f"Calm {number}") for number in range(100, 110)]
+    tasks += [task(number, state="waiting", result=f"Which{number}? " * 40, title="Needy") for number in range(needy)]
+    text = laid_out(*tasks, columns=columns, lines=22)
+    *lines, last = text.splitlines()
+    assert len(lines) < 22 and max(map(cell_len, lines)) <= columns
+    assert text.count("Needy") == min(needy, 17)
+    assert ("Calm" in text) == (needy < 8)
+    assert needy > 8 or all(f"Which{number}?" in text for number in range(needy))
+    assert f"({max(needy - 17, 0) or 'none'} for you)" in last or "Calm 109" in text
 
 
 def test_trouble_comes_first_with_no_config_and_nothing_is_written(home):

@@ -12,7 +12,7 @@ from canvasd.model.account import Account, Thread
 from canvasd.model.receipt import Draft
 from canvasd.views import words
 from canvasd.views.digest import headline, sections
-from canvasd.views.receipt import is_spoken
+from canvasd.views.receipt import in_story_order, is_spoken
 from canvasd.views.screen import TASK_MARKS, Screen, full_time
 from canvasd.views.text import dotted, plain, plain_lines
 
@@ -43,6 +43,7 @@ def page(
         since=since,
         screen=screen,
         problems=problems,
+        in_story_order=in_story_order,
         words=words,
         marks=TASK_MARKS,
         style=Markup(style),
