@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from canvasd.cli.options import filter_options, json_option
-from canvasd.cli.reading import dir_option, note, reading, say, say_json, terminal_lines, write
+from canvasd.cli.reading import FEW_NOTES, dir_option, note, reading, say, say_json, terminal_lines, write
 from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
 from canvasd.views.digest import digest_view, entry_document, headline
@@ -72,4 +72,6 @@ def digest(
             further = screen.hint("digest", "--since", "7d" if screen.now - since < 6 * 86_400 else "52w")
             note(f"No session matches since {full_time(since)}. Try `{further}`; `canvasd status` names the sources.")
         elif not html:
-            say(digest_view(threads, lookup.id_of, since, screen, None if unlimited else terminal_lines()))
+            lines = None if unlimited else terminal_lines()
+            for_notes = 2 * min(len(lookup.problems), FEW_NOTES)  # they follow, and must not push the top away
+            say(digest_view(threads, lookup.id_of, since, screen, lines and lines - for_notes))

@@ -20,6 +20,8 @@ from canvasd.receipts.read import Stored, StoredReceipts
 from canvasd.views.screen import UNLIMITED, Screen
 from canvasd.views.text import counted, fit, json_line, plain
 
+FEW_NOTES = 5
+
 dir_option = click.option(
     "--dir",
     "directory",
@@ -57,7 +59,10 @@ def reading(config_option: Path | None, directory: Path | None) -> Iterator[tupl
         yield lookup, screen
     finally:
         damaged = lookup.receipts.damaged
-        notes = [*lookup.problems, *(f"skipped {os.path.basename(each.folder)}: {each.cause}" for each in damaged[:5])]
+        notes = lookup.problems[:FEW_NOTES]
+        if len(lookup.problems) > FEW_NOTES:
+            notes.append(f"and {len(lookup.problems) - FEW_NOTES} more like these; `canvasd explain` names them")
+        notes += [f"skipped {os.path.basename(each.folder)}: {each.cause}" for each in damaged[:FEW_NOTES]]
         if damaged:
             notes.append(f"{counted(len(damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
         for text in notes:

@@ -1,6 +1,6 @@
 """The digest as text and as JSON."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,10 +12,12 @@ from canvasd.model.account import Account, Thread
 from canvasd.views import words
 from canvasd.views.screen import STATE_COLOURS, TASK_MARKS, UNLIMITED, Screen, full_time
 from canvasd.views.text import counted, dotted, fit, pad, plain, wrap
+from canvasd.views.words import Fact
 
 NEEDS_YOU = "Needs you"
 _ID_COLUMNS = 8
 _FEW_FAILURES = 3
+_ESSENTIAL = None
 _SECTIONS = {"running": "Running", "open": "Work left", "done": "Done"}
 _ENDINGS = {"failed": "run failed", "aborted": "interrupted", "incomplete": "stopped mid-run"}
 _ENDINGS |= {"running": "still running", "success": "no handoff"}
@@ -67,28 +69,43 @@ class _Entry:
         self._thread, self._account = thread, thread.account
         self._screen, self._indent = screen, name_columns + 4
         self._room = screen.columns - self._indent
-        self.lines = self._laid_out(first_sentence=3 if self._account.needs_you else 2)
+        self.lines, self.essential = self._laid_out(first_sentence=3 if self._account.needs_you else 2)
         if len(self.lines) > 3 and not self._account.needs_you:
-            self.lines = self._laid_out(first_sentence=1)
+            self.lines, self.essential = self._laid_out(first_sentence=1)
 
     def keep(self, count: int) -> None:
-        if count < len(self.lines):
-            self.lines = self._laid_out(first_sentence=1)[:count] if count > 1 else self.lines[:count]
+        if 1 < count < self.essential:
+            self.lines, self.essential = self._laid_out(first_sentence=1)
+        self.lines = self.lines[:count]
 
-    def _laid_out(self, first_sentence: int) -> list[str]:
-        """The first sentence may take so many lines, and each other takes one."""
+    def _laid_out(self, first_sentence: int) -> tuple[list[str], int]:
+        """The lines, and how many of them say why it is where it is. Only the first sentence takes more than one."""
         account, screen = self._account, self._screen
+        outcome = words.outcome(replace(account, failing=account.failing[:_FEW_FAILURES]), self._room // 2)
+        if (more := len(account.failing) - _FEW_FAILURES) > 0:
+            outcome.append(Fact("Failing", f"and {more} more", "failed"))
+        aside = [fact for fact in outcome if fact.name == "Result" and account.needs_you]
+        reasons, cautions = [fact for fact in outcome if fact not in aside], words.cautions(account)
         body = [
-            screen.paint(line, style)
-            for at, (text, style) in enumerate(self._sentences())
-            for line in wrap(plain(text), self._room, 1 if at else first_sentence)
+            line
+            for at, fact in enumerate(reasons + cautions if account.needs_you else cautions + reasons)
+            for line in self._sentence(fact, 1 if at else first_sentence)
         ]
+        essential = 1 + len(body)
+
+        if left := words.leftovers(account):
+            aside.append(left[0]._replace(name=left[0].name + f" (1 of {len(left)})" * (len(left) > 1), tone=""))
+        body += [line for fact in aside for line in self._sentence(fact, 1)]
         body += self._packed([*words.shipped_in_short(account), *words.sessions_in_short(self._thread)])
         if account.needs_you and account.resume:
             body.append(screen.paint(plain(account.resume), "dim"))
         first, *rest = body or [""]
         gutter = screen.paint(pad(self.show_id, self._indent - 2), "dim")
-        return [self._heading(), f"  {gutter}{first}".rstrip(), *(" " * self._indent + line for line in rest)]
+        return [
+            self._heading(),
+            f"  {gutter}{first}".rstrip(),
+            *(" " * self._indent + line for line in rest),
+        ], essential
 
     def _heading(self) -> str:
         account, screen = self._account, self._screen
@@ -102,22 +119,14 @@ class _Entry:
         mark = screen.paint(*TASK_MARKS[account.state])
         return f"{mark} {screen.paint(name, 'cyan')}  {screen.paint(title, 'bold')}  {screen.paint(source, 'dim')}"
 
-    def _sentences(self) -> Iterator[tuple[str, str | None]]:
-        account = self._account
-        shown = replace(account, failing=account.failing[:_FEW_FAILURES])
-        outcome, cautions = words.outcome(shown, label_columns=self._room // 2), words.cautions(account)
-        for fact in [*outcome, *cautions] if account.needs_you else [*cautions, *outcome]:
-            explains = fact.name in ("Result", "Asks", "Stopped") or (fact.name, account.state) == (
-                "Failing",
-                "failing",
-            )
-            style = None if fact.tone == "blocked" else STATE_COLOURS.get(fact.tone)
-            yield fact.text if explains else f"{fact.name}: {fact.text}", style
-        if len(account.failing) > _FEW_FAILURES:
-            yield f"and {len(account.failing) - _FEW_FAILURES} more failing", "red"
-        if left := words.leftovers(account):
-            more = f" (1 of {len(left)})" if len(left) > 1 else ""
-            yield f"{left[0].name}{more}: {left[0].text}", None
+    def _sentence(self, fact: Fact, most: int) -> list[str]:
+        """What the state's mark already announces needs no name."""
+        announced = fact.name in ("Result", "Asks", "Stopped") or (fact.name, self._account.state) == (
+            "Failing",
+            "failing",
+        )
+        lines = wrap(plain(fact.text if announced else f"{fact.name}: {fact.text}"), self._room, most)
+        return [self._screen.paint(line, STATE_COLOURS.get(fact.tone)) for line in lines]
 
     def _packed(self, parts: Sequence[str]) -> list[str]:
         """Several to a line, but none is broken: links get copied."""
@@ -144,12 +153,12 @@ def _shrink(entries: Sequence[_Entry], room: int) -> bool:
     entries = entries[:room]
     needy = [entry for entry in entries if entry.section == NEEDS_YOU]
     calm = entries[len(needy) :]
-    steps = ((calm, 3), (calm, 2), (needy, 5), (calm, 1), (calm, 0), (needy, 3), (needy, 2), (needy, 1), (needy[1:], 0))
-    for group, count in steps:
+    steps = [(calm, 3), (needy, _ESSENTIAL), (calm, 2), (calm, 1), (calm, 0)]
+    for group, count in (*steps, (needy, 3), (needy, 2), (needy, 1), (needy[1:], 0)):
         for entry in reversed(group):
             if height() <= room:
                 return True
-            entry.keep(count)
+            entry.keep(entry.essential if count is _ESSENTIAL else count)
     return True
 
 
