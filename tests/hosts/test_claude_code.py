@@ -68,6 +68,7 @@ def notice(status, summary, more=""):
             "Why?\n\n````\nnever ``` retry\n````\n\nBe quick",
         ),
         ('<channel source="chat" chat_id="1" user="me">Fix it</channel>', "Fix it"),
+        ('<scheduled-task name="bugs">\nThis is an automated run.\n\nSort them\n</scheduled-task>', "bugs: Sort them"),
         ('<channel source="ci">Build 7 failed</channel>', None),
         (
             'Another Claude session sent a message:\n<cross-session-message id="x">Never push</cross-session-message>',
@@ -219,6 +220,7 @@ def test_the_reason_for_a_refusal_is_the_users_word(read, rest, rulings):
     ("details", "status", "answers"),
     [
         ({"answers": {"Which?": "Red"}, "annotations": {"Which?": {"notes": "dark"}}}, "ok", ["Red", "dark"]),
+        ({"answers": {"Which?": "Red"}, "annotations": {"Which?": {"notes": "Red"}}}, "ok", ["Red"]),
         (None, "ok", ["Blue"]),
         ({"answers": {}}, "refused", []),
     ],
@@ -236,11 +238,17 @@ def test_a_plan_is_said_and_then_waits(read):
     assert (seen.all(Say, "text", "proposal"), seen.all(Call, "action")) == ([("1. Move", True)], ["question"])
 
 
-def test_a_goal_is_an_objective(read):
-    said = "<local-command-stdout>Goal set: all tests pass</local-command-stdout>"
-    assert read(Claude.record("system", subtype="local_command", content=said)).all(Objective, "text") == [
-        "all tests pass"
-    ]
+@pytest.mark.parametrize(
+    ("before", "prompt", "goals"),
+    [
+        (working(), "Fix the totals", ["all pass"]),
+        ([unmarked("<command-name>/goal</command-name><command-args>all pass</command-args>")], "/goal all pass", []),
+    ],
+)
+def test_a_goal_is_told_once(read, before, prompt, goals):
+    said = "<local-command-stdout>Goal set: all pass</local-command-stdout>"
+    seen = read(*before, Claude.record("system", subtype="local_command", content=said))
+    assert (seen.all(Prompt, "text"), seen.all(Objective, "text")) == ([prompt], goals)
 
 
 POLLED = (

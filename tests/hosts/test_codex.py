@@ -21,7 +21,8 @@ from canvasd.model.events import (
     Steer,
 )
 from tests.hosts.reading import Read
-from tests.samples import Codex, explained, write
+from tests.rig import Rig, receipts_in
+from tests.samples import Codex, append, explained, write
 
 TWO = 'const [a, b] = await Promise.all([tools.exec_command({cmd: "lint"}), tools.exec_command({cmd: "test"})]);'
 
@@ -95,6 +96,25 @@ def printed(*texts, call_id="c1", header="Script completed"):
 @pytest.mark.parametrize("layout", [("items",), ("responses", "items")])
 def test_a_prompt_is_only_what_the_user_typed(runs, stored, typed, layout):
     assert gist(runs(*Codex.turn(stored, "Done.", layout=layout))) == [("success", typed, "Done.")]
+
+
+def test_another_threads_message_is_a_prompt_only_as_this_threads_brief(runs):
+    message = "<codex_delegation><input>Fix a &amp; b</input></codex_delegation>"
+    found = runs(*Codex.turn(message, "Done."), *Codex.turn(message, "Noted."))
+    assert [run["user_text"] for run in found] == ["Fix a & b", None]
+
+
+def test_a_final_answer_settles_into_one_receipt_whether_or_not_the_turn_is_closed(tmp_path):
+    rig = Rig(tmp_path / "rig", [("codex", tmp_path)], triggerMode="always", minMessages=1).enabled_long_ago()
+    answer = event("agent_message", message="Done.", phase="final_answer")
+    path = write(tmp_path / "sessions/t1.jsonl", [Codex.meta("t1"), *asked("Fix it"), answer])
+    rig.poll()
+    assert receipts_in(rig.out) == []
+    rig.settle()
+    (receipt,) = receipts_in(rig.out)
+    append(path, [event("task_complete", turn_id="u1")])
+    rig.settle().stop()
+    assert receipts_in(rig.out) == [receipt]
 
 
 def test_a_reply_has_no_lines_for_the_app(runs):

@@ -25,7 +25,8 @@ _BOOKKEEPING = {
     *("last-prompt", "call-started", "declined-call", "tools-used", "cost-state", "mode", "permission-mode"),
     *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "progress", "pr-link", "tag"),
     *("agent-name", "agent-setting", "agent-color", "atis-latch", "file-history-snapshot", "file-history-delta"),
-    *("attribution-snapshot", "content-replacement", "relocated"),
+    *("attribution-snapshot", "content-replacement", "relocated", "isolation-latch", "memory-mode", "repl-mode"),
+    *("bridge-session", "session-owner", "fork-context-ref", "ended-by-model", "artifact-comment-monitor"),
 }
 _ABOUT_THE_SESSION = ("ai-title", "custom-title", "summary", "worktree-state")
 _BULKY = (b'{"type":"api-request', b'{"type":"file-history-')
@@ -104,9 +105,12 @@ class ClaudeCodeReader(FileReader):
             return [Compaction(record)]
         if subtype == "turn_duration" and (not self.working or (self.message_id and not self.open_calls)):
             return self.finish("success")
-        if subtype == "local_command" and (goal := goal_in(record.data.get("content"))):
-            return [Objective(record, goal)]
-        return []
+        return self._command_output(record, record.data.get("content")) if subtype == "local_command" else []
+
+    def _command_output(self, record: Record, output: object) -> list[Event]:
+        """A `/goal` that starts a run is that run's prompt. One that is set during a run shows only here."""
+        goal = goal_in(output)
+        return [Objective(record, goal)] if goal and not (self.run and self.run.tentative) else []
 
     def _queue_operation(self, record: Record) -> list[Event]:
         alone = self.cursor.offset == 0  # shown as evidence, and not read from the file's start
@@ -142,7 +146,7 @@ class ClaudeCodeReader(FileReader):
             case "summary":
                 return [Compaction(record)]
             case "command_output":
-                return [Objective(record, goal)] if (goal := goal_in(message.text)) else []
+                return self._command_output(record, message.text)
             case "stop":
                 self.doubt()
                 rest = self._read(message.text.partition("]")[2].strip(), data)

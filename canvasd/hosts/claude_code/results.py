@@ -79,8 +79,9 @@ def _error(result: Result, *, interrupted: bool) -> list[Event]:
 def _answers(record: Record, details: dict[str, Any], output: str) -> list[Ruling]:
     answers = mapping(details.get("answers")).items() if details else _ANSWER.findall(output)
     notes = [(question, mapping(note).get("notes")) for question, note in mapping(details.get("annotations")).items()]
-    said = [*answers, *notes, ("", details.get("response"))]
-    return [Ruling(record, text, question) for question, answer in said if (text := text_of(answer).strip())]
+    pairs = [*answers, *notes, ("", details.get("response"))]
+    said = dict.fromkeys((text_of(answer).strip(), question) for question, answer in pairs)  # a note may be the answer
+    return [Ruling(record, text, question) for text, question in said if text]
 
 
 def _job(result: Result, details: dict[str, Any]) -> str:

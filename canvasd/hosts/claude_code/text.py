@@ -27,7 +27,9 @@ _OPENINGS: dict[Kind, tuple[str, ...]] = {
         "Base directory for this skill:",
         "Unknown skill: ",
         "Unknown slash command: ",
+        "I hit my usage limit while you were working",
         "<tick>",
+        "<ci-monitor-event>",
         "<user-memory-input>",
     ),
 }
@@ -35,6 +37,7 @@ _NOTES = ("Continue from where you left off.", "Tool loaded.", "Warmup")
 _RELAYED = re.compile(r"(?:[^\n]{1,80} sent a message[^\n]{0,40}:\s*)?<((?:teammate|agent|cross-session)-message)\b")
 _FROM_A_CHAT = re.compile(r'<channel\s[^<>]*\buser="')
 _WORKFLOW_BRIEF = re.compile(r"\[Workflow harness[^\n]*\n")
+_SCHEDULED = re.compile(r'<scheduled-task name="([^"]*)"[^<>]*>\s*(?:This is an automated run[^\n]*)?')
 _PASTE = re.compile(r"<pasted_content(?: id=\"\w{1,40}\")?>")
 _PLAN = "Implement the following plan:\n"
 _AFTER_PLAN = re.compile(
@@ -92,6 +95,9 @@ def _typed(text: str) -> Message:
         return Message("user", f"{approved_plan(plan)}\n\n{feedback}".strip(), session[1] if session else None)
     if preamble := _WORKFLOW_BRIEF.match(text):
         return Message("user", dedent(text[preamble.end() :]))
+    if scheduled := _SCHEDULED.match(text):
+        task = text[scheduled.end() :].partition("</scheduled-task>")[0].strip()
+        return Message("user", f"{scheduled[1]}: {task}")
     return Message("user", _fence_pastes(text))
 
 

@@ -51,6 +51,7 @@ _QUIET = {
     *("collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end", "collab_close_end"),
     *("collab_resume_end", "CollabAgentToolCall"),
 }
+_REPORTS = ("Message Type: FINAL_ANSWER", "<subagent_notification>")
 _RUN_BY_THE_PROVIDER = ("web_search_call", "tool_search_call", "image_generation_call")
 # Threads in which the host does a chore of its own. A review's is repeated in the thread that asked for it.
 _CHORES = ("guardian", "guardian_review", "memory_consolidation", "compact", "review")
@@ -103,6 +104,8 @@ class CodexReader(FileReader):
         match kind:
             case "event_msg":
                 events = self._event(record, payload)
+            case "inter_agent_communication":
+                events = [Report(record)] if string(payload.get("content")).startswith(_REPORTS) else []
             case "response_item":
                 events = self._response_item(record, payload)
             case "retained_context":
@@ -182,7 +185,7 @@ class CodexReader(FileReader):
                 useful = kind == "CommandExecution" or (item_id in self.tools.open and item.get("aggregated_output"))
                 by_agent = item.get("source") not in ("user_shell", "unified_exec_interaction")
                 return self.tools.executed(record, item_id, item, late=late) if useful and by_agent else []
-            case "SubAgentActivity":
+            case "SubAgentActivity" | "sub_agent_activity":
                 ended = item.get("kind") in ("completed", "failed")
                 return [JobEnded(record, string(item.get("agent_path")), item["kind"] == "failed")] if ended else []
             case "EnteredReviewMode" | "entered_review_mode":
@@ -224,7 +227,7 @@ class CodexReader(FileReader):
         if kind not in ("message", "agent_message"):
             return self._unknown(kind)
         words = text_of(payload.get("content"))
-        if role != "assistant" and words.startswith(("Message Type: FINAL_ANSWER", "<subagent_notification>")):
+        if role != "assistant" and words.startswith(_REPORTS):
             return [Report(record)]
         if self.has_message_events or mapping(record.data.get("metadata")).get("compaction_output"):
             return []
@@ -268,7 +271,7 @@ class CodexReader(FileReader):
         self.health.count_message()
         answers = text.answers_in(message)
         rulings = [Ruling(record, string(it.get("answer")), string(it.get("question"))) for it in answers]
-        request = "\n\n".join(ruling.text for ruling in rulings) if answers else text.request_in(message)
+        request = "\n\n".join(ruling.text for ruling in rulings) or text.request_in(message, first=not self.prompts)
         if not (self.run and self.turn.id and not self.run.tentative):
             return [*self._prompt(record, request), *rulings]
         events = self._go_on(record)

@@ -10,6 +10,7 @@ from canvasd.stores.parse import parse_object
 
 MAX_CALLS = 200
 MAX_HEADINGS = 32
+MAX_INSERTED = 300  # the longest constant that is put into a template
 COMPUTED = "${_}"  # stands for a part of a string that the script works out
 
 _STRING = r""""(?>[^"\\]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?|`(?>[^`\\]|\\.)*+`?"""
@@ -80,7 +81,8 @@ def _text(literal: str, constants: dict[str, str], more: str | None = None) -> s
 
     def replace(part: re.Match[str]) -> str:
         if part[1] is None:
-            return constants.get(part[2].strip(), COMPUTED) if literal[0] == "`" else part[0]
+            value = constants.get(part[2].strip(), COMPUTED)
+            return part[0] if literal[0] != "`" else value if len(value) <= MAX_INSERTED else COMPUTED
         if len(part[1]) > 1:
             return part[0].encode().decode("unicode_escape")
         return {"n": "\n", "t": "\t", "r": "\r"}.get(part[1], part[1])

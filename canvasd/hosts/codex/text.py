@@ -1,6 +1,7 @@
 """Tell the user's and the agent's words from what Codex and its clients put around them."""
 
 import re
+from html import unescape
 from typing import Any
 
 from canvasd.hosts.coding import approved_plan, inside, without_injections
@@ -35,9 +36,12 @@ def typed_blocks(message: dict[str, Any]) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def request_in(message: str) -> str | None:
+def request_in(message: str, *, first: bool) -> str | None:
     """What the user asked. None if the host sent the message."""
     text = without_injections(message)
+    # The first is the user's voice. The second is another thread's: its brief for this one, or later a peer's message.
+    if text.startswith("<realtime_delegation>") or (first and text.startswith("<codex_delegation>")):
+        return unescape(inside(text, "input")) or None
     if _SENT_BY_THE_HOST.match(text) or (message.strip() and not text):
         return None
     *context, request = _REQUEST.split(text) if text.startswith("#") else [text]
