@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-CheckKind = Literal["test", "build", "lint", "typecheck", "deploy"]
+CheckKind = Literal["test", "build", "lint", "typecheck", "deploy", "ci"]
 ShipmentKind = Literal["commit", "push", "pr", "merge", "deploy", "publish"]
 ItemKind = Literal["open", "next", "blocked"]
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """One test run, build, lint, type check or deploy. Every string comes from a command, so none is redacted yet."""
+    """One test run, build, lint, type check, deploy or look at CI. Its paths are relative to the task's root."""
 
     kind: CheckKind
     key: str  # the same for every spelling of the same check
@@ -19,6 +19,11 @@ class Check:
     scope: tuple[str, ...] = ()  # the paths it ran on, sub-folder included; none means the whole project
     filters: tuple[str, ...] = ()  # whatever else narrows it, such as "-k cart"
     includes: tuple[CheckKind, ...] = ()  # other kinds that it usually runs too, as `gradle build` runs tests
+    folder: str = ""  # where it ran; "@web" is the folder of the workspace's package `web`
+    suite: str | None = None  # of a script or target: what its name says beyond its kind, as "e2e" in `test:e2e`
+    ran: tuple["Check", ...] = ()  # of a script or target: the checks that its output showed it to run
+    failed_files: tuple[str, ...] = ()  # what its output blamed, if it failed
+    failed_tests: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +43,7 @@ class Shipment:
     """Something that was seen to leave the working folder."""
 
     kind: ShipmentKind
-    label: str  # a commit's hash and subject, "PR #212", a release's tag
+    label: str  # a commit's hash and subject, "PR #212", a branch, a release's tag
     url: str | None = None
     ref: str | None = None  # a commit's hash, or a pull request's number
     branch: str | None = None

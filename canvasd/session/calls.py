@@ -3,11 +3,13 @@
 from canvasd.model import events
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Action, State
+from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.run import Run, ToolUse
 from canvasd.session.scrub import Scrubber, headline, one_line
 from canvasd.session.state import Session
-from canvasd.session.work import Observed, OpenCall, Work
-from canvasd.shell import understand
+from canvasd.session.work import Work
+from canvasd.shell import Command, Place, shipping, understand
+from canvasd.shell.places import is_absolute
 
 MAX_OPEN_CALLS = 512
 MAX_JOBS = 64
@@ -22,6 +24,7 @@ _STATES: dict[str, State] = {
     "running": "running",
     "unknown": "unknown",
 }
+_NOTES = {"refused": " (refused)", "pending": " (awaits approval)"}
 _REPORTED = {"unknown": "ok", "refused": "failed", "pending": "running"}  # `explain` knows only ok, failed and running
 
 
@@ -33,6 +36,8 @@ class Calls:
     def open(self, run: Run, event: events.Call) -> None:
         session, call = self._session, self._describe(event)
         call.run = session.runs
+        if event.action == "question":
+            run.waiting_for = call.asks = self._scrub.line(event.subject or event.name)
         if (known := session.calls.get(event.id)) and event.id:  # the host has learnt more about this call
             call.index, call.at = known.index, known.at
         elif run.tools is not None:
@@ -46,23 +51,34 @@ class Calls:
     def answer(self, event: events.Result) -> None:
         session = self._session
         call_id = event.call_id or next(iter(session.calls), "")
-        call = session.calls.pop(call_id, None)
+        call = session.calls.pop(call_id, None) or self._take_job(call_id)
         if call is None or session.run is None:
             return
         state = _STATES[event.status]
-        kept = call.action in ("command", "delegation") or (state == "failed" and call.action != "read")
+        kept = call.action in ("command", "delegation") or call.ships or (state == "failed" and call.action != "read")
         at = event.record.locate(event.call_id or None) if kept else None
-        if event.job and state != "failed":
-            call.job = self._scrub.line(event.job)
-            session.jobs[call_id] = call
-            if len(session.jobs) > MAX_JOBS:
-                del session.jobs[next(iter(session.jobs))]
-            if state != "unknown":
+        if event.status == "pending" or (event.job and state not in ("failed", "skipped")):
+            self._keep_job(call_id, call, event)
+        if event.status == "pending":
+            session.run.waiting_for = call.asks = call.asks or one_line(f"Approve: {call.text or ' '.join(call.paths)}")
+        elif call.action == "question":
+            if state != "running":
+                self._answered(call)
+        else:
+            self._answered(call)
+            if event.job and state in ("done", "running"):
                 state = "running"
                 session.tally.background_jobs += call.action != "delegation"
-        elif call.action == "delegation" and state == "done":
-            session.run.got_report = session.run.subagent_ended = True
-        self._settle(call, Observed(state, at, event.output, event.exit_code), event.status)
+            elif call.action == "delegation" and state == "done":
+                session.run.got_report = session.run.subagent_ended = True
+        self._settle(
+            call, Observed(state, at, event.output, event.exit_code, _NOTES.get(event.status, "")), event.status
+        )
+
+    def ruled(self) -> None:
+        """The user has answered whatever was put to them."""
+        if self._session.run:
+            self._session.run.waiting_for = None
 
     def end_job(self, event: events.JobEnded) -> None:
         session = self._session
@@ -70,39 +86,68 @@ class Calls:
         seen = Observed(state, event.record.locate(), event.output, event.exit_code)
         if event.job is None:
             self._end_oldest_job("command", seen)
-            return
-        for call_id, call in session.jobs.items():
-            if event.job in (call_id, call.job):
-                del session.jobs[call_id]
-                if session.run and call.action == "delegation":
-                    session.run.subagent_ended = True
-                self._settle(call, seen, "failed" if event.failed else "ok")
-                return
+        elif call := self._take_job(event.job):
+            if session.run and call.action == "delegation":
+                session.run.subagent_ended = True
+            self._answered(call)
+            self._settle(call, seen, "failed" if event.failed else "ok")
 
     def end_run(self, run: Run, *, over: bool) -> None:
-        """A call with no result has failed, once its run is over."""
-        state: State = "failed" if over else "running"
+        """Once its run is over, nothing will tell how a call with no result went."""
+        seen = Observed("skipped", note=" (no result)") if over else Observed("running")
         for call in self._session.calls.values():
-            self._settle(call, Observed(state), state)
+            self._settle(call, seen, "failed" if over else "running")
         self._session.calls.clear()
         if run.got_report and not run.subagent_ended:  # the host did not say whose report it was
             self._end_oldest_job("delegation", Observed("done"))
+
+    def _answered(self, call: OpenCall) -> None:
+        run = self._session.run
+        if run and run.waiting_for in (call.asks, one_line(f"Approve: {call.text}")):
+            run.waiting_for = None
+
+    def _keep_job(self, call_id: str, call: OpenCall, event: events.Result) -> None:
+        jobs = self._session.jobs
+        call.job = self._scrub.line(event.job or call_id)
+        if event.log:
+            call.logs += (self._scrub.line(event.log).rpartition("/")[2],)
+            call.in_file = "/" in event.log
+        jobs[call_id] = call
+        if len(jobs) > MAX_JOBS:
+            del jobs[next(iter(jobs))]
+
+    def _take_job(self, name: str) -> OpenCall | None:
+        jobs = self._session.jobs
+        return jobs.pop(next((call_id for call_id, call in jobs.items() if name in (call_id, call.job)), "\0"), None)
 
     def _describe(self, event: events.Call) -> OpenCall:
         at, scrub = event.record.locate(event.id or None), self._scrub
         if event.action == "command":
             text = scrub.whole(event.subject, MAX_COMMAND)
-            command = understand(text)
-            if directory := command.directory or (event.directory and scrub.line(event.directory)):
-                self._session.tally.visit(directory)
-            return OpenCall("command", one_line(command.text or text), cut_middle(text, 1024), at, command=command)
+            command = self._understand(text, scrub.line(event.directory or ""))
+            label = one_line(command.text or text)
+            logs = command.logs if command.checks else ()
+            return OpenCall("command", label, cut_middle(text, 1024), at, command=command, logs=logs)
         if event.action == "delegation":
             text = scrub.excerpt(event.subject, EXCERPT_BYTES)
             return OpenCall("delegation", headline(text), text, at)
         if event.action == "edit" and event.paths:
             return OpenCall("edit", "", "", at, tuple(map(scrub.line, event.paths[:MAX_PATHS])))
         subject = "" if event.action == "plan" else scrub.line(f"{event.name} {event.subject}")
-        return OpenCall(event.action, subject, subject, at)
+        ships = shipping.connector_plan(event.name, subject) if event.action in ("other", "edit") else None
+        return OpenCall(event.action, subject, subject, at, ships=ships)
+
+    def _understand(self, text: str, directory: str) -> Command:
+        session, task = self._session, self._session.task
+        root = session.task_root or (task and task.root) or ""
+        place = Place(Place(session.cwd or "", root).absolute(directory), root.rstrip("/"))
+        command = understand(text, place)
+        if command.directory or directory:
+            session.tally.visit(folder := place.absolute(command.directory or ""))
+            if task and not root and command.checks and is_absolute(folder):
+                task.root = folder
+                return understand(text, Place(place.cwd, folder))
+        return command
 
     def _end_oldest_job(self, action: Action, seen: Observed) -> None:
         jobs = self._session.jobs
@@ -113,5 +158,8 @@ class Calls:
         session, run = self._session, self._session.run
         if run and run.tools and call.run == session.runs and 0 <= call.index < len(run.tools):
             run.tools[call.index].status = _REPORTED.get(status, status)
-        if session.task and call.action != "plan":
+        if session.task and call.action == "unread":
+            session.task.unread_calls += seen.state != "skipped" and not call.counted
+            session.task.has_work = call.counted = True
+        elif session.task and call.action not in ("plan", "question"):
             Work(session.task, session.tally, self._scrub, session.task_root).record(call, seen)

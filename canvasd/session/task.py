@@ -1,5 +1,6 @@
 """The current task: what was asked and done, in bounded space. All of its text is redacted."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Literal
@@ -8,11 +9,14 @@ from canvasd.model.checks import Check, Shipment
 from canvasd.model.cut import cut_middle
 from canvasd.model.events import State
 from canvasd.model.record import Locator
+from canvasd.session.open_call import Log
 from canvasd.session.talk import Talk
+from canvasd.shell import is_named_in
 
 Kind = Literal[
-    "goal", "request", "reply", "plan", "command", "check", "edit", "commit", "subagent", "compaction", "read", "open"
-]
+    "goal", "request", "reply", "plan", "command", "check", "edit", "commit", "shipment", "subagent", "compaction",
+    "read", "open",
+]  # fmt: skip
 Group = Literal[
     "reads", "commands", "messages", "compactions", "finished steps", "edits", "passed checks", "subagents",
     "commits", "jobs", "failed calls", "open steps", "open items", "failing checks",
@@ -20,7 +24,8 @@ Group = Literal[
 
 RECENT_RUNS = 10  # a command that failed longer ago, unlike a check, is history and no longer a failure to report
 MAX_TRACKED = 2000  # failing checks, edited files and open steps, which must be recognised when they come up again
-MAX_CONSTRAINTS = 20
+MAX_SHIPPED = 100
+MAX_PULL_REQUESTS = 20
 MAX_FOLD_LINES = 30
 MAX_FOLD_LOCATORS = 3
 
@@ -38,6 +43,7 @@ _GROUPS: dict[Kind, Group] = {
     "check": "passed checks",
     "subagent": "subagents",
     "commit": "commits",
+    "shipment": "commits",
     "open": "open items",
 }
 
@@ -62,9 +68,16 @@ class Item:
     error: str = ""  # the line of its output that says why it failed
     shipment: Shipment | None = None  # what it shipped, or tried to
     stem: str = ""
+    aside: bool = False  # it failed, but says nothing against the work: another pull request's CI, say
+    conflict: bool = False  # it left a merge or a rebase half done
     order: int = 0  # when it was last touched
     run: int = 0
     request: str = ""  # the id of the request under which that happened
+
+    def attempts_note(self) -> str:
+        if self.state == "done" and self.failures:
+            return " (failed, then passed)" if self.failures == 1 else f" (failed {self.failures} times, then passed)"
+        return f", {self.attempts} attempts" if self.state == "failed" and self.attempts > 1 else ""
 
 
 @dataclass(slots=True)
@@ -95,10 +108,13 @@ class Task:
     room: int  # how many items of each group stay whole
     items: dict[str, Item] = field(default_factory=dict)  # in the order last touched, by what each stands for
     folds: dict[Group, Fold] = field(default_factory=dict)
-    constraints: list[str] = field(default_factory=list)
     talk: Talk = field(default_factory=Talk)
     shipped: list[Shipment] = field(default_factory=list)  # oldest first; folding the items loses none
     branch: str | None = None  # as its git commands showed
+    pull_requests: list[int] = field(default_factory=list)  # that it opened, checked out, merged or worked on
+    files: list[str] = field(default_factory=list)  # that it edited; folding the items loses none
+    logs: list[Log] = field(default_factory=list)
+    root: str | None = None  # where its first check ran, if the host names no folder
     unread_calls: int = 0
     request: str = ""
     runs: int = 0
@@ -118,6 +134,41 @@ class Task:
             self._trim()
         return item
 
+    def standing_failures(self) -> list[Item]:
+        """What still fails and matters, oldest first. Any other failed item is history."""
+        deeds = [
+            item for item in self.items.values() if item.kind in ("command", "check", "edit", "commit", "shipment")
+        ]
+        return [item for item in deeds if item.state == "failed" and not item.aside and self._stands(item, deeds[-1])]
+
+    def _stands(self, item: Item, last_deed: Item) -> bool:
+        if item.kind == "check":
+            return True
+        if item.kind == "edit" or self.runs - item.run >= RECENT_RUNS:
+            return False
+        if item.kind == "shipment":
+            return True
+        if item.run < last_deed.run:  # the user has seen it, and the work has gone on
+            return False
+        gave_up = item is last_deed and item.failures > 1
+        return item.kind == "commit" or gave_up or is_named_in(self.asked(), item.stem, item.subject)
+
+    def asked(self) -> str:
+        """The goal and the latest request."""
+        return f"{self.goal.excerpt}\n{self.items.get(self.request, self.goal).excerpt}"
+
+    def ship(self, shipment: Shipment) -> None:
+        self.shipped.append(shipment)
+        if len(self.shipped) > MAX_SHIPPED:  # a hundred commits must not push out the one pull request
+            commonest = Counter(one.kind for one in self.shipped).most_common(1)[0][0]
+            self.shipped.remove(next(one for one in self.shipped if one.kind == commonest))
+
+    def work_on(self, pull_requests: list[int]) -> None:
+        self.pull_requests = list(dict.fromkeys(self.pull_requests + pull_requests))[-MAX_PULL_REQUESTS:]
+
+    def touch(self, paths: list[str]) -> None:
+        self.files = list(dict.fromkeys(self.files + paths))[-MAX_TRACKED:]
+
     def worked_in_last_run(self) -> bool:
         return any(item.run == self.runs and item.kind not in ("request", "reply") for item in self.items.values())
 
@@ -134,7 +185,12 @@ class Task:
             self.put(key, replace(item, id=self.items[key].id) if key in self.items else item)
         for group, fold in later.folds.items():
             self.fold(group).extend(fold)
-        self.constrain(later.constraints)
+        for shipment in later.shipped:
+            self.ship(shipment)
+        self.work_on(later.pull_requests)
+        self.touch(later.files)
+        self.branch = later.branch or self.branch
+        self.unread_calls += later.unread_calls
 
     def fold(self, group: Group) -> Fold:
         return self.folds.get(group) or self.folds.setdefault(group, Fold())
@@ -148,14 +204,9 @@ class Task:
             return "failing checks"
         if item.state == "failed" and self.runs - item.run < RECENT_RUNS:
             return "failed calls"
-        if item.state != "done" and item.kind in ("check", "edit", "commit"):
+        if item.state != "done" and item.kind in ("check", "edit", "commit", "shipment"):
             return "commands"
         return _GROUPS[item.kind]
-
-    def constrain(self, constraints: list[str]) -> None:
-        self.constraints += [text for text in dict.fromkeys(constraints) if text not in self.constraints]
-        half = MAX_CONSTRAINTS // 2
-        del self.constraints[half:-half]  # the first ones came with the goal
 
     def _trim(self) -> None:
         groups: dict[Group, list[str]] = {}

@@ -2,49 +2,33 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from canvasd.model.checks import Check
-from canvasd.model.cut import EXCERPT_BYTES
-from canvasd.model.events import Action, Plan, State
-from canvasd.model.record import Locator
+from canvasd.model.checks import Shipment
+from canvasd.model.cut import EXCERPT_BYTES, cut_middle
+from canvasd.model.events import Plan, State
+from canvasd.session.checking import record_check
+from canvasd.session.open_call import Log, Observed
+from canvasd.session.open_call import OpenCall as OpenCall
 from canvasd.session.run import Tally
 from canvasd.session.scrub import Scrubber, one_line
+from canvasd.session.shipping import record_branch, record_shipment, settle_merges
 from canvasd.session.task import Item, Kind, Task, node_id
-from canvasd.shell import Command, covers, judge
+from canvasd.shell import Command, Verdict, error_line, judge, shipping
+from canvasd.shell.tables import EFFECTS
+from canvasd.shell.verdict import NOT_RUN, CheckRun, shows_branch
 
+MAX_LOGS = 8
+MAX_OUTPUT = 12_000
 MAX_PLAN_STEPS = 200
 
-_REFUSED = " (refused)"
+_LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:\t|→|: ?|\| ?)")
 _ROUTINE_STEP = re.compile(
     r"(?i)(?:make |apply |write |give )?(?:the |a )?(?:edit|fix|change)s?(?: it| the (?:files?|code|bug))?\W*$"
     r"|(?:re-?)?run (?:the |all )?(?:unit )?tests?\W*$"
     r"|(?:test|verify|report|summari[sz]e)(?: it| back| the \w+| results?)?\W*$"
     r"|(?:修改|编辑|編輯|(?:运行|執行|跑)?(?:测试|測試)|回報|汇报|报告|報告)\W*$"
 )
-
-
-@dataclass(slots=True)
-class OpenCall:
-    """A call that has no final result yet."""
-
-    action: Action
-    subject: str  # one line
-    text: str  # the whole command or task, as far as an excerpt allows
-    at: Locator
-    paths: tuple[str, ...] = ()
-    command: Command | None = None
-    index: int = -1  # in its run's list of tools
-    run: int = 0
-    job: str | None = None
-
-
-@dataclass(slots=True)
-class Observed:
-    state: State  # `skipped` if the call was refused
-    at: Locator | None = None
-    output: str = ""  # not yet redacted
-    exit_code: int | None = None
 
 
 @dataclass(slots=True)
@@ -55,20 +39,27 @@ class Work:
     cwd: str | None
 
     def record(self, call: OpenCall, seen: Observed) -> None:
+        self.task.has_work = True
+        if log := self._log_read_by(call, seen):
+            self._read_log(log, seen)
         if call.command:
             self._command(call, call.command, seen)
-        elif call.action == "read":
+            return
+        if call.action == "read":
             self._read(call, seen.state)
-        elif call.action == "edit" and call.paths:
-            self._count(seen.state)
+            return
+        self._count(seen.state)
+        if seen.state == "failed" or call.action == "delegation" or call.ships:
+            seen = self._redacted(seen)
+        if call.action == "edit" and call.paths:
             for path in call.paths:
                 self._edit(call, path, seen)
         elif call.action == "delegation":
-            self._count(seen.state)
-            self._single(call, "subagent", call.subject or "subagent", seen)
+            self._delegation(call, seen)
+        elif call.ships and (seen.state in ("done", "failed") or shipping.shown_in(seen.output, call.ships.kind)):
+            self._connector(call, call.ships, seen)
         else:
-            self._count(seen.state)
-            self._attempt(call, call.subject, call.subject, seen)
+            self._attempt(call, call.subject, call.subject.partition(" ")[0], seen)
 
     def plan(self, plan: Plan) -> None:
         task, at = self.task, plan.record.locate()
@@ -93,90 +84,127 @@ class Work:
         if state != "running":
             self.tally.calls += 1
             self.tally.failed_calls += state in ("failed", "skipped")
-        self.task.has_work = True
 
     def _read(self, call: OpenCall, state: State) -> None:
         self.task.fold("reads").add(call.subject, "failed" if state == "failed" else "done", [call.at])
-        self.task.has_work = True
+
+    def _redacted(self, seen: Observed) -> Observed:
+        return replace(seen, output=self.scrub.whole(seen.output, MAX_OUTPUT))
 
     def _command(self, call: OpenCall, command: Command, seen: Observed) -> None:
-        results: tuple[bool | None, ...] = (None,) * len(command.checks)
-        commit = None
-        if seen.state in ("done", "failed"):
-            verdict = judge(command, seen.state == "failed", seen.exit_code, seen.output)
-            results, commit = verdict.checks, verdict.commit
-            seen.state = "failed" if verdict.failed else "done"
-        if command.role == "read" and seen.state != "running" and not call.job:
+        looks = command.role == "read" and seen.state != "running" and not call.job
+        telling = command.role != "read" or seen.state == "failed" or shows_branch(command) or command.pull_requests
+        seen = self._with_log(call, self._redacted(seen) if telling else replace(seen, output=""))
+        verdict = _judge(call, command, seen)
+        if seen.state == "failed" or verdict.failed:
+            seen = replace(seen, state="failed" if verdict.failed else "done")
+        if seen.state != "skipped":
+            record_branch(self.task, command, verdict)
+            settle_merges(self.task, call, command, seen)
+        if looks:
             self._read(call, seen.state)
             return
         self._count(seen.state)
         self.tally.risky |= command.risky and seen.state != "skipped"
         if seen.state == "done" or (command.checks and seen.state != "skipped"):
             for path in command.writes:
-                self._edit(call, path, Observed("done"))
-        for check, passed in zip(command.checks, results, strict=True):
-            self._check(call, check, passed, seen)
-        if commit or (command.role == "commit" and seen.state == "done"):
-            self._retried("git commit")
-            self._single(call, "commit", f"commit {commit or ''} {call.subject}", Observed("done", seen.at))
-        unexplained = seen.state == "failed" and False not in results and None not in results
-        if unexplained or (seen.state != "done" and not command.checks) or command.role in ("other", "read"):
-            self._attempt(call, "git commit" if command.role == "commit" else command.stem, call.text, seen)
+                self._edit(call, command.place.absolute(path), Observed("done"))
+        if seen.state == "done" or verdict.shipped:
+            self._done_another_way(command.stems if seen.state == "done" else ("git commit",))
+        self._outcomes(call, verdict, seen)
+        results = [run.passed for run in (*verdict.runs, *verdict.scripted)]
+        explained = False in results or None in results or any(one.fate == "failed" for one in verdict.shipped)
+        unstarted = any(run.why == NOT_RUN for run in verdict.runs) and False not in results
+        if seen.state == "failed" and (verdict.conflict or unstarted or not explained):
+            part = command.conflicting if verdict.conflict else command.last
+            self._attempt(call, part.text, part.stem, seen).conflict = verdict.conflict
+        elif any(one.fate != "pending" for one in verdict.shipped) and seen.state != "running":
+            self.task.items.pop(_command_key(call), None)  # its shipments stand for it
+        elif not command.checks and (seen.state != "done" or command.role != "edit" or call.job):
+            self._attempt(call, call.subject, command.stem, seen)
 
-    def _check(self, call: OpenCall, check: Check, passed: bool | None, seen: Observed) -> None:
-        task, key = self.task, f"check {check.key}"
-        item = task.items.get(key)
-        never_ran = passed is None and seen.state in ("failed", "skipped")
-        if item and never_ran and item.state != "running":
-            return
-        item = item or Item(node_id("check", check.key), "check", one_line(check.text), "unknown", "", [], check=check)
-        if item.state == "failed":
-            item.last_failure = item.excerpt
-        failure_at = item.locators[-1:] if item.state == "failed" else []
-        item.excerpt, item.locators = self._evidence(call, seen, output=True), _locators(call, seen)
-        if passed is None:
-            item.state = "skipped" if never_ran else "running" if seen.state == "running" else "unknown"
-            item.note = {"skipped": " (did not run)", "unknown": " (result not seen)"}.get(item.state, "")
-        else:
-            item.attempts += 1
-            item.failures += not passed
-            item.state = "done" if passed else "failed"
-            item.note = _attempts_note(item)
-            self.tally.checks += 1
-            if passed:
-                item.locators += failure_at
-                self._fixed_by(check, item)
-            elif len(self.tally.check_failures) < 256 or check.key in self.tally.check_failures:
-                self.tally.check_failures[check.key] = self.tally.check_failures.get(check.key, 0) + 1
-        task.put(key, item)
-        if not never_ran:
-            task.last_check = task.clock
+    def _outcomes(self, call: OpenCall, verdict: Verdict, seen: Observed) -> None:
+        for run in (*verdict.runs, *verdict.scripted):
+            record_check(self.task, self.tally, call, run, seen)
+        for shipped in verdict.shipped:
+            record_shipment(self.task, call, shipped, seen)
 
-    def _fixed_by(self, check: Check, passing: Item) -> None:
-        for item in self.task.items.values():
-            if item.state == "failed" and item.check and covers(check, item.check):
-                item.state, item.note = "done", " (failed, then passed in a wider run)"
-                item.excerpt, item.last_failure = passing.excerpt, item.excerpt
-                item.locators = [*passing.locators[:2], *item.locators[-1:]]
+    def _with_log(self, call: OpenCall, seen: Observed) -> Observed:
+        """Remember a call whose output may be read later, and add what has been read of it so far."""
+        logs = self.task.logs
+        if log := next((log for log in logs if log.call.at == call.at), None):
+            log.seen = replace(seen, output=_joined(log.seen.output, seen.output))
+            return log.seen
+        if call.command and call.command.role != "read" and seen.state != "skipped":
+            keys = {check.key for check in call.command.checks}
+            logs[:] = [log for log in logs if not log.is_outdated_by(call.logs, keys)][1 - MAX_LOGS :]
+            if call.logs or seen.state == "running":
+                logs.append(Log(call, seen))
+        return seen
 
-    def _attempt(self, call: OpenCall, stem: str, stands_for: str, seen: Observed) -> None:
-        key = f"command {node_id('', stands_for)}"
+    def _log_read_by(self, call: OpenCall, seen: Observed) -> Log | None:
+        reads = call.action == "read" or (call.command is not None and call.command.role == "read")
+        if not (reads and seen.output and seen.state in ("done", "unknown", "running")):
+            return None
+        names = call.command.logs if call.command else ()
+        return next((log for log in reversed(self.task.logs) if log.is_named(names, call.text)), None)
+
+    def _read_log(self, log: Log, seen: Observed) -> None:
+        output = _LINE_NUMBER.sub("", self._redacted(seen).output)
+        log.seen = replace(log.seen, at=seen.at or log.seen.at, output=_joined(log.seen.output, output))
+        if command := log.call.command:
+            ended = log.seen.state in ("done", "failed")
+            failed = log.seen.state == "failed" if ended else None
+            verdict = judge(command, failed, log.seen.exit_code, log.seen.output, whole=False)
+            # A suite that is still running may yet fail, though it has passed so far.
+            runs = tuple(run for run in verdict.runs if run.passed is False or (run.passed and log.is_over()))
+            self._outcomes(log.call, replace(verdict, runs=runs), log.seen)
+
+    def _delegation(self, call: OpenCall, seen: Observed) -> None:
+        subject, evidence = one_line(call.subject or "subagent"), call.evidence(seen, output=seen.state == "failed")
+        item = Item(_first_record_id("subagent", call), "subagent", subject, seen.state, evidence, call.locators(seen))
+        item.note, item.error = seen.note, _error(seen)
+        self.task.put(item.id, item)
+        for shipped in shipping.reported_in(seen.output) if seen.state == "done" else ():
+            record_shipment(self.task, call, shipped, seen)
+
+    def _connector(self, call: OpenCall, plan: Shipment, seen: Observed) -> None:
+        shipped = shipping.connector_fate(plan, call.subject, seen.output, seen.state == "failed")
+        self.task.items.pop(_command_key(call), None)
+        record_shipment(self.task, call, shipped, seen)
+
+    def _attempt(self, call: OpenCall, subject: str, stem: str, seen: Observed) -> Item:
+        key = _command_key(call)
         item = self.task.items.get(key) or Item(_first_record_id("command", call), "command", "", "unknown", "", [])
-        if seen.state == "done":
-            self._retried(stem)
-        item.subject, item.stem, item.state = call.subject or "command", stem, seen.state
-        item.excerpt = self._evidence(call, seen, output=seen.state == "failed")
-        item.locators = _locators(call, seen)
-        item.attempts += seen.state not in ("running", "skipped")
+        if item.state == "failed" and seen.state == "skipped":
+            return item  # a refusal to try again mends nothing
+        if seen.state == "done" and not call.command:
+            self._done_another_way((stem,))
+        elif seen.state == "failed":
+            self._tried_again(item, stem)
+        item.subject, item.stem, item.state, item.error = subject or "command", stem, seen.state, _error(seen)
+        item.excerpt, item.locators = call.evidence(seen, output=seen.state == "failed"), call.locators(seen)
+        item.attempts += seen.state in ("done", "failed")
         item.failures += seen.state == "failed"
-        item.note = _REFUSED if seen.state == "skipped" else _attempts_note(item).replace("passed", "worked")
-        self.task.put(key, item)
+        item.note = seen.note or item.attempts_note().replace("passed", "worked")
+        return self.task.put(key, item)
 
-    def _retried(self, stem: str) -> None:
-        if self.tally.failed_calls or self.task.runs > 1:
-            for item in self.task.items.values():
-                if item.state == "failed" and item.kind == "command" and item.stem == stem:
-                    item.state, item.note = "skipped", " (failed, then done another way)"
+    def _failed_commands(self) -> list[Item]:
+        return [item for item in self.task.items.values() if item.state == "failed" and item.kind == "command"]
+
+    def _tried_again(self, item: Item, stem: str) -> None:
+        """Of several failed spellings of one command, the last stands for all."""
+        for earlier in self._failed_commands():
+            if earlier.stem == stem and earlier is not item and stem not in EFFECTS.probes:
+                earlier.state, earlier.note = "skipped", " (failed, then tried another way)"
+                item.failures += earlier.failures
+
+    def _done_another_way(self, stems: tuple[str, ...]) -> None:
+        resolves = not EFFECTS.conflict_enders.union(EFFECTS.conflict_makers).isdisjoint(stems)
+        for item in self._failed_commands():
+            if item.stem in stems or (item.conflict and resolves):
+                item.state, item.error = "skipped", ""
+                item.note = " (conflicted, then resolved)" if item.conflict else " (failed, then done another way)"
 
     def _edit(self, call: OpenCall, path: str, seen: Observed) -> None:
         path = self._relative(path)
@@ -185,30 +213,17 @@ class Work:
         if item and item.state == "done" and seen.state != "done":
             return  # the earlier change stands, and this attempt changed nothing
         item = item or Item(_first_record_id("edit", call, path), "edit", path, "unknown", "", [])
-        item.state, item.locators = seen.state, [call.at]
+        item.state, item.locators, item.error = seen.state, [call.at], _error(seen)
+        if seen.state == "done" and not item.attempts:
+            self.task.touch([path])
         item.attempts += seen.state == "done"
         item.note = f", {item.attempts} edits" if item.attempts > 1 else ""
         item.excerpt = f"Edited {path}{item.note}"
         if seen.state in ("failed", "skipped"):
-            item.note = _REFUSED * (seen.state == "skipped")
+            item.note = seen.note
             item.excerpt = f"Could not edit {path}\n{self.scrub.excerpt(seen.output, EXCERPT_BYTES)}"
-            item.locators = _locators(call, seen)
+            item.locators = call.locators(seen)
         self.task.put(key, item)
-
-    def _single(self, call: OpenCall, kind: Kind, subject: str, seen: Observed) -> None:
-        evidence = self._evidence(call, seen, output=seen.state == "failed")
-        item = Item(_first_record_id(kind, call), kind, one_line(subject), seen.state, evidence, _locators(call, seen))
-        self.task.put(item.id, item)
-
-    def _evidence(self, call: OpenCall, seen: Observed, *, output: bool) -> str:
-        lines = [f"$ {call.text}" if call.command else call.text]
-        if seen.exit_code is not None:
-            lines.append(f"[exit {seen.exit_code}]")
-        if output and seen.output:
-            lines.append(self.scrub.excerpt(seen.output, EXCERPT_BYTES))
-        elif seen.state == "failed" and not seen.at:
-            lines.append("[the run ended before this call returned]")
-        return "\n".join(lines)
 
     def _relative(self, path: str) -> str:
         path = posixpath.normpath(path)
@@ -218,15 +233,29 @@ class Work:
         return path
 
 
-def _attempts_note(item: Item) -> str:
-    if item.state == "done" and item.failures:
-        return " (failed, then passed)" if item.failures == 1 else f" (failed {item.failures} times, then passed)"
-    return f", {item.attempts} attempts" if item.state == "failed" and item.attempts > 1 else ""
+def _judge(call: OpenCall, command: Command, seen: Observed) -> Verdict:
+    if seen.state == "skipped":
+        return Verdict(False, tuple(CheckRun(check, None, NOT_RUN) for check in command.checks))
+    failed = {"done": False, "failed": True}.get(seen.state)
+    verdict = judge(command, failed, seen.exit_code, seen.output, whole=not call.in_file)
+    if seen.state == "running":  # only what has left the machine is certain so far
+        runs = tuple(CheckRun(check, None) for check in command.checks)
+        return Verdict(False, runs, shipped=tuple(one for one in verdict.shipped if one.fate == "done"))
+    return verdict
+
+
+def _error(seen: Observed) -> str:
+    return one_line(error_line(seen.output)) if seen.state == "failed" else ""
+
+
+def _joined(earlier: str, later: str) -> str:
+    """A poll gives only what is new, and a second look at a file gives it all again."""
+    return cut_middle(later if earlier.strip() in later else f"{earlier}\n{later}", MAX_OUTPUT)
+
+
+def _command_key(call: OpenCall) -> str:
+    return f"command {node_id('', call.text)}"
 
 
 def _first_record_id(kind: Kind, call: OpenCall, detail: str = "") -> str:
     return node_id(kind, f"{call.at.record_id} {call.at.call_id} {detail}")
-
-
-def _locators(call: OpenCall, seen: Observed) -> list[Locator]:
-    return [call.at, seen.at] if seen.at else [call.at]

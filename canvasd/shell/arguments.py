@@ -19,12 +19,16 @@ def sort_arguments(program: str, words: list[str]) -> tuple[list[str], list[str]
         elif flag in ARGUMENTS.valued.get(program, ()) or flag.endswith(ARGUMENTS.credential_endings):
             value = value if equals else next(rest, "")
         elif flag in narrowing:
-            filters.append(f"{flag} {value if equals else next(rest, '')}".strip())
+            filters.append(f"{flag} {quoted(value if equals else next(rest, ''))}".strip())
         elif flag in ARGUMENTS.narrowing_switches or flag.startswith("-only-testing"):
             filters.append(word)
         elif flag in ARGUMENTS.valued["any"] and not equals:
             next(rest, "")
     return operands, filters
+
+
+def quoted(word: str) -> str:
+    return f'"{word}"' if " " in word or "|" in word else word
 
 
 def is_dry_run(words: list[str]) -> bool:

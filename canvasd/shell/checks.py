@@ -3,8 +3,9 @@
 import re
 
 from canvasd.model.checks import Check, CheckKind
-from canvasd.shell.arguments import is_dry_run, sort_arguments
-from canvasd.shell.steps import Step, is_absolute, join
+from canvasd.shell.arguments import is_dry_run, quoted, sort_arguments
+from canvasd.shell.places import Place, join
+from canvasd.shell.steps import Step
 from canvasd.shell.tables import ARGUMENTS, CHECKS, EFFECTS
 from canvasd.shell.wrappers import after_options, peel
 
@@ -17,15 +18,17 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
 _ALL_KINDS: tuple[CheckKind, ...] = ("test", "lint", "typecheck", "build")
 
 
-def checks_in(step: Step) -> list[Check]:
-    folder = "" if is_absolute(step.directory) else step.directory
-    return _recognise(step.program, step.words, folder)
+def checks_in(step: Step, place: Place) -> list[Check]:
+    words = [place.relative(word, step.directory) for word in step.words]
+    return _recognise(step.program, words, place.folder(step.directory))
 
 
 def _recognise(program: str, words: list[str], folder: str) -> list[Check]:
     if not words or not CHECKS.idle_flags.isdisjoint(words):
         return []
     arguments = [word for word in words[1:] if not word.startswith("+")] if program == "cargo" else words[1:]
+    if program in CHECKS.package_managers or program in CHECKS.task_runners or program == "go":
+        arguments, folder = _without_folder(program, arguments, folder)
     if program in _PROGRAMS and (known := _known_tool(program, arguments, folder)) is not None:
         return known
     if (
@@ -43,8 +46,25 @@ def _recognise(program: str, words: list[str], folder: str) -> list[Check]:
     return [] if program in _PROGRAMS else _script(words, folder)
 
 
+def _without_folder(program: str, arguments: list[str], folder: str) -> tuple[list[str], str]:
+    """Take `-C web`, `--prefix=web` or `--filter web` out of the arguments, and go there."""
+    if program == "yarn" and arguments[:1] == ["workspace"]:
+        arguments = ["--workspace", *arguments[1:]]
+    chooses_package = program in ("npm", "pnpm", "yarn", "bun", "turbo")
+    for at, word in enumerate(_before_dashes(arguments)):
+        flag, equals, value = word.partition("=")
+        value, rest = (
+            (value, arguments[at + 1 :]) if equals else ("".join(arguments[at + 1 : at + 2]), arguments[at + 2 :])
+        )
+        if flag in ARGUMENTS.folder_flags:
+            return arguments[:at] + rest, join(folder, value)
+        if chooses_package and flag in ARGUMENTS.package_flags and (program, flag) != ("pnpm", "-w"):
+            return arguments[:at] + rest, "@" + value.strip("./").rpartition("/")[2]
+    return arguments, folder
+
+
 def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] | None:
-    start = len(arguments) - len(after_options(arguments, EFFECTS.global_options - {"--filter"}))
+    start = len(arguments) - len(after_options(arguments, EFFECTS.global_options))
     for length in (2, 1, 0):
         tool = " ".join([program, *arguments[start : start + length]])
         if tool in _KINDS:
@@ -53,10 +73,11 @@ def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] 
         return None
     kind = _KINDS[tool]
     operands, filters = sort_arguments(program, arguments[:start] + arguments[start + length :])
+    idle = CHECKS.idle_commands.union(CHECKS.idle_tools.get(tool, ()))
     if tool in CHECKS.formatters:
         if CHECKS.check_flags.isdisjoint(arguments):
             return []
-    elif is_dry_run(arguments) or (operands and operands[0] in CHECKS.idle_commands) or arguments == ["-V"]:
+    elif is_dry_run(arguments) or arguments == ["-V"] or not idle.isdisjoint(operands[:1]):
         return []
     includes: tuple[CheckKind, ...] = ("build",) if tool in ("tsc", "tsgo") and "--noEmit" not in arguments else ()
     return [_check(kind, CHECKS.same_tool.get(tool, tool), folder, operands, filters, includes=includes)]
@@ -64,28 +85,32 @@ def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] 
 
 def _runner(program: str, arguments: list[str], folder: str) -> list[Check]:
     """`npm run lint`, `make test`, `gradle build`: only the name says what runs."""
-    at = next((at for at, word in enumerate(arguments[:-1]) if word in ARGUMENTS.folder_flags), None)
-    if at is not None:
-        folder = "" if is_absolute(arguments[at + 1]) else join(folder, arguments[at + 1])
-        arguments = arguments[:at] + arguments[at + 2 :]
     if is_dry_run(arguments) or (program == "make" and "-n" in arguments):
         return []
-    if program == "yarn" and arguments[:1] == ["workspace"]:
-        arguments = ["--workspace", *arguments[1:]]
     names, filters = sort_arguments(program, arguments)
     if program in CHECKS.package_managers or program == "deno":
         return _package_script(program, arguments, names, filters, folder)
     filters += [name for name in names if "=" in name and not name.startswith(("V=", "VERBOSE="))]
     names = [name for name in names if "=" not in name]
     if program in CHECKS.builds_by_default and names in ([], ["all"], ["clean", "all"]):
-        return [_check("build", program, folder, [], filters, label=program)]
-    found = [(name, *meaning) for name in names[:8] if (meaning := _target(program, name, filters))]
+        return [_check("build", program, folder, [], filters, label=program, name="build")]
+    targets = (
+        names[:8] if program in CHECKS.many_targets else [name for name in names if name in _before_dashes(arguments)]
+    )
+    found = [(name, *meaning) for name in targets[:8] if (meaning := _target(program, name, filters))]
+    operands: list[str] = []
     if len(found) == 1 and program not in CHECKS.many_targets:
-        filters += [name for name in names if name != found[0][0]]  # `just deploy staging`
+        operands = [name for name in names if name != found[0][0]]  # `just deploy staging`, `just test a.py`
     return [
-        _check(kind, f"{program} {name}", folder, [], filters, label=f"{program} {name}", includes=includes)
-        for name, kind, includes in found
+        _check(
+            kind, f"{program} {name}", folder, operands, filters, label=f"{program} {name}", name=name, includes=more
+        )
+        for name, kind, more in found
     ]
+
+
+def _before_dashes(arguments: list[str]) -> list[str]:
+    return arguments[: arguments.index("--")] if "--" in arguments else arguments
 
 
 def _target(program: str, name: str, filters: list[str]) -> tuple[CheckKind, tuple[CheckKind, ...]] | None:
@@ -113,7 +138,8 @@ def _package_script(program: str, arguments: list[str], names: list[str], filter
     includes = tuple(other for other in _ALL_KINDS if other != "lint") if umbrella else ()
     verb = "task " if program == "deno" else "run " if program in ("npm", "bun") and name != "test" else ""
     tool = f"{'composer' if program == 'composer' else 'npm'} run {name}"
-    return [_check(kind or "lint", tool, at, names[1:], filters, label=f"{program} {verb}{name}", includes=includes)]
+    label = f"{program} {verb}{name}"
+    return [_check(kind or "lint", tool, at, names[1:], filters, label=label, name=name, includes=includes)]
 
 
 def _interpreted(program: str, arguments: list[str], folder: str) -> list[Check]:
@@ -144,12 +170,12 @@ def _script(words: list[str], folder: str) -> list[Check]:
         return []
     operands, filters = sort_arguments("", words[1:])
     includes = _ALL_KINDS[1:] if umbrella else ()
-    return [_check(kind, join("", path), folder, operands, filters, label=path, includes=includes)]
+    return [_check(kind, join("", path), folder, operands, filters, label=path, name=name, includes=includes)]
 
 
 def _kind_of_name(name: str) -> CheckKind | None:
     """What a script or target called `test:unit`, `run_tests` or `assembleDebug` does."""
-    parts = [part.lower() for part in _NAME_PART.findall(name[:80])]
+    parts = _parts(name)
     if "check" in parts and not {"type", "format", "fmt"}.isdisjoint(parts):
         return "typecheck" if "type" in parts else "lint"
     first = next((at for at, part in enumerate(parts) if part in _KIND_OF_WORD), None)
@@ -159,6 +185,10 @@ def _kind_of_name(name: str) -> CheckKind | None:
     if kind == "build" and "deploy" in parts:
         return "deploy"
     return kind if CHECKS.idle_words.isdisjoint({*parts[:first], *(set(parts[first:]) - CHECKS.qualifiers)}) else None
+
+
+def _parts(name: str) -> list[str]:
+    return [part.lower() for part in _NAME_PART.findall(name[:80])]
 
 
 def _is_umbrella(name: str) -> bool:
@@ -173,18 +203,18 @@ def _check(
     filters: list[str],
     *,
     label: str | None = None,
+    name: str = "",
     includes: tuple[CheckKind, ...] = (),
 ) -> Check:
-    """A `label` marks a script or target: what it does depends on its folder, so no run elsewhere covers it."""
+    """A `label` marks a script or target, and `name` is what the project calls it."""
     shown = "python3 -m unittest" if tool == "unittest" else label or tool  # it has no command of its own
-    text = " ".join(" ".join([shown, *operands, *filters])[:MAX_TEXT].split())
+    text = " ".join(" ".join([shown, *map(quoted, operands), *filters])[:MAX_TEXT].split())
     if folder:
-        text += f" (in {folder})"
-    if label or kind == "deploy":
-        tool, folder = f"{tool} in {folder}" if folder else tool, ""
-    elif tool.startswith("go "):  # Go runs one package, unless the path ends in dots
+        text += f" (in {folder.removeprefix('@')})"
+    if tool.startswith("go "):  # Go runs one package, unless the path ends in dots
         operands = [path.removesuffix("...") if path.endswith("...") else f"{path}/*" for path in operands or ["."]]
     paths = {join(folder, path) for path in operands} or {folder}
     scope = () if "" in paths else tuple(sorted(paths))
     narrowed = tuple(sorted(text[:MAX_TEXT] for text in filters))
-    return Check(kind, " ".join([tool, *scope, *narrowed]), text, tool, scope, narrowed, includes)
+    suite = " ".join(part for part in _parts(name) if part not in CHECKS.neutral_words) if label else None
+    return Check(kind, " ".join([tool, *scope, *narrowed]), text, tool, scope, narrowed, includes, folder, suite)

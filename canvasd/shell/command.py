@@ -4,103 +4,147 @@ from dataclasses import dataclass
 from typing import Literal
 
 from canvasd.model.checks import Check
-from canvasd.shell import effects
+from canvasd.shell import effects, forge
+from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT, checks_in
-from canvasd.shell.steps import Step, join, steps_of
-from canvasd.shell.tables import EFFECTS
+from canvasd.shell.places import Place, join
+from canvasd.shell.shipping import Attempt, attempt_in
+from canvasd.shell.steps import Step, steps_of
+from canvasd.shell.tables import CHECKS, EFFECTS
+from canvasd.shell.wiring import Wiring, wire
 
 Role = Literal["read", "check", "commit", "edit", "other"]
-# How much of a check's output is shown: its end, its start, its lines about errors, or something else.
-View = Literal["end", "start", "errors", "unknown"]
 
 MAX_CHECKS = 12
-MAX_WRITES = 50
-_INSTALLS = frozenset({"install", "ci", "sync", "i"})
+MAX_NAMES = 50
+
+_PREPARATIONS = ("mkdir", "chmod", "git add", "git fetch")
 
 
 @dataclass(frozen=True, slots=True)
-class Wiring:
-    """How a check's result reaches the command's exit code and output."""
+class Part:
+    """Some steps of a command."""
 
-    exposed: bool  # the command cannot succeed if this check fails
-    gates: int  # how many of the following checks run only if this one passes
-    followed: bool  # something later, which is no check, can fail too
-    after_install: bool  # it runs only if packages were installed first
-    view: View
-    status_label: str | None  # what is printed before its exit code by an `echo "exit: $?"`
+    text: str = ""  # as typed, without what only sets the scene
+    stem: str = ""  # the main one's program and subcommand
 
 
 @dataclass(frozen=True, slots=True)
 class Command:
     role: Role
-    checks: tuple[Check, ...]
-    writes: tuple[str, ...]
-    risky: bool
-    directory: str | None
-    stem: str
     text: str
-    commits: bool = False  # also true where checks run before the commit
-    asks: bool = False  # it ends in grep, diff or the like, whose exit code 1 is no failure
+    stem: str
+    last: Part  # the steps whose failure the exit code can report: `b` in `a; b`
+    conflicting: Part = Part()
+    stems: tuple[str, ...] = ()  # of all its steps
+    place: Place = Place()  # noqa: RUF009 - it is frozen
+    directory: str | None = None  # where its `cd` led
+    checks: tuple[Check, ...] = ()
     wiring: tuple[Wiring, ...] = ()  # one for each check
+    attempts: tuple[Attempt, ...] = ()
+    attempt_wiring: tuple[Wiring, ...] = ()
+    writes: tuple[str, ...] = ()
+    logs: tuple[str, ...] = ()  # names of the files into which its checks write, or which it only reads
+    risky: bool = False
+    asks: bool = False  # it ends in grep, diff or the like, whose exit code 1 is no failure
+    script: Wiring | None = None  # it runs a script that is no check, whose output may show what that did
+    new_branch: str | None = None
+    pull_requests: tuple[tuple[int, bool], ...] = ()  # each number, and whether it works on it or only looks
 
 
-def understand(command: str) -> Command:
-    steps = steps_of(command)
-    checks: list[Check] = []
-    places: list[int] = []
-    writes: list[str] = []
-    doers: list[tuple[Step, str]] = []
-    lookers: list[tuple[Step, str]] = []
-    commit: Step | None = None
-    risky = False
-    stem = ""
-    for at, step in enumerate(steps):
-        stem = effects.stem_of(step)
-        written = effects.files_written(step, stem)
-        if effects.only_looks(step, stem):
-            if at and places and steps[at - 1].then == "|":
-                continue  # `pytest | tee report.txt` saves output; it edits nothing
-            (doers if written else lookers).append((step, stem))
-        elif stem in EFFECTS.scenery:
-            if written:
-                doers.append((step, stem))
-        else:
-            doers.append((step, stem))
-            found = checks_in(step)[: MAX_CHECKS - len(checks)]
-            if found:
-                checks += found
-                places += [at] * len(found)
-                written = []
-            elif stem == "git commit" and "--dry-run" not in step.words:
-                commit = step
-            risky = risky or any(check.kind == "deploy" for check in found) or effects.is_risky(step, stem)
-        writes += written
+def understand(command: str, place: Place | None = None) -> Command:
+    place, steps = place or Place(), steps_of(command)
     if not steps:
-        return Command("other", (), (), False, None, "", " ".join(command[:MAX_TEXT].split()))
+        text = " ".join(command[:MAX_TEXT].split())
+        return Command("other", text, "", Part(text))
+    stems = [effects.stem_of(step) for step in steps]
+    lookers = [at for at, step in enumerate(steps) if effects.only_looks(step, stems[at])]
+    actors = [at for at in range(len(steps)) if at not in lookers and stems[at] not in EFFECTS.scenery]
+    checks = _checks(steps, actors, place)
+    checking = [at for at, _ in checks]
+    attempts = [(at, attempt) for at in actors if (attempt := attempt_in(steps[at]))][:MAX_CHECKS]
+    # `pytest | tee report.txt` saves output; it edits nothing.
+    savers = [at for at in lookers if checks and at > checking[0] and steps[at - 1].then == "|"]
+    written = {
+        at: effects.files_written(steps[at], stems[at]) for at in range(len(steps)) if at not in checking + savers
+    }
+    doers = sorted({*actors, *(at for at, paths in written.items() if paths)})
+    shown = doers or [at for at in lookers if at not in savers] or [len(steps) - 1]
+    scripts = [at for at in actors if at not in checking and _is_script(steps[at])]
 
-    role: Role
-    if commit:
-        role, main, main_stem, text = "commit", commit, "git commit", _subject(commit)
+    role: Role = "edit" if any(written.values()) else "other" if doers else "read"
+    main, part = _main(stems, shown), _part(steps, stems, shown)
+    if commits := [(at, attempt.plan.label) for at, attempt in attempts if attempt.plan.kind == "commit"]:
+        role, main, part = "commit", commits[-1][0], Part(commits[-1][1] or part.text, "git commit")
     elif checks:
-        role, main = "check", steps[places[0]]
-        main_stem, text = effects.stem_of(main), " && ".join(check.text for check in checks)
-    else:
-        shown = doers or lookers or [(steps[-1], stem)]
-        role = "edit" if writes else "other" if doers else "read"
-        main, main_stem = next((pair for pair in shown if pair[1] not in ("mkdir", "chmod", "git add")), shown[0])
-        text = _label([step for step, _ in shown])
+        role, main, part = (
+            "check",
+            checking[0],
+            Part(" && ".join(check.text for _, check in checks), stems[checking[0]]),
+        )
+    chain = max((at + 1 for at, step in enumerate(steps[:-1]) if step.then in (";", "&")), default=0)
+    last = [at for at in shown if at >= chain] or list(range(chain, len(steps)))
+    merges = [at for at in actors if stems[at] in EFFECTS.conflict_makers]
     return Command(
         role,
-        tuple(checks),
-        tuple(dict.fromkeys(writes))[:MAX_WRITES],
-        risky,
-        _directory(main),
-        main_stem[:MAX_TEXT],
-        " ".join(text[:MAX_TEXT].split()),
-        commit is not None,
-        stem in effects.ASKERS,
-        tuple([_wiring(steps, places, index) for index in range(len(places))]),
+        " ".join(part.text[:MAX_TEXT].split()),
+        part.stem,
+        _part(steps, stems, last),
+        _part(steps, stems, merges) if merges else Part(),
+        tuple(dict.fromkeys(stem[:MAX_TEXT] for stem in stems))[:MAX_NAMES],
+        place,
+        _directory(steps[main]),
+        tuple(check for _, check in checks),
+        wire(steps, checking),
+        tuple(attempt for _, attempt in attempts if not _is_sandbox(stems)),
+        wire(steps, [at for at, _ in attempts if not _is_sandbox(stems)]),
+        tuple(dict.fromkeys(path for paths in written.values() for path in paths))[:MAX_NAMES],
+        _logs(steps, checking, savers) if doers else _names([word for at in lookers for word in steps[at].words[1:]]),
+        any(check.kind == "deploy" for _, check in checks)
+        or any(effects.is_risky(steps[at], stems[at]) for at in actors),
+        stems[-1] in effects.ASKERS,
+        wire(steps, scripts[-1:])[0] if scripts else None,
+        next(filter(None, map(forge.new_branch, reversed(steps))), None),
+        tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
     )
+
+
+def _checks(steps: list[Step], actors: list[int], place: Place) -> list[tuple[int, Check]]:
+    found: list[tuple[int, Check]] = []
+    stashed = False  # a check of the code as it was before says nothing of the work
+    for at, step in enumerate(steps):
+        if step.words[:2] == ["git", "stash"]:
+            stashed = {"pop", "apply", "list", "show", "drop"}.isdisjoint(step.words)
+        elif look := forge.ci_check(step):
+            found += [(at, look)] * (not any(check.kind == "ci" for _, check in found))
+        elif at in actors and not stashed:
+            found += [(at, check) for check in checks_in(step, place)]
+    return found[:MAX_CHECKS]
+
+
+def _is_sandbox(stems: list[str]) -> bool:
+    """A repository made in a temporary folder to try something out."""
+    return "git init" in stems and "mktemp" in stems
+
+
+def _is_script(step: Step) -> bool:
+    runs_files = step.program in CHECKS.interpreters and not step.body and "-c" not in step.words
+    runs_targets = step.program in CHECKS.package_managers or step.program in CHECKS.task_runners
+    is_file = step.words[0].endswith(CHECKS.script_suffixes) or step.words[0].startswith(("./", "scripts/", "bin/"))
+    return (runs_files or runs_targets or is_file) and not is_dry_run(step.words)
+
+
+def _main(stems: list[str], places: list[int]) -> int:
+    return next((at for at in places if stems[at] not in _PREPARATIONS), places[0])
+
+
+def _part(steps: list[Step], stems: list[str], places: list[int]) -> Part:
+    words: list[str] = []
+    for step in (steps[at] for at in places[:8]):
+        words += [step.text[:MAX_TEXT], *(f"> {path}" for path in step.outputs if effects.is_project_file(path))]
+        words.append(step.then or ";")
+    text = " ".join(words[:-1])[:MAX_TEXT]
+    return Part(" ".join(text.split()).replace(" ; ", "; "), stems[_main(stems, places)][:MAX_TEXT])
 
 
 def _directory(step: Step) -> str | None:
@@ -109,67 +153,10 @@ def _directory(step: Step) -> str | None:
     return step.directory or None
 
 
-def _subject(commit: Step) -> str:
-    message = commit.body
-    words = commit.words[commit.words.index("commit") :]
-    for at, word in enumerate(words):
-        if word == "--message" or (word[:1] == "-" and word[-1] == "m" and len(word) <= 4):
-            message = "".join(words[at + 1 : at + 2])
-            break
-        if word.startswith(("--message=", "-m")):
-            message = word.removeprefix("--message=").removeprefix("-m")
-            break
-    return message.strip().partition("\n")[0] or _label([commit])
+def _logs(steps: list[Step], checking: list[int], savers: list[int]) -> tuple[str, ...]:
+    paths = [path for at in checking + savers for path in steps[at].outputs if path != "/dev/null"]
+    return _names(paths + [word for at in savers if steps[at].program == "tee" for word in steps[at].words[1:]])
 
 
-def _label(steps: list[Step]) -> str:
-    parts: list[str] = []
-    for step in steps[:8]:
-        parts += [step.text[:MAX_TEXT], *(f"> {path}" for path in step.outputs if effects.is_project_file(path))]
-        parts.append(step.then or ";")
-    return " ".join(parts[:-1])
-
-
-def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
-    at = places[index]
-    step = steps[at]
-    chain_end = at
-    while chain_end < len(steps) - 1 and steps[chain_end].then in ("&&", "|"):
-        chain_end += 1
-    pipe_end = at
-    while pipe_end < len(steps) - 1 and steps[pipe_end].then == "|":
-        pipe_end += 1
-    rest = range(pipe_end + 1, len(steps))
-    unseen = step.outputs or step.conditional or steps[pipe_end].then == "&"
-    return Wiring(
-        exposed=not (step.masked or step.conditional) and steps[chain_end].then == "",
-        gates=0 if step.masked or step.conditional else sum(place <= chain_end for place in places[index + 1 :]),
-        followed=any(later not in places and steps[later].program not in EFFECTS.scenery for later in rest),
-        after_install=at > 0 and steps[at - 1].then == "&&" and not _INSTALLS.isdisjoint(steps[at - 1].words[1:3]),
-        view="unknown" if unseen else _view(steps[at + 1 : pipe_end + 1]),
-        status_label=_status_label(step, steps[pipe_end + 1]) if rest else None,
-    )
-
-
-def _view(pipe: list[Step]) -> View:
-    view: View = "end"
-    for step in pipe:
-        if step.outputs:
-            return "unknown"
-        if step.program in EFFECTS.searchers:
-            pattern = " ".join(step.words).lower()
-            if "-v" in step.words or "-q" in step.words or not ("error" in pattern or "fail" in pattern):
-                return "unknown"
-            view = "errors"
-        elif step.program == "head":
-            view = "start" if view == "end" else view
-        elif step.program not in EFFECTS.pass_through:
-            return "unknown"
-    return view
-
-
-def _status_label(check: Step, following: Step) -> str | None:
-    if following.program != "echo":
-        return None
-    label, variable, _ = " ".join(following.words[1:]).partition("${PIPESTATUS[0]}" if check.masked else "$?")
-    return label[-60:] if variable else None
+def _names(paths: list[str]) -> tuple[str, ...]:
+    return tuple(path.rpartition("/")[2][:MAX_TEXT] for path in paths[:MAX_NAMES] if not path.startswith("-"))

@@ -3,12 +3,14 @@
 import re
 
 from canvasd.shell.arguments import is_dry_run
-from canvasd.shell.steps import Step, join
+from canvasd.shell.places import join
+from canvasd.shell.steps import Step
 from canvasd.shell.tables import CHECKS, EFFECTS
 from canvasd.shell.wrappers import after_options
 
 ASKERS = EFFECTS.searchers | EFFECTS.askers
 _READERS = ASKERS | EFFECTS.readers
+_VAGUE_NAMES = frozenset({"", "app", "check", "cli", "fix", "index", "main", "run", "script", "test", "tmp"})
 _SQL_WRITE = re.compile(r"(?i)\b(?:drop|truncate|alter) (?:table|database|schema)\b|\b(?:delete from|insert into) ")
 _SQL_UPDATE = re.compile(r"(?i)\bupdate \S{1,80} set ")
 _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ b/)(\S[^\n\t]*)", re.MULTILINE)
@@ -24,6 +26,25 @@ def stem_of(step: Step) -> str:
     if program in CHECKS.interpreters and len(step.words) > 1:
         return f"{program} {step.words[1].removeprefix('./')}"
     return program
+
+
+def is_named_in(request: str, stem: str, text: str) -> bool:
+    """Whether a user's request names the command that has this stem and text."""
+    program, *rest = stem.split() or [""]
+    if stem in EFFECTS.probes or stem in _READERS or not program or "".join(rest).startswith(("-", "/tmp/")):
+        return False
+    script = (rest[0] if program in CHECKS.interpreters and rest else program).rpartition("/")[2]
+    if "." in script:  # `backup.sh`, or "the backup"
+        name = script.rpartition(".")[0]
+        phrase = [script] if name.lower() in _VAGUE_NAMES else re.split(r"[-_]", name)
+    elif rest:
+        by_verb = rest[-1] in EFFECTS.asked_by_verb or len(rest) > 1 or program in CHECKS.task_runners
+        phrase = rest[-1:] if by_verb else stem.replace("-", " ").split()
+    else:
+        words = text.partition(program)[2].split()
+        phrase = [program, *(word for word in words[:1] if word.isalpha())]
+    pattern = r"[\W_]{1,3}".join(map(re.escape, phrase))
+    return bool(re.search(rf"(?<![\w-]){pattern}(?![\w-])", request, re.IGNORECASE | re.ASCII))
 
 
 def only_looks(step: Step, stem: str) -> bool:

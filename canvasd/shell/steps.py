@@ -1,11 +1,11 @@
 """Follow a script as a shell would: variables, `cd`, branches, functions and `bash -c`, down to a list of steps."""
 
-import posixpath
 import re
 from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
 
+from canvasd.shell.places import MAX_PATH, join
 from canvasd.shell.syntax import Script, Statement
 from canvasd.shell.tables import WRAPPERS
 from canvasd.shell.wrappers import is_assignment, peel
@@ -14,7 +14,6 @@ MAX_SCRIPT = 50_000
 MAX_STEPS = 200
 MAX_WORDS = 200
 MAX_DEPTH = 12
-MAX_PATH = 400
 
 _VARIABLE = re.compile(r"\$(?P<bare>\w+)|\$\{(?P<braced>\w+)(?::?-(?P<default>[^{}$]*))?\}")
 _ESCAPE = re.compile(r"\\(.)")
@@ -43,16 +42,6 @@ def steps_of(source: str) -> list[Step]:
     if shell.steps and shell.steps[-1].then != "&":
         shell.steps[-1].then = ""
     return shell.steps
-
-
-def is_absolute(path: str) -> bool:
-    return path.startswith(("/", "~", "$")) or path[1:2] == ":"
-
-
-def join(directory: str, path: str) -> str:
-    """Join and tidy two paths without asking the file system. The current folder is the empty string."""
-    whole = posixpath.normpath((path if is_absolute(path) else posixpath.join(directory, path))[:MAX_PATH])
-    return "" if whole == "." else whole
 
 
 @dataclass(slots=True)

@@ -1,24 +1,30 @@
-"""Find the lines by which checkers report their result. `tables/summaries.toml` lists them."""
+"""Read a checker's output by the patterns in `tables/summaries.toml`."""
 
 import re
-from functools import cache
+from collections.abc import Iterator
 
-from canvasd.shell.tables import SUMMARIES
+from canvasd.shell.tables import SUMMARIES, Topic, compiled
 
-HEAD, TAIL, MAX_LINE, MAX_LINES = 2_000, 6_000, 240, 120
+HEAD, TAIL, MAX_LINE, MAX_LINES = 4_000, 8_000, 300, 240
+MAX_BLAMED = 20
 
 _ANSI = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\([A-Z])")
 _MARGIN = " \t=*#!│╷✖✗✘❌×✓✔✅ℹ⎯\u2009"
-
-
-@cache
-def _pattern() -> re.Pattern[str]:
-    signs = {"failed": SUMMARIES.failed, "passed": SUMMARIES.passed, "symptom": SUMMARIES.symptom}
-    groups = [f"(?P<{sign}_{topic}>{'|'.join(rows)})" for sign in signs for topic, rows in signs[sign].items()]
-    pattern = rf"(?:{'|'.join(SUMMARIES.prefixes)})?\[? {{0,8}}(?:{'|'.join(groups)})"
-    for name, part in SUMMARIES.parts.items():
-        pattern = pattern.replace(f"<{name}>", part)
-    return re.compile(pattern)
+_PREFIX = rf"(?:{'|'.join(SUMMARIES.prefixes)})?\[? {{0,8}}"
+_SIGNS = {
+    "empty": SUMMARIES.empty,
+    "unstarted": SUMMARIES.unstarted,
+    "failed": SUMMARIES.failed,
+    "passed": SUMMARIES.passed,
+    "symptom": SUMMARIES.symptom,
+}
+_ANY_SIGN = "|".join(f"(?P<{sign}_{topic}>{'|'.join(rows)})" for sign in _SIGNS for topic, rows in _SIGNS[sign].items())
+_TROUBLE = re.compile(
+    r"""(?ix) (?<!\b0\ ) (?<!\bno\ )
+    \b (?: errors? | fail(?:ed|ures?|s)? | fatal | cannot | could\ not | denied | killed | abort\w* ) \b
+    (?! [./_-]\w )  # part of a name, as in error.c"""
+)
+_ADVICE = re.compile(r"(?i)hint:|warning\b|note:|\[?(?:command )?exit(?:ed with)? code|[>$+] ")
 
 
 def excerpt(output: str) -> str:
@@ -29,9 +35,47 @@ def excerpt(output: str) -> str:
 
 
 def signs_in(text: str) -> list[tuple[str, str]]:
-    """For each telling line, in order: `failed`, `passed` or `symptom`, and the kind of check."""
+    """For each telling line, in order: the table that it matched, such as `failed`, and the kind of check."""
+    return [(found.lastgroup or "").partition("_")[::2] for found in _matches(_ANY_SIGN, _lines(text))]
+
+
+def has_trouble(text: str) -> bool:
+    return bool(_TROUBLE.search(text))
+
+
+def error_line(text: str, topic: Topic = "any") -> str:
+    """The one line that best says why it failed."""
+    lines = _lines(text)
+    for pattern in (*SUMMARIES.reasons.get(topic, ()), *SUMMARIES.reasons["any"], *SUMMARIES.failed.get(topic, ())):
+        if found := next(_matches(pattern, lines), None):
+            return " ".join(found.string.split())
+    plain = [line for line in lines if not _ADVICE.match(line)] or [""]
+    return " ".join(next(filter(has_trouble, plain), plain[0] if len(plain) < 4 else plain[-1]).split())
+
+
+def blamed_in(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The files and the tests that failed."""
+    lines = _lines(text)
+    found = [match.groupdict() for pattern in SUMMARIES.blame for match in _matches(pattern, lines)]
+    files = dict.fromkeys(name.removeprefix("./") for groups in found if (name := groups.get("file")))
+    tests = dict.fromkeys(name.strip() for groups in found if (name := groups.get("test")))
+    return tuple(files)[:MAX_BLAMED], tuple(tests)[:MAX_BLAMED]
+
+
+def echoed_commands(text: str, *, bare: bool) -> list[str]:
+    """The commands that a script says it ran. With `bare`, as for make, its first lines may be commands too."""
+    lines = _lines(text)
+    marked = [found["command"] for pattern in SUMMARIES.echoes for found in _matches(pattern, lines)]
+    whole = [line for line in marked or lines[: 6 * bare] if not line.endswith("…") and ": " not in line]
+    return list(dict.fromkeys(whole))[:12]
+
+
+def _lines(text: str) -> list[str]:
     lines = text.splitlines()
     if len(lines) > MAX_LINES:
         lines = lines[: MAX_LINES // 4] + lines[-MAX_LINES * 3 // 4 :]
-    matches = (_pattern().match(line.strip(_MARGIN), 0, MAX_LINE) for line in lines)
-    return [(found.lastgroup or "").partition("_")[::2] for found in matches if found]
+    return [bare[:MAX_LINE] for line in lines if (bare := line.strip(_MARGIN))]
+
+
+def _matches(pattern: str, lines: list[str]) -> Iterator[re.Match[str]]:
+    return filter(None, map(compiled(f"{_PREFIX}(?:{pattern})").match, lines))

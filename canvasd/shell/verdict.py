@@ -1,54 +1,105 @@
-"""Decide how a command went, from its exit code, its wiring and what it printed."""
+"""Decide what came of a command: whether it failed, how its checks went and what it shipped."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from canvasd.model.checks import Check
-from canvasd.shell.command import Command, Wiring
-from canvasd.shell.summaries import excerpt, signs_in
+from canvasd.shell import forge, shipping
+from canvasd.shell.command import Command, understand
+from canvasd.shell.places import Place
+from canvasd.shell.results import results_of
+from canvasd.shell.shipping import Shipped
+from canvasd.shell.summaries import blamed_in, echoed_commands, error_line, excerpt, signs_in
 from canvasd.shell.tables import EFFECTS
+from canvasd.shell.wiring import Wiring
+
+NOT_SEEN, NOT_RUN, NO_TESTS, PENDING = "result not seen", "did not run", "no tests ran", "pending"
 
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)? (?:code|status):? (\d{1,3})\b")
-_NEVER_RAN = re.compile(
+_REFUSAL = re.compile(
     r"(?i)\b(?:user|tool use|command|request|approval|permission to|execution|exec|call)\b[^\n]{0,120}?"
     r"\b(?:rejected|denied|declined|interrupted|aborted|cancell?ed|blocked|requires approval|want to proceed)\b"
 )
 _BAD_FOLDER = re.compile(r"\bcd:(?:\d+:)? [^\n]{0,300}?(?i:no such file|can't cd)")
 _INSTALL_FAILED = re.compile(r"ERESOLVE|EUSAGE|E404|ERR_PNPM_(?:FETCH|OUTDATED)|No matching distribution|No solution")
 _COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error): |command not found|timed out")
-_TROUBLE = re.compile(
-    r"(?<!\b0 )(?<!\bno )\b(?:errors?|fail(?:ed|ures?|s)?|fatal|cannot|denied|killed|abort\w*)\b(?![./_-]\w)"
-)
-_COMMIT = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] ")
-_LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
-_COMPILER_LIKE = frozenset({"build", "lint", "typecheck"})
-_CLOSING_LINES = 15  # after exit code 0, only the closing lines can still tell of a failure
+_CONFLICT = re.compile(r"(?m)^CONFLICT \(|^Automatic merge failed")
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True, slots=True)
+class CheckRun:
+    check: Check  # with what it was seen to run, and what failed
+    passed: bool | None
+    why: str = ""  # its error line; or, if there is no result, one of the reasons above
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     failed: bool
-    checks: tuple[bool | None, ...] = ()  # whether each check passed; None if it never ran, or nothing shows how
-    commit: str | None = None
+    runs: tuple[CheckRun, ...] = ()  # one for each of the command's checks
+    scripted: tuple[CheckRun, ...] = ()  # the checks that a script which is itself none showed
+    shipped: tuple[Shipped, ...] = ()
+    conflict: bool = False
+    branch: str | None = None
+
+    @property
+    def checks(self) -> tuple[bool | None, ...]:
+        return tuple(run.passed for run in self.runs)
 
 
-def judge(command: Command, failed: bool, exit_code: int | None, output: str) -> Verdict:
-    """`failed` is what the host said. Some hosts give no exit code, and some call any finished command a success."""
-    failed = failed or bool(exit_code)
-    if not (command.checks or command.commits or (failed and command.asks)):
-        return Verdict(failed)
+def judge(command: Command, failed: bool | None, exit_code: int | None, output: str, *, whole: bool = True) -> Verdict:
+    """`failed` is what the host said, or None if it has not. Unless the output is `whole`, silence shows nothing.
+
+    Some hosts give no exit code, and some call any finished command a success.
+    """
+    failed = True if exit_code else failed
     text = excerpt(output)
-    if failed:
-        if exit_code is None and (stated := _EXIT_CODE.search(text[:200] + "\n" + text[-200:])):
-            exit_code = int(stated[1])
-        refused = exit_code is None and _NEVER_RAN.search(text, 0, 200)
-        uninstalled = command.wiring and command.wiring[0].after_install and _INSTALL_FAILED.search(text)
-        if refused or uninstalled or _BAD_FOLDER.search(text, 0, 600):
-            return Verdict(True, (None,) * len(command.checks))
-    answered = failed and command.asks and _is_answer(command, exit_code, text)
-    results = _results(command, text, failed, answered) if command.checks else ()
-    commit = _commit(command, output) if command.commits else None
-    return Verdict((failed and not answered) or False in results, results, commit)
+    if failed and exit_code is None and (stated := _EXIT_CODE.search(f"{text[:200]}\n{text[-200:]}")):
+        exit_code = int(stated[1])
+    if failed and _never_started(command, exit_code, text):
+        return Verdict(True, tuple(CheckRun(check, None, NOT_RUN) for check in command.checks))
+    answered = bool(failed) and command.asks and _is_answer(command, exit_code, text)
+    seen = _Seen(text, failed, answered, whole and failed is not None)
+    runs = _runs(command, seen)
+    scripted = _scripted(command, command.script, seen) if command.script and not runs else ()
+    check_failed = any(run.passed is False for run in (*runs, *scripted))
+    if failed and not check_failed and any(run.why in (PENDING, NO_TESTS) for run in runs):
+        failed = None  # their exit code says just that
+    unexplained = None if check_failed or answered else failed
+    shipped = shipping.fates(command.attempts, command.attempt_wiring, text, unexplained)
+    if command.script and not command.attempts and not scripted:
+        shipped = shipping.shown_by_script(text)
+    conflict = not EFFECTS.conflict_makers.isdisjoint(command.stems) and bool(_CONFLICT.search(text))
+    went_wrong = check_failed or conflict or any(one.fate == "failed" for one in shipped)
+    branch = forge.branch_shown(text) if shows_branch(command) else None
+    branch = branch or (command.new_branch if failed is False else None)
+    return Verdict(went_wrong or (bool(failed) and not answered), runs, scripted, tuple(shipped), conflict, branch)
+
+
+def shows_branch(command: Command) -> bool:
+    return not {"git status", "git checkout", "git switch", "git worktree"}.isdisjoint(command.stems)
+
+
+@dataclass(frozen=True, slots=True)
+class _Seen:
+    text: str
+    failed: bool | None
+    answered: bool  # the failure is only a closing grep's or diff's "no"
+    whole: bool
+
+    def results(self, checks: tuple[Check, ...], wiring: tuple[Wiring, ...]) -> list[bool | None]:
+        if not self.whole:
+            wiring = tuple(
+                replace(one, view="unknown", exposed=one.exposed and self.failed is not None) for one in wiring
+            )
+        return results_of(checks, wiring, self.text, bool(self.failed), self.answered)
+
+
+def _never_started(command: Command, exit_code: int | None, text: str) -> bool:
+    refused = exit_code is None and _REFUSAL.search(text, 0, 200)
+    uninstalled = command.wiring and command.wiring[0].after_install and _INSTALL_FAILED.search(text)
+    return bool(refused or uninstalled or exit_code == _INTERRUPTED or _BAD_FOLDER.search(text, 0, 600))
 
 
 def _is_answer(command: Command, exit_code: int | None, text: str) -> bool:
@@ -58,110 +109,62 @@ def _is_answer(command: Command, exit_code: int | None, text: str) -> bool:
     return exit_code in (None, 1) and not _COMPLAINT.search(text)
 
 
-def _commit(command: Command, output: str) -> str | None:
-    text = excerpt(output)
-    if made := _COMMIT.findall(text):
-        return str(made[-1][:7])
-    # `git commit -q && git log --oneline`
-    return next((str(name[:7]) for name, subject in _LOGGED_COMMIT.findall(text) if subject == command.text), None)
+def _runs(command: Command, seen: _Seen) -> tuple[CheckRun, ...]:
+    if not command.checks:
+        return ()
+    signs = signs_in(seen.text)
+    inside = _echoed(command, seen.text).checks if any(check.suite is not None for check in command.checks) else ()
+    runs = []
+    for check, passed in zip(command.checks, seen.results(command.checks, command.wiring), strict=True):
+        if check.suite is not None:
+            own = [one for one in inside if len(command.checks) == 1 or one.kind in (check.kind, *check.includes)]
+            check = replace(check, ran=tuple(one for one in own if one.key != check.key))
+        runs.append(_ci_run(check, seen) if check.kind == "ci" else _run(check, passed, seen, signs))
+    return tuple(runs)
 
 
-def _results(command: Command, text: str, failed: bool, answered: bool) -> tuple[bool | None, ...]:
-    checks, wiring = command.checks, command.wiring
-    alone = len(checks) == 1
-    if alone and failed and wiring[0].exposed and not wiring[0].followed and not answered:
-        return (False,)
-    if alone and not failed and wiring[0].exposed and not wiring[0].followed:
-        text = "\n".join(text.rsplit("\n", _CLOSING_LINES)[-_CLOSING_LINES:])
-    signs = signs_in(text)
-    results: list[bool | None] = []
-    for index, (check, wired) in enumerate(zip(checks, wiring, strict=True)):
-        sure = wired.exposed and not failed
-        if wired.status_label is not None and (status := _echoed_status(wired.status_label, text)) is not None:
-            results.append(status == 0)
-        elif alone:
-            results.append(_read(_about(check, wired, signs), sure))
-        else:
-            results.append(_read(_share(checks, index, signs), sure))
-    if not alone:
-        _follow_gates(results, wiring)
-    if False not in results:
-        unknown = [index for index, result in enumerate(results) if result is None]
-        suspects = [index for index in unknown if wiring[index].exposed]
-        if failed and not answered and suspects:
-            # A test run that passes says so. A quiet build may have passed, and the next step failed.
-            first = suspects[0]
-            if checks[first].kind == "test" or (len(suspects) == 1 and not wiring[first].followed):
-                results[first] = False
-        elif len(unknown) == 1 and ("failed", "any") in signs:
-            results[unknown[0]] = False
-        elif unknown and (not failed or answered) and not _TROUBLE.search(text.lower()):
-            for index in unknown:
-                results[index] = _quiet_result(checks[index], wiring[index], failed)
-        _follow_gates(results, wiring)
-    return tuple(results)
+def _run(check: Check, passed: bool | None, seen: _Seen, signs: list[tuple[str, str]]) -> CheckRun:
+    summed_up = any(sign in ("failed", "passed") and topic == check.kind for sign, topic in signs)
+    if check.kind == "test" and ("empty", "test") in signs and not _ran_tests(seen.text, signs):
+        return CheckRun(check, None, NO_TESTS)
+    if ("unstarted", "any") in signs and not summed_up and (passed is False or not seen.text.count("\n") > 2):
+        return CheckRun(check, None, NOT_RUN)
+    if passed is None:
+        return CheckRun(check, None, NOT_RUN if seen.failed and not seen.answered else NOT_SEEN)
+    if passed:
+        return CheckRun(check, True)
+    files, tests = blamed_in(seen.text)
+    return CheckRun(replace(check, failed_files=files, failed_tests=tests), False, error_line(seen.text, check.kind))
 
 
-def _about(check: Check, wired: Wiring, signs: list[tuple[str, str]]) -> list[str]:
-    """A lone check owns every sign of failure, since tests need a build and a script may run anything."""
-    own = (check.kind, "any")
-    if wired.followed:
-        signs = [(sign, topic) for sign, topic in signs if sign != "symptom" or topic in (check.kind, "build")]
-    about = [sign for sign, topic in signs if sign != "passed" or topic in own or check.includes]
-    if wired.followed and "passed" in about:  # what comes after its summary is the next step's trouble
-        return [sign for sign, topic in signs if sign != "symptom" and topic == check.kind] or ["passed"]
-    return about
+def _ran_tests(text: str, signs: list[tuple[str, str]]) -> bool:
+    """A run of no tests can still close with a bare `OK` or `PASS`."""
+    bare = len(re.findall(r"(?m)^(?:OK|PASS|\W*fail 0)$", text))
+    told = [sign for sign, topic in signs if sign in ("failed", "symptom") and topic != "any"]
+    return bool(told) or signs.count(("passed", "test")) > bare
 
 
-def _share(checks: tuple[Check, ...], index: int, signs: list[tuple[str, str]]) -> list[str]:
-    """The signs that belong to one check of several. Checks of one kind take that kind's summaries in turn."""
-    kind = checks[index].kind
-    topics: set[str] = {kind}
-    if kind in _COMPILER_LIKE:  # their error lines look alike, so a topic that no check owns is theirs
-        topics |= _COMPILER_LIKE - {check.kind for check in checks}
-    own = [sign for sign, topic in signs if topic == kind or (topic in topics and sign != "passed")]
-    peers = [at for at, check in enumerate(checks) if check.kind == kind]
-    if len(peers) == 1:
-        return own
-    summaries = [sign for sign in own if sign != "symptom"]
-    if len(summaries) >= len(peers) and "failed" not in summaries:
-        return summaries
-    turn = peers.index(index)
-    return summaries[turn:] if index == peers[-1] else summaries[turn : turn + 1]
+def _ci_run(check: Check, seen: _Seen) -> CheckRun:
+    state = forge.ci_state(seen.text)
+    if state == "failed":
+        return CheckRun(check, False, forge.ci_error(seen.text))
+    return CheckRun(
+        check, True if state == "passed" else None, {"passed": "", "pending": PENDING}.get(state or "", NOT_SEEN)
+    )
 
 
-def _read(signs: list[str], sure: bool) -> bool | None:
-    """`sure` means that the exit code says it passed."""
-    if sure:
-        # A script can swallow an exit code too, so a last word of failure still counts.
-        return next((sign for sign in reversed(signs) if sign != "symptom"), "passed") == "passed"
-    if "failed" in signs:
-        return False
-    return signs[-1] == "passed" if signs else None
+def _echoed(command: Command, text: str) -> Command:
+    """What a script says that it ran, as one command."""
+    lines = echoed_commands(
+        text, bare=not {"make", "just"}.isdisjoint(stem.partition(" ")[0] for stem in command.stems)
+    )
+    place = command.place
+    folder = command.checks[0].folder if command.checks else place.folder(command.directory or "")
+    return understand(" && ".join(lines), Place(folder, place.root))
 
 
-def _quiet_result(check: Check, wired: Wiring, failed: bool) -> bool | None:
-    """With the exit code hidden, no sign of trouble is a pass only if trouble would have shown."""
-    if wired.exposed and failed:
-        return None
-    if wired.view == "errors" or (wired.view == "end" and check.kind not in ("test", "deploy")):
-        return True
-    return True if wired.view == "start" and check.kind in ("lint", "typecheck") else None
-
-
-def _follow_gates(results: list[bool | None], wiring: tuple[Wiring, ...]) -> None:
-    """In `a && b`, b never ran if a failed, and a passed if b ran."""
-    for index, wired in enumerate(wiring):
-        gated = range(index + 1, index + 1 + wired.gates)
-        if results[index] is False:
-            for later in gated:
-                results[later] = None
-        elif any(results[later] is not None for later in gated):
-            results[index] = True
-
-
-def _echoed_status(label: str, text: str) -> int | None:
-    for line in reversed(text.splitlines()):
-        if line.startswith(label) and (code := re.match(r"\d{1,3}(?=\W*$)", line[len(label) : len(label) + 20])):
-            return int(code[0])
-    return None
+def _scripted(command: Command, wired: Wiring, seen: _Seen) -> tuple[CheckRun, ...]:
+    inner = _echoed(command, seen.text)
+    if not wired.exposed or wired.followed:
+        seen = replace(seen, failed=None, whole=False)
+    return tuple(run for run in _runs(inner, seen) if run.passed is not None)

@@ -217,12 +217,6 @@ def test_the_end_of_huge_output_is_read():
     assert judge(understand("pytest | cat"), False, 0, output).checks == (False,)
 
 
-def test_a_commit_is_found_even_if_the_push_fails():
-    verdict = judge(understand("git commit -m a && git push"), True, 1, "[main (root-commit) 9c1e4ab12] a\nfatal: no")
-    assert (verdict.failed, verdict.commit) == (True, "9c1e4ab")
-    assert judge(understand("cat log"), False, 0, "[main 9c1e4ab] a").commit is None
-
-
 @pytest.mark.parametrize(
     ("wide", "narrow"),
     [

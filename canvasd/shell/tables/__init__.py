@@ -1,11 +1,13 @@
 """What canvasd knows about particular programs. Each TOML file beside this module explains its own keys."""
 
+import re
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from msgspec import Struct, toml
 
-from canvasd.model.checks import CheckKind
+from canvasd.model.checks import CheckKind, ShipmentKind
 
 Names = frozenset[str]
 Topic = CheckKind | Literal["any"]
@@ -28,12 +30,19 @@ class Checks(Struct, forbid_unknown_fields=True):
     qualifiers: Names
     tools: dict[CheckKind, Names]
     names: dict[CheckKind, Names]
+    neutral_words: Names
+    separate_suites: Names
+    node_tools: Names
+    idle_tools: dict[str, Names]
     same_tool: dict[str, str]
     wider_tools: dict[str, Names]
 
 
 class Arguments(Struct, forbid_unknown_fields=True):
     folder_flags: Names
+    package_flags: Names
+    naming_flags: Names
+    excluding_flags: Names
     narrowing_switches: Names
     credential_endings: tuple[str, ...]
     fillers: Names
@@ -70,6 +79,10 @@ class Effects(Struct, forbid_unknown_fields=True):
     scratch_folders: tuple[str, ...]
     scratch_suffixes: tuple[str, ...]
     throwaway_folders: Names
+    probes: Names
+    asked_by_verb: Names
+    conflict_makers: Names
+    conflict_enders: Names
     risky: Names
     migrations: Names
     sql_clients: Names
@@ -84,6 +97,31 @@ class Summaries(Struct, forbid_unknown_fields=True):
     failed: dict[Topic, list[str]]
     symptom: dict[Topic, list[str]]
     passed: dict[Topic, list[str]]
+    empty: dict[Topic, list[str]]
+    unstarted: dict[Topic, list[str]]
+    reasons: dict[Topic, list[str]]
+    echoes: list[str]
+    blame: list[str]
+    ci: dict[Literal["failed", "pending", "passed"], list[str]]
+
+
+class Shipping(Struct, forbid_unknown_fields=True):
+    commands: Names
+    connectors: list[str]
+    done: list[str]
+    failed: list[str]
+    idle: list[str] = []
+    reported: list[str] = []
+
+
+class Shipments(Struct, forbid_unknown_fields=True):
+    ci_commands: Names
+    pull_request_work: Names
+    pull_request_looks: Names
+    branch_lines: list[str]
+    default_branches: Names
+    parts: dict[str, str]
+    kinds: dict[ShipmentKind, Shipping]
 
 
 _Table = TypeVar("_Table")
@@ -98,3 +136,12 @@ ARGUMENTS = _load(Arguments)
 WRAPPERS = _load(Wrappers)
 EFFECTS = _load(Effects)
 SUMMARIES = _load(Summaries)
+SHIPMENTS = _load(Shipments)
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """A table's pattern, with its named parts filled in."""
+    for name, part in (SUMMARIES.parts | SHIPMENTS.parts).items():
+        pattern = pattern.replace(f"<{name}>", part)
+    return re.compile(pattern, re.MULTILINE)

@@ -1,0 +1,114 @@
+"""Keep one item for each check, and clear the failures that later work makes good."""
+
+import re
+
+from canvasd.model.checks import Check, Shipment
+from canvasd.session.open_call import Observed, OpenCall
+from canvasd.session.run import Tally
+from canvasd.session.scrub import one_line
+from canvasd.session.task import Item, Task, node_id
+from canvasd.shell import CheckRun, left_failing
+from canvasd.shell.verdict import NOT_RUN, NOT_SEEN, PENDING
+
+MAX_COUNTED = 256
+
+_ABOUT_CI = re.compile(r"(?i)\b(?:ci|checks?|workflows?|pipelines?|actions)\b")
+_ABOUT_LINT = re.compile(r"(?i)lint|clippy|format|\bci\b")
+
+
+def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: Observed) -> None:
+    check, key = run.check, f"check {run.check.key}"
+    item = task.items.get(key) or Item(node_id("check", check.key), "check", one_line(check.text), "running", "", [])
+    if run.passed is None and not _news_without_result(item, run):
+        return
+    same_call = item.locators[:1] == [call.at] and item.state in ("done", "failed")
+    if same_call:  # its log has been read, so this takes the place of the earlier judgement
+        item.attempts, item.failures = item.attempts - 1, item.failures - (item.state == "failed")
+    failure_at = item.locators[-1:] if item.state == "failed" and not same_call else []
+    item.last_failure = item.excerpt if failure_at else item.last_failure
+    item.check, item.excerpt, item.locators = check, call.evidence(seen, output=True), call.locators(seen)
+    item.error = one_line(run.why) if run.passed is False else ""
+    if run.passed is None:
+        item.state = "skipped" if run.why == NOT_RUN else "pending" if run.why == PENDING else "unknown"
+        item.state, item.note = (
+            ("running", "") if seen.state == "running" else (item.state, seen.note or f" ({run.why})")
+        )
+    else:
+        item.state = "done" if run.passed else "failed"
+        item.attempts, item.failures = item.attempts + 1, item.failures + (not run.passed)
+        item.note, item.aside = item.attempts_note(), not run.passed and _is_aside(task, check)
+        if not same_call:
+            _count(tally, run)
+        if run.passed:
+            item.locators += failure_at
+            _passed(task, check, item, first=not same_call)
+    task.put(key, item)
+    if item.state != "skipped":
+        task.last_check = task.clock
+
+
+def failing_checks(task: Task) -> list[tuple[Item, Check]]:
+    return [(item, item.check) for item in task.items.values() if item.state == "failed" and item.check]
+
+
+def make_good(item: Item, how: str, evidence: Item) -> None:
+    item.state, item.note, item.error = "done", f" (failed, then {how})", ""
+    item.excerpt, item.last_failure = evidence.excerpt, item.excerpt
+    item.locators = [*evidence.locators[:2], *item.locators[-1:]]
+
+
+def _news_without_result(item: Item, run: CheckRun) -> bool:
+    """A run with no result clears no failure, unless CI is running again. One that never began changes nothing."""
+    if item.state == "failed":
+        return run.why == PENDING
+    if run.check.kind == "ci" and run.why == NOT_SEEN:
+        return bool(item.locators) and item.state == "running"
+    return run.why != NOT_RUN or item.state == "running"
+
+
+def _count(tally: Tally, run: CheckRun) -> None:
+    tally.checks += 1
+    failures = tally.check_failures
+    if not run.passed and (len(failures) < MAX_COUNTED or run.check.key in failures):
+        failures[run.check.key] = failures.get(run.check.key, 0) + 1
+
+
+def _passed(task: Task, check: Check, passing: Item, *, first: bool) -> None:
+    if check.kind == "deploy" and first and "status" not in check.tool:
+        passing.shipment = Shipment("deploy", passing.subject, branch=task.branch)
+        task.ship(passing.shipment)
+    edited = max((item.order for item in task.items.values() if item.kind == "edit"), default=0)
+    pushed = max((item.order for item in task.items.values() if _is_push(item)), default=0)
+    for item, failed in failing_checks(task):
+        if (left := left_failing(check, failed)) is None:
+            make_good(item, "passed in another run", passing)
+        elif check.kind == "ci" and failed.kind not in ("ci", "deploy") and pushed > item.order:
+            make_good(item, "passed in CI", passing)
+        elif failed.kind == "ci" and check.kind != "ci" and edited > item.order:
+            item.state, item.note = "unknown", " (failed, then mended locally)"
+        else:
+            item.check = left
+    for item in task.items.values():
+        if item.conflict and item.state == "failed" and edited > item.order:
+            item.state, item.note, item.error = "skipped", " (conflicted, then resolved)", ""
+        elif item.state == "pending" and item.check and left_failing(check, item.check) is None:
+            item.state, item.note = "done", ""
+
+
+def _is_push(item: Item) -> bool:
+    return item.state == "done" and item.shipment is not None and item.shipment.kind == "push"
+
+
+def _is_aside(task: Task, check: Check) -> bool:
+    """Another pull request's CI, or lint in files that the task has left alone."""
+    asked = task.asked()
+    if check.kind == "ci":
+        if not check.scope:
+            return not (task.shipped or task.pull_requests or _ABOUT_CI.search(asked))
+        number = check.scope[0]
+        pushed_here = number.isdecimal() and any(one.kind == "push" for one in task.shipped) and not task.pull_requests
+        return not (number in map(str, task.pull_requests) or pushed_here)
+    if check.kind != "lint" or not (check.failed_files and task.files) or _ABOUT_LINT.search(asked):
+        return False
+    edited = {path.rpartition("/")[2] for path in task.files}
+    return all(path.rpartition("/")[2] not in edited and path not in asked for path in check.failed_files)

@@ -1,0 +1,68 @@
+"""A tool call on its way to a result, and what was seen of it."""
+
+from dataclasses import dataclass
+
+from canvasd.model.checks import Shipment
+from canvasd.model.cut import EXCERPT_BYTES, cut_middle
+from canvasd.model.events import Action, State
+from canvasd.model.record import Locator
+from canvasd.shell import Command
+
+
+@dataclass(slots=True)
+class Observed:
+    state: State  # `skipped` if the call never ran, or never returned
+    at: Locator | None = None
+    output: str = ""  # `Work` redacts it before it reads or keeps any
+    exit_code: int | None = None
+    note: str = ""  # why it was skipped
+
+
+@dataclass(slots=True)
+class OpenCall:
+    action: Action
+    subject: str  # one line
+    text: str  # the whole command or task, as far as an excerpt allows
+    at: Locator
+    paths: tuple[str, ...] = ()
+    command: Command | None = None
+    ships: Shipment | None = None  # what a connector tries to ship
+    logs: tuple[str, ...] = ()  # the names under which its output can be read later
+    in_file: bool = False  # the host writes its output to a file, so its results hold only notices
+    asks: str = ""  # the question, or the request for approval
+    counted: bool = False
+    index: int = -1  # in its run's list of tools
+    run: int = 0
+    job: str | None = None
+
+    def locators(self, seen: Observed) -> list[Locator]:
+        return [self.at, seen.at] if seen.at else [self.at]
+
+    def evidence(self, seen: Observed, *, output: bool) -> str:
+        lines = [f"$ {self.text}" if self.command else self.text]
+        if seen.exit_code is not None:
+            lines.append(f"[exit {seen.exit_code}]")
+        if output and seen.output:
+            lines.append(cut_middle(seen.output, EXCERPT_BYTES))
+        elif seen.state == "skipped" and not seen.at:
+            lines.append("[this call never returned a result]")
+        return "\n".join(lines)
+
+
+@dataclass(slots=True)
+class Log:
+    """A command whose output a later call may read, with all that has been seen of it."""
+
+    call: OpenCall
+    seen: Observed
+
+    def is_named(self, files: tuple[str, ...], read: str) -> bool:
+        return any(name in files or read.endswith((f"/{name}", f" {name}")) for name in self.call.logs)
+
+    def is_outdated_by(self, logs: tuple[str, ...], keys: set[str]) -> bool:
+        """Whether a later command writes to the same file, or runs the same check."""
+        checks = self.call.command.checks if self.call.command else ()
+        return not set(logs).isdisjoint(self.call.logs) or any(check.key in keys for check in checks)
+
+    def is_over(self) -> bool:
+        return self.seen.state != "running"

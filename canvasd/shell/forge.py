@@ -1,0 +1,89 @@
+"""What git and a forge's commands show without shipping anything: CI's results, the branch and the pull request."""
+
+import re
+from itertools import pairwise
+
+from canvasd.model.checks import Check
+from canvasd.shell.steps import Step
+from canvasd.shell.summaries import error_line
+from canvasd.shell.tables import EFFECTS, SHIPMENTS, SUMMARIES, Names, compiled
+from canvasd.shell.wrappers import after_options
+
+_PULL_URL = re.compile(r"/(?:pulls?|merge_requests)/(\d{1,9})\b")
+_VALUED = frozenset({"-R", "--repo", "-i", "--interval", "-L", "--limit", "-j", "--job", "--json", "-q", "--jq"})
+_NEW_BRANCH_FLAGS = ("-b", "-B", "-c", "-C")
+_LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # job, step and time
+
+
+def name_among(step: Step, commands: Names) -> str | None:
+    """The step's program and subcommands, if they are one of `commands`."""
+    words = [step.program, *after_options(step.words[1:], EFFECTS.global_options | {"-R", "--repo"})[:2]]
+    return next((name for length in (3, 2) if (name := " ".join(words[:length])) in commands), None)
+
+
+def number_in(step: Step) -> str | None:
+    """The pull request or the run that a forge's command names."""
+    for before, word in pairwise(step.words[:6]):
+        if word.removeprefix("#").isdecimal() and len(word) < 16 and before not in _VALUED:
+            return word.removeprefix("#")
+        if " " not in word and (url := _PULL_URL.search(word)):
+            return url[1]
+    return None
+
+
+def writes_to_api(step: Step) -> bool:
+    return not {"POST", "PUT", "PATCH", "-f", "-F", "--field", "--raw-field", "--input"}.isdisjoint(step.words)
+
+
+def pull_request_in(step: Step) -> tuple[int, bool] | None:
+    """Its number, and whether the step works on it and does not just look."""
+    name = name_among(step, SHIPMENTS.pull_request_work | SHIPMENTS.pull_request_looks)
+    if name is None or (number := number_in(step)) is None:
+        return None
+    return int(number), name in SHIPMENTS.pull_request_work or (name == "gh api" and writes_to_api(step))
+
+
+def ci_check(step: Step) -> Check | None:
+    name, line = name_among(step, SHIPMENTS.ci_commands), " ".join(step.words)
+    if name is None or "--help" in step.words:
+        return None
+    shows_results = {
+        "gh pr view": "statusCheckRollup" in line,
+        "gh api": re.search(r"/check-runs\b(?!/)|/actions/runs/\d+(?:/jobs)?(?:\s|$)", line),
+        "gh run list": re.search(r"(?:--limit|-L)[ =]?1\b|--commit\b", line),  # a longer list has old runs too
+    }
+    if not shows_results.get(name, True):
+        return None
+    number = number_in(step) or next((word for word in step.words[3:4] if word.startswith("$")), None)
+    scope = (number,) if number and " pr " in name else ()
+    text = f"{name} {number}" if number else name
+    return Check("ci", " ".join(["ci", *scope]), f"CI: {text}", "ci", scope, (), ("test", "build", "lint", "typecheck"))
+
+
+def ci_state(text: str) -> str | None:
+    """`failed`, `pending` or `passed`, by the last screen that a watch drew."""
+    screen = text.rpartition("Refreshing ")[2]
+    return next(
+        (state for state, rows in SUMMARIES.ci.items() if any(compiled(row).search(screen) for row in rows)), None
+    )
+
+
+def new_branch(step: Step) -> str | None:
+    if name_among(step, frozenset({"git checkout", "git switch", "git worktree add"})) is None:
+        return None
+    words = after_options(step.words[1:], EFFECTS.global_options)
+    name = next((name for flag, name in pairwise(words) if flag in _NEW_BRANCH_FLAGS), None)
+    return name if name and "$" not in name else None
+
+
+def branch_shown(text: str) -> str | None:
+    found = [match for pattern in SHIPMENTS.branch_lines for match in compiled(pattern).finditer(text)]
+    return max(found, key=lambda match: match.start())["branch"] if found else None
+
+
+def ci_error(text: str) -> str:
+    """The error in a job's log, or else the name of a job that failed."""
+    named = [job for job in re.findall(r"\{[^{}]*\}", text) if ci_state(job) == "failed"]
+    if named and (name := re.search(r'"(?:name|context)": ?"([^"]{1,200})"', named[0])):
+        return f"{name[1]} failed"
+    return error_line(_LOG_MARGIN.sub("", text), "ci").removeprefix("[error]")

@@ -1,0 +1,197 @@
+"""What a command, a connector or a subagent was seen to ship. `tables/shipments.toml` has the patterns."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from canvasd.model.checks import Shipment, ShipmentKind
+from canvasd.shell import forge
+from canvasd.shell.arguments import is_dry_run
+from canvasd.shell.steps import Step
+from canvasd.shell.summaries import has_trouble
+from canvasd.shell.tables import SHIPMENTS, compiled
+from canvasd.shell.wiring import Wiring
+
+# `idle`: there was nothing to do. `pending`: it may yet happen, or nothing shows whether it did.
+Fate = Literal["done", "failed", "idle", "pending"]
+
+MAX_SHOWN = 20
+
+_KINDS = {name: kind for kind, table in SHIPMENTS.kinds.items() for name in table.commands}
+_COMMANDS = frozenset(_KINDS)
+_SHIPS_NOTHING = frozenset(
+    {"--help", "-h", "--abort", "--no-commit", "--disable-auto", "--delete", "--web", "--snapshot"}
+)
+_LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
+_NEXT_ARGUMENT = r"(?= \w+=|$)"  # a connector's subject is `key=value key=value`
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A step that tries to ship something."""
+
+    plan: Shipment  # what the command alone says of it; the label is a subject, a title or a tag
+    text: str
+    quiet: bool = False  # it prints nothing when it works
+    deferred: bool = False  # it only asks for a merge once CI is green
+
+
+@dataclass(frozen=True, slots=True)
+class Shipped:
+    shipment: Shipment
+    fate: Fate = "done"
+    text: str = ""  # the step that tried
+
+
+def attempt_in(step: Step) -> Attempt | None:
+    words, name = step.words, forge.name_among(step, _COMMANDS)
+    kind = _KINDS[name] if name else _kind_of_api_call(step)
+    if kind is None or is_dry_run(words) or not _SHIPS_NOTHING.isdisjoint(words):
+        return None
+    operands = [word for word in words[len((name or "").split()) :] if not word.startswith("-")]
+    if kind == "push" and ("-n" in words or "-d" in words or any(word.startswith(":") for word in words)):
+        return None
+    plan = Shipment(kind, "")
+    if kind == "commit":
+        plan = Shipment(kind, _subject(step))
+    elif kind == "pr":
+        title = _value(words, "--title", "-t") or next((word[6:] for word in words if word.startswith("title=")), "")
+        plan = Shipment(kind, title, branch=_value(words, "--head", "-H") or None)
+    elif kind == "merge":
+        plan = Shipment(kind, "", ref=forge.number_in(step))
+    elif kind == "publish":
+        plan = Shipment(kind, " ".join([name or "", *operands[:1]]))
+    quiet = kind in ("merge", "publish") or "-q" in words or "--quiet" in words or any(map(_is_quiet_cluster, words))
+    return Attempt(plan, " ".join(step.text.partition("\n")[0].split()), quiet, "--auto" in words)
+
+
+def fates(attempts: tuple[Attempt, ...], wiring: tuple[Wiring, ...], text: str, failed: bool | None) -> list[Shipped]:
+    """`failed` is None if the exit code is not known, or a failing check accounts for it."""
+    found: list[Shipped] = []
+    stopped = 0  # how many of the coming attempts never ran
+    for index, (attempt, wired) in enumerate(zip(attempts, wiring, strict=True)):
+        kind = attempt.plan.kind
+        shown = shown_in(text, kind)
+        if stopped:
+            stopped -= 1
+        elif shown and not _shows(text, SHIPMENTS.kinds[kind].idle if kind in ("pr", "merge") else []):
+            peers = [other for other in attempts if other.plan.kind == kind]
+            mine = shown if len(peers) == 1 or len(peers) != len(shown) else [shown[peers.index(attempt)]]
+            found += [Shipped(_completed(shipment, attempt.plan), "done", attempt.text) for shipment in mine]
+        else:
+            gated = attempts[index + 1 : index + 1 + wired.gates]
+            passed_on = any(later.plan.kind != kind and _has_spoken(later.plan.kind, text) for later in gated)
+            fate = _fate(attempt, wired, text, failed, passed_on)
+            found.append(Shipped(_completed(_logged(attempt.plan, text), attempt.plan), fate, attempt.text))
+            if fate == "failed" or (fate == "idle" and kind == "commit"):
+                stopped, failed = wired.gates, None
+    return found
+
+
+def shown_in(text: str, kind: ShipmentKind) -> list[Shipment]:
+    """What the tools' own lines show. Only a commit's and a push's are telling wherever they stand."""
+    return _found(text, kind, SHIPMENTS.kinds[kind].done)
+
+
+def shown_by_script(text: str) -> list[Shipped]:
+    kinds: tuple[ShipmentKind, ...] = ("commit", "push")
+    return [Shipped(_completed(shipment)) for kind in kinds for shipment in shown_in(text, kind)]
+
+
+def reported_in(report: str) -> list[Shipped]:
+    """What a subagent's report says that it shipped."""
+    found = [one for kind, table in SHIPMENTS.kinds.items() for one in _found(report, kind, table.reported)]
+    return [Shipped(_completed(shipment)) for shipment in found] + shown_by_script(report)
+
+
+def connector_plan(name: str, arguments: str) -> Shipment | None:
+    """What a tool with this name tries to ship."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
+    for kind, table in SHIPMENTS.kinds.items():
+        if _shows(name, table.connectors):
+            title = re.search(rf"\b(?:title|message|tag_name)=(.+?){_NEXT_ARGUMENT}", arguments)
+            number = re.search(r"(?i)\b\w*(?:number|iid)=(\d{1,9})\b", arguments)
+            return Shipment(kind, title[1] if title and kind != "merge" else "", ref=number[1] if number else None)
+    return None
+
+
+def connector_fate(plan: Shipment, name: str, text: str, failed: bool) -> Shipped:
+    if failed or (plan.kind == "merge" and _shows(text, SHIPMENTS.kinds["merge"].failed)):
+        return Shipped(_completed(plan), "failed", name)
+    return Shipped(_completed(next(iter(shown_in(text, plan.kind)), plan), plan), "done", name)
+
+
+def _fate(attempt: Attempt, wired: Wiring, text: str, failed: bool | None, passed_on: bool) -> Fate:
+    table = SHIPMENTS.kinds[attempt.plan.kind]
+    worked: Fate = "pending" if attempt.deferred else "done"
+    if (wired.exposed and failed is False) or passed_on:
+        return "idle" if attempt.plan.kind == "push" and _shows(text, table.idle) else worked
+    if _shows(text, table.idle):
+        return "idle"
+    if _shows(text, table.failed) or (failed and wired.exposed and not (attempt.quiet and wired.followed)):
+        return "failed"
+    return worked if attempt.quiet and failed is False and wired.view == "end" and not has_trouble(text) else "pending"
+
+
+def _has_spoken(kind: ShipmentKind, text: str) -> bool:
+    """Whether a step of this kind shows that it ran. Any of git's commands may say `fatal`."""
+    table = SHIPMENTS.kinds[kind]
+    return _shows(text, [*table.done, *table.idle, *(row for row in table.failed if "fatal" not in row)])
+
+
+def _shows(text: str, patterns: list[str]) -> bool:
+    return any(compiled(pattern).search(text) for pattern in patterns)
+
+
+def _found(text: str, kind: ShipmentKind, patterns: list[str]) -> list[Shipment]:
+    groups = [match.groupdict() for pattern in patterns for match in compiled(pattern).finditer(text)]
+    found = [Shipment(kind, one.get("label", ""), one.get("url"), one.get("ref"), one.get("branch")) for one in groups]
+    return found[: 1 if kind == "merge" else MAX_SHOWN]
+
+
+def _logged(plan: Shipment, text: str) -> Shipment:
+    """A quiet commit's hash, from a `git log --oneline` after it."""
+    hashes = (name for name, subject in _LOGGED_COMMIT.findall(text) if subject == plan.label)
+    return replace(plan, ref=next(hashes, None)) if plan.kind == "commit" else plan
+
+
+def _completed(shown: Shipment, plan: Shipment | None = None) -> Shipment:
+    """With the label that a reader sees, and whatever only the command said."""
+    plan = plan or shown
+    ref, words = shown.ref or plan.ref, shown.label or plan.label
+    branch = None if shown.branch == "detached HEAD" else shown.branch or plan.branch
+    if shown.kind == "commit":
+        label = f"{(ref or '')[:7]} {words}".strip()
+    elif shown.kind in ("pr", "merge"):
+        label = ": ".join(filter(None, [f"PR #{ref}" if ref else "PR", words]))
+    else:
+        label = words or branch or ""
+    return Shipment(shown.kind, label or shown.kind, shown.url, ref, branch)
+
+
+def _kind_of_api_call(step: Step) -> ShipmentKind | None:
+    if step.program not in ("gh", "curl") or not forge.writes_to_api(step) or "GET" in step.words:
+        return None
+    paths = [word for word in step.words if "repos/" in word and " " not in word]
+    if any(re.search(r"/pulls/\d+/merge$", path) for path in paths) and "PUT" in step.words:
+        return "merge"
+    return "pr" if any(path.endswith("/pulls") for path in paths) and step.program == "gh" else None
+
+
+def _value(words: list[str], *flags: str) -> str:
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        flag, equals, value = word.partition("=")
+        if flag in flags:
+            return value if equals else following
+    return ""
+
+
+def _is_quiet_cluster(word: str) -> bool:
+    return re.fullmatch(r"-[a-z]{0,2}q[a-z]{0,2}", word) is not None
+
+
+def _subject(commit: Step) -> str:
+    clusters = [word for word in commit.words if re.fullmatch(r"-[a-zS]{0,2}m", word)]  # -m, -am
+    attached = next((word[2:] for word in commit.words if word.startswith("-m")), "")
+    message = _value(commit.words, "--message", *clusters) or attached or commit.body
+    return message.strip().partition("\n")[0]
