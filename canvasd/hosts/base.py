@@ -16,7 +16,7 @@ class Host:
     has_timestamps = True  # if not, "from now on" goes by each file's size
     resume_command: str | None = None  # with {} for the session's id
 
-    def resume(self, session_id: str, key: str | None) -> str | None:
+    def resume(self, session_id: str, key: str | None, path: str) -> str | None:
         return self.resume_command and self.resume_command.format(session_id)
 
     def usual_homes(self) -> list[Path]:

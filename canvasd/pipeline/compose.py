@@ -53,7 +53,7 @@ def identity_of(ended: Ended) -> Account:
         repository=session.repository,
         remote=session.remote,
         branch=session.branch,
-        resume=host.resume(session.id, session.key) if resumable else None,
+        resume=host.resume(session.id, session.key, ended.stream.path) if resumable else None,
         subagent=session.subagent,
         boundary=ended.decision.boundary,
         links=Links(continues=session.continues),

@@ -1,5 +1,6 @@
 """Hermes Agent: one SQLite database per profile."""
 
+import shlex
 from pathlib import Path
 
 from canvasd.hosts.base import Host, children, existing, home_from
@@ -11,7 +12,11 @@ from canvasd.stores.base import Store
 class Hermes(Host):
     name = "hermes"
     home_variables = ("HERMES_HOME",)
-    resume_command = "hermes --resume {}"
+
+    def resume(self, session_id: str, key: str | None, path: str) -> str:
+        home = Path(path).parent
+        profile = f"-p {shlex.quote(home.name)} " if home.parent.name == "profiles" else ""
+        return f"hermes {profile}--resume {session_id}"
 
     def usual_homes(self) -> list[Path]:
         return [home_from("HERMES_HOME", Path.home() / ".hermes")]

@@ -8,10 +8,13 @@ from typing import Any
 from canvasd.hosts.base import Host, children, existing, home_from
 from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase
 from canvasd.hosts.openclaw.files import TRAJECTORY, OpenClawFileReader
+from canvasd.hosts.values import mapping
 
 # A reset or a delete renames the transcript, which may hold runs that we have yet to read.
 _TRANSCRIPT = re.compile(r"\.jsonl(\.(reset|deleted)\.[^/]*)?$")
+_DATABASE = re.compile(r"(?!.*\.sqlite\.).+\.sqlite")  # its locks are NAME.sqlite.*.sqlite
 _SIDE_FILE = re.compile(r"\.(trajectory|checkpoint\.[^/]*)\.jsonl[^/]*$|\.jsonl\.bak-[^/]*$|\.(tmp|lock)$")
+_OWN_KEYS = {"stopReason", "toolCallId", "__openclaw"}
 
 
 class OpenClaw(Host):
@@ -19,8 +22,8 @@ class OpenClaw(Host):
     home_variables = ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME")
     resume_command = "openclaw agent --session-id {} --message continue"
 
-    def resume(self, session_id: str, key: str | None) -> str | None:
-        return super().resume(session_id, key) if key else None  # pi's sessions have no key
+    def resume(self, session_id: str, key: str | None, path: str) -> str | None:
+        return super().resume(session_id, key, path) if key else None  # pi's sessions have no key
 
     def usual_homes(self) -> list[Path]:
         home = home_from("OPENCLAW_HOME", Path.home())
@@ -35,8 +38,10 @@ class OpenClaw(Host):
         return [agent / "sessions" for agent in children(home / "agents")]
 
     def databases(self, home: Path) -> list[Path]:
-        # `agentDir` can move a database anywhere; that folder can then be given as a source of its own.
-        return existing([home / DATABASE, *(agent / "agent" / DATABASE for agent in children(home / "agents"))])
+        # `agentDir` and `session.store` can move a database anywhere; that folder can be a source of its own.
+        folders = [home, *self.folders(home)]
+        renamed = [path for folder in folders for path in children(folder) if _DATABASE.fullmatch(path.name)]
+        return existing([*(agent / "agent" / DATABASE for agent in children(home / "agents")), *renamed])
 
     def transcript_of(self, path: str) -> str | None:
         if path.endswith(TRAJECTORY):
@@ -47,8 +52,10 @@ class OpenClaw(Host):
         return bool(_SIDE_FILE.search(os.path.basename(path)))
 
     def recognises(self, record: dict[str, Any]) -> bool:
-        kind = record.get("type")
-        return (kind == "session" and "id" in record) or (kind == "message" and isinstance(record.get("message"), dict))
+        if record.get("type") == "session":
+            return "id" in record and bool({"cwd", "version", "timestamp"} & record.keys())
+        # Other agents wrap their messages the same way, but give them none of these keys.
+        return record.get("type") == "message" and bool(_OWN_KEYS & mapping(record.get("message")).keys())
 
     def file_reader(self) -> OpenClawFileReader:
         return OpenClawFileReader()

@@ -22,6 +22,8 @@ EVENTS = "transcript_events"
 GENERATIONS = "transcript_rewrite_watermarks"
 TRAJECTORY = "trajectory_runtime_events"
 
+_CARRIES_ON = ("fork", "rewind", "recovery", "compaction")
+
 
 class OpenClawDatabase(SessionDatabase):
     readable = (SESSIONS, EVENTS, GENERATIONS, TRAJECTORY)
@@ -32,9 +34,10 @@ class OpenClawDatabase(SessionDatabase):
     growing = (EVENTS, TRAJECTORY)
 
     def probe(self) -> bool:
-        # Releases that keep transcripts in files have a database of this name too, for credentials alone.
+        # Releases that keep transcripts in files have a database of the usual name too, for credentials alone.
         tables = self.db.tables()
-        if "auth_profile_store" in tables and not any("transcript" in table or "session" in table for table in tables):
+        may_be_another = "auth_profile_store" in tables or not self.path.endswith(DATABASE)
+        if may_be_another and not any("transcript" in table or table == SESSIONS for table in tables):
             return False
         return super().probe()
 
@@ -53,11 +56,14 @@ class OpenClawDatabase(SessionDatabase):
 
     def describe(self, session: str) -> tuple[Context, str]:
         """The session's context, and its generation, which changes when rows are rewritten."""
-        columns = f"session_key, {self.column(SESSIONS, 'spawned_by')}, {self._generation('w.session_id')}"
-        rows = self.db.query(f"SELECT {columns} FROM {SESSIONS} w WHERE session_id = ?", session)
-        key, parent, generation = rows[0] if rows else ("", None, None)
-        subagent = bool(parent) or ":subagent:" in name(key)
-        return Context(session, name(key) or None, subagent=subagent or None), name(generation)
+        wanted = ("spawned_by", "display_name", "channel", "previous_session_id", "reason")
+        columns = ", ".join([*(self.column(SESSIONS, column) for column in wanted), self._generation("w.session_id")])
+        rows = self.db.query(f"SELECT session_key, {columns} FROM {SESSIONS} w WHERE session_id = ?", session)
+        key, parent, title, channel, previous, reason, generation = map(name, rows[0] if rows else [None] * 7)
+        context = Context(session, key or None, subagent=bool(parent) or ":subagent:" in key or None)
+        context.title = None if channel else title or None  # a channel's session is named after the room
+        context.continues = previous or None if reason in _CARRIES_ON else None
+        return context, generation
 
     def original_of(self, session: str) -> tuple[str, float] | None:
         """A rewind starts a session with a copy of the one before it. This gives that one, and the time of copying."""

@@ -1,67 +1,124 @@
-"""Tell what a person or the model wrote from what OpenClaw added."""
+"""Tell what a person or the model wrote from what OpenClaw wrote in their place."""
 
 import re
 from typing import Any
 
+from canvasd.hosts.openclaw.envelope import unwrap
 from canvasd.hosts.values import mapping, string, text_of
+from canvasd.model.events import Context, Event, JobEnded, Report, Result
+from canvasd.model.record import Record
 
-SUBAGENT_BRIEF = "[Subagent Context]"
-JOB_NOTICE = "[OpenClaw exec completion]"  # it names neither the job nor its result
+JOB_NAME_LENGTH = 8  # a notice gives only this much of a background command's name
 
-_NOTICES = ("[OpenClaw ", "[System] ", "[Inter-session message]", "Read HEARTBEAT.md", "A new session was started via")
-_QUEUED = "[Queued messages while agent was busy]"
-_STAMP = re.compile(r"\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] ")
-_METADATA_HEADERS = ("⟦openclaw:ctx⟧", "(untrusted metadata):", "(untrusted, for context):")
-_MEMORY_OPEN, _MEMORY_CLOSE = "<active_memory_plugin>", "</active_memory_plugin>"
-_DIRECTIVE = re.compile(r"\[\[ ?(?:reply_to_current|reply_to ?:[^\]\n]{0,200}|audio_as_voice) ?\]\]")
-_SILENCE = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
+_HOST_PROMPTS = (
+    *("[OpenClaw ", "[System] ", "[System Message]", "[Inter-session message]", "[Subagent Context]"),
+    *("[Internal task completion event]", "[Queue overflow]", "OpenClaw runtime context", "OpenClaw runtime event"),
+    *("Read HEARTBEAT.md", "Run the following periodic tasks", "A scheduled cron event", "An async command "),
+    *("A new session was started via", "Pre-compaction memory flush", "Continue the OpenClaw runtime event"),
+    *("Continue where you left off. The previous model", "The previous attempt ", "The previous assistant turn "),
+    *('A background task "', 'A subagent task "', 'A cron job "', "A background task finished", "Agent-to-agent "),
+    *("You are running a boot check", "Write a dream diary entry", "Based on this conversation, generate a short"),
+)
+# The host ends its own prompts so, also a heartbeat whose text the user configured.
+_CLOCK = re.compile(r"\nCurrent time: [A-Z][a-z]+day, .*\(.*(?:\nReference UTC: .*)?\Z")
+_SCHEDULED = re.compile(
+    r"(?:\[cron:[^\n]*?\] |A scheduled reminder has been triggered\. The reminder content is:\n)"
+    r"(.*?)(?:\nCurrent time:|\n\n(?:Please relay|Handle) this reminder|\Z)",
+    re.DOTALL,
+)
+_SKILL = re.compile(
+    r'Use the "(?P<openclaw>[^"\n]+)" skill for this request\.(?:\s+User input:)?'
+    r'|<skill name="(?P<pi>[^"\n]+)".*?</skill>',
+    re.DOTALL,
+)
+
+_REPORTING_TOOLS = ("announce", "subagent_settle", "agent_harness_task")
+_REPORT = re.compile(
+    r"^\[Internal task completion event\]\nsource: subagent\nsession_key: (?P<child>\S+)"
+    r"(?:\n.*){0,4}?\nstatus: (?P<status>.*)"
+    r'|\bA (?:background|subagent) task "[^\n]{0,500}" just '
+    r"|^\[Inter-session message\].*sourceTool=\w*(?:announce|settle|harness_task)",
+    re.MULTILINE,
+)
+_JOB_NOTICE = "[OpenClaw exec completion]"  # it names neither the job nor its result
+_EXEC_EVENT = re.compile(
+    r"(?:^|\] )Exec (?:completed|failed) \((?P<job>[\w-]+), (?:code (?P<code>-?\d{1,4})|signal \w+)\)"
+    r"(?: :: (?P<out>.*))?",
+    re.MULTILINE,
+)
+_APPROVAL_EVENT = re.compile(
+    r"(?:^|\] )Exec (?P<verdict>finished|denied) \(\S+ id=(?P<id>[\w-]+)[^)\n]*?(?:code (?P<code>-?\d{1,4}))?\)"
+    r"(?P<out>(?s:.*?))(?=\n<<<END_|\n\nReply to the user|\nSystem\b|\n\n\[|\Z)",
+    re.MULTILINE,
+)
+
+_THOUGHT_TAG = r"(?:antml:|mm:)?(?:think(?:ing)?|thought|antthinking)"
+# Some providers leave out the opening tag. A tag after a backtick is being talked about.
+_THOUGHTS = re.compile(rf"\A.*(?<!`)</{_THOUGHT_TAG}>", re.DOTALL | re.IGNORECASE)
+_MARKUP = re.compile(r"\[\[ ?(?:reply_to_current|reply_to ?:[^\]\n]{0,200}|audio_as_voice) ?\]\]|(?<!`)</?final>")
+_SILENCE = re.compile(r"\W*(?:action\W+)?(?:(?:NO_REPLY|ANNOUNCE_SKIP|REPLY_SKIP)[\W_]*)+", re.IGNORECASE)
 _MAX_ACKNOWLEDGEMENT = 300
-_MAX_ADDITIONS = 16
 
 
 def user_text(message: dict[str, Any]) -> str | None:
-    """The user's words, a cron job's task or a subagent's brief. None if only the host spoke."""
-    text = _without_additions(text_of(message.get("content")))
-    if text.startswith("[cron:"):
-        return text.partition("] ")[2].partition("\nCurrent time:")[0].strip()
-    if text.startswith(SUBAGENT_BRIEF):
+    """The user's words, a scheduled task or a subagent's brief. None if only the host spoke."""
+    text = unwrap(text_of(message.get("content")))
+    if scheduled := _SCHEDULED.match(text):
+        return scheduled[1].strip()
+    if _is_brief(text):
         task = text.partition("\n[Subagent Task]")[2] or text.partition("\n")[2]
         return (task.rpartition("\n\nBegin. ")[0] or task).lstrip(": \n").rstrip()
     provenance = mapping(message.get("provenance"))
     if provenance.get("kind") in ("internal_system", "inter_session") and provenance.get("sourceTool") != "cron":
         return None
-    return None if text.startswith(_NOTICES) else text.removeprefix(_QUEUED).strip()
+    if skill := _SKILL.match(text):
+        return f"/{skill['openclaw'] or skill['pi']} {text[skill.end() :].strip()}".strip()
+    return None if text.startswith(_HOST_PROMPTS) or _CLOCK.search(text) else text or None
 
 
-def is_subagent_report(message: dict[str, Any]) -> bool:
-    source = string(mapping(message.get("provenance")).get("sourceTool"))
-    header = text_of(message.get("content"))[:400].partition("\n")[0]
-    return "announce" in source or ("[Inter-session message]" in header and "announce" in header)
-
-
-def reply_text(message: dict[str, Any]) -> str:
+def notices(record: Record, message: dict[str, Any], words: str | None) -> list[Event]:
+    """What the host reports in a user message, around the user's `words` or in their place."""
     text = text_of(message.get("content"))
-    return (_DIRECTIVE.sub("", text) if "[[" in text else text).strip()
+    if text == words:
+        return []
+    if "[Subagent Context]" in text and _is_brief(unwrap(text)):
+        return [Context(subagent=True)]
+    text = text.replace(words or "", "")
+    events: list[Event] = [JobEnded(record, None, None)] if text.startswith(_JOB_NOTICE) else []
+    for ended in _EXEC_EVENT.finditer(text):
+        events.append(_job_ended(record, ended["job"][:JOB_NAME_LENGTH], ended))
+    for ended in _APPROVAL_EVENT.finditer(text):
+        denied = ended["verdict"] == "denied"
+        events.append(Result(record, ended["id"], "refused") if denied else _job_ended(record, ended["id"], ended))
+    reports = list(_REPORT.finditer(text))
+    source = string(mapping(message.get("provenance")).get("sourceTool"))
+    if reports or any(tool in source for tool in _REPORTING_TOOLS):
+        events.append(Report(record))
+    for report in reports:
+        if report["child"]:
+            failed = not report["status"].startswith("completed")
+            events.append(JobEnded(record, report["child"].rpartition(":")[2], failed))
+    return events
+
+
+def reply_text(text: str) -> str:
+    text = _MARKUP.sub("", _THOUGHTS.sub("", text)).strip()
+    return text if is_silence(text) else text.removesuffix("\nNO_REPLY").rstrip()
 
 
 def is_silence(text: str) -> bool:
     if len(text) > _MAX_ACKNOWLEDGEMENT:
         return False
     bare = text.strip("*`_ .\n")
-    return bare in _SILENCE or bare.startswith("HEARTBEAT_OK") or bare.endswith("HEARTBEAT_OK")
+    return bool(_SILENCE.fullmatch(bare)) or bare.startswith("HEARTBEAT_OK") or bare.endswith("HEARTBEAT_OK")
 
 
-def _without_additions(text: str) -> str:
-    for _ in range(_MAX_ADDITIONS):
-        text = text.strip()
-        header, _, rest = text.partition("\n")
-        if stamp := _STAMP.match(text):
-            text = text[stamp.end() :]
-        elif header.rstrip().endswith(_METADATA_HEADERS) and rest.startswith("```json") and "\n```" in rest:
-            text = rest.partition("\n```")[2]
-        elif _MEMORY_OPEN in text and _MEMORY_CLOSE in text:
-            before, _, rest = text.partition(_MEMORY_OPEN)
-            text = before + rest.partition(_MEMORY_CLOSE)[2]
-        else:
-            break
-    return text
+def _is_brief(text: str) -> bool:
+    """A parent is woken with the same heading when its children have settled."""
+    return text.startswith("[Subagent Context]") and ("\n[Subagent Task]" in text or "running as a subagent" in text)
+
+
+def _job_ended(record: Record, job: str, notice: re.Match[str]) -> JobEnded:
+    """A job with no exit code was killed, most often on purpose."""
+    code = int(notice["code"]) if notice["code"] else None
+    return JobEnded(record, job, None if code is None else code != 0, (notice["out"] or "").strip(), code)

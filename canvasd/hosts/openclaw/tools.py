@@ -1,59 +1,123 @@
-"""OpenClaw's tool calls and results."""
+"""The tool calls and results of OpenClaw, its other runtimes, and pi."""
 
 import re
 from typing import Any
 
+from canvasd.hosts.coding import outside_call
+from canvasd.hosts.openclaw.text import JOB_NAME_LENGTH, reply_text
 from canvasd.hosts.patch import patched_paths
-from canvasd.hosts.values import first_string, integer, mapping, name, plan_steps, string, text_of
-from canvasd.model.events import Call, Event, JobEnded, Plan, Result
+from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
+from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
 from canvasd.model.record import Record
+from canvasd.stores.parse import parse_object
 
-_WRAPPER = "tool_call"
+WRAPPER = "tool_call"
+
 _READS = {
     *("read", "ls", "grep", "find", "process", "image", "pdf", "web_search", "web_fetch", "memory_search"),
     *("memory_get", "session_status", "sessions_list", "sessions_history", "sessions_yield", "agents_list"),
-    *("tool_search", "tool_describe"),
+    *("sessions_search", "agents_wait", "conversations_list", "tool_search", "tool_describe"),
 }
+_READING_ACTIONS = ("read", "list", "get", "search", "status", "runs", "snapshot", "screenshot", "tabs", "config.get")
+_SUBJECTS = ("pattern", "query", "url", "path", "file_path", "title", "name", "target", "to", "sessionKey", "text")
+
+_FAILURES = ("error", "failed")
+_REFUSALS = ("forbidden", "blocked", "skipped", "declined", "denied", "approval-unavailable", "no_answer")
+_NEVER_RAN = re.compile(
+    r"Skipped (?:due to queued user|to process an incoming) message|[Ee]xec denied\b"
+    r"|Tool \S+ not found|Validation failed for tool|Tool (?:call|execution) (?:was )?blocked"
+)
+_STOPPED = re.compile(r"(?:^|\n)\(?(?:Command aborted[\w ]*|(?:(?:This o|O)peration (?:was )?a|A)borted)\.?\)?\Z")
 _EXIT_LINE = re.compile(r"Command exited with code (\d{1,3})\)?$")
+_KILLED = re.compile(r"(?:Killed|Removed|Termination requested for) session ([\w-]+)")
 
 
-def call_events(record: Record, block: dict[str, Any]) -> list[Event]:
-    call_id, tool, arguments = name(block.get("id")), name(block.get("name")), mapping(block.get("arguments"))
-    if tool == _WRAPPER and (inner := name(arguments.get("id"))):
+def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> list[Event]:
+    if tool == WRAPPER and (inner := name(arguments.get("id"))):
         tool, arguments = inner.rpartition(":")[2], mapping(arguments.get("args"))
-    path = first_string(arguments, "path", "file_path")
     if tool in ("exec", "bash"):
-        directory = string(arguments.get("workdir")) or None
+        directory = first_string(arguments, "workdir", "cwd") or None
         return [Call(record, call_id, tool, "command", string(arguments.get("command")), directory=directory)]
     if tool in ("edit", "write", "apply_patch"):
-        paths = (path,) if path else patched_paths(first_string(arguments, "input", "patch"))
-        return [Call(record, call_id, tool, "edit", paths=paths)]
+        paths = (
+            first_string(change, "path", "file_path") for change in [arguments, *mappings(arguments.get("changes"))]
+        )
+        named = tuple(filter(None, paths)) or patched_paths(first_string(arguments, "input", "patch"))
+        return [Call(record, call_id, tool, "edit", paths=named)]
     if tool in ("progress_card", "update_plan"):
         call = Call(record, call_id, tool, "plan")
         return [call, Plan(record, plan_steps(arguments["plan"], "step"), True)] if "plan" in arguments else [call]
     if tool == "sessions_spawn":
         return [Call(record, call_id, tool, "delegation", first_string(arguments, "task", "label"))]
-    subject = first_string(arguments, "pattern", "query", "url", "path", "file_path", "action")
-    return [Call(record, call_id, tool, "read" if tool in _READS else "other", subject)]
+    if tool == "ask_user":
+        questions = (string(asked.get("question")) for asked in mappings(arguments.get("questions")))
+        return [Call(record, call_id, tool, "question", " ".join(questions))]
+    if "__" in tool:  # an MCP server's
+        return [outside_call(record, call_id, tool, arguments)]
+    action = string(arguments.get("action"))
+    subject = first_string(mapping(arguments.get("job")) or arguments, *_SUBJECTS)
+    reads = tool in _READS or action in _READING_ACTIONS
+    call = Call(record, call_id, tool, "read" if reads else "other", f"{action} {subject}".strip())
+    sent = reply_text(_sent_text(tool, arguments))
+    return [call, Say(record, sent, sent=True)] if sent else [call]
 
 
-def result_events(record: Record, message: dict[str, Any]) -> list[Event]:
-    call_id, tool = name(message.get("toolCallId")), message.get("toolName")
-    result, details = message, mapping(message.get("details"))
-    if tool == _WRAPPER and (inner := mapping(details.get("result"))):
-        tool, result, details = mapping(details.get("tool")).get("name"), inner, mapping(inner.get("details"))
-    output, status, code = text_of(result.get("content")), details.get("status"), integer(details.get("exitCode"))
-    failed = bool(message.get("isError") or result.get("isError") or code or status in ("error", "failed", "forbidden"))
-    if failed and code is None and (line := _EXIT_LINE.search(output[-40:])):
+def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any]) -> list[Event]:
+    """`result` has `content`, and perhaps `details` and `isError`."""
+    details, is_error = mapping(result.get("details")), bool(result.get("isError"))
+    if tool == WRAPPER and (inner := mapping(details.get("result"))):
+        tool = name(mapping(details.get("tool")).get("name"))
+        return result_events(record, call_id, tool, {**inner, "isError": is_error or inner.get("isError")})
+    output = output_of(result)
+    if not details and is_error:  # the Codex runtime stores the item of a command that printed nothing
+        details = parse_object(output) or {}
+    code = integer(details.get("exitCode"))
+    if is_error and code is None and (line := _EXIT_LINE.search(output[-40:])):
         code = int(line[1])
-    job = name(details.get("sessionId"))
-    if tool == "process" and job and status in ("completed", "failed"):
-        polled = Result(record, call_id, "failed" if failed else "ok", output, code)
-        return [polled, JobEnded(record, job, failed, output, code)]
-    if failed:
-        return [Result(record, call_id, "failed", output, code)]
-    if status == "running" and tool != "process":
-        return [Result(record, call_id, "running", job=job or call_id)]
-    if tool == "sessions_spawn":
-        return [Result(record, call_id, "ok", job=name(details.get("runId")) or call_id)]
-    return [Result(record, call_id, "ok", output, code)]
+    status = _status(details.get("status"), is_error or bool(code), output)
+    job = name(details.get("sessionId"))[:JOB_NAME_LENGTH]
+    if tool == "process":
+        if killed := _KILLED.match(output):
+            return [Result(record, call_id, "ok", output), JobEnded(record, killed[1][:JOB_NAME_LENGTH], None)]
+        polled = Result(record, call_id, "ok" if status == "running" else status, output, code)
+        if not job or details.get("status") not in ("completed", "failed"):
+            return [polled]
+        return [polled, JobEnded(record, job, status != "ok", string(details.get("aggregated")) or output, code)]
+    if status in ("running", "pending"):
+        return [Result(record, call_id, status, job=job or name(details.get("approvalId")) or call_id)]
+    if status == "ok" and tool == "sessions_spawn":
+        child = name(details.get("childSessionKey")).rpartition(":")[2]
+        return [Result(record, call_id, "ok", job=child or call_id)]
+    answers = mapping(mapping(details.get("answers")).get("answers")) if tool == "ask_user" else {}
+    rulings = [Ruling(record, answer) for chosen in answers.values() if (answer := text_of(chosen))]
+    return [Result(record, call_id, status, output, code), *rulings]
+
+
+def output_of(result: dict[str, Any]) -> str:
+    mirrored = [
+        string(block.get("text")) for block in mappings(result.get("content")) if block.get("type") == "toolResult"
+    ]
+    return text_of(mirrored or result.get("content"))
+
+
+def _status(status: object, failed: bool, output: str) -> CallStatus:
+    if status == "approval-pending":
+        return "pending"
+    if status in _REFUSALS:
+        return "refused"
+    if failed or status in _FAILURES:
+        error = string((parse_object(output) or {}).get("error")) or output
+        return "refused" if _NEVER_RAN.match(error) or _STOPPED.search(error[-80:]) else "failed"
+    return "running" if status == "running" else "ok"
+
+
+def _sent_text(tool: str, arguments: dict[str, Any]) -> str:
+    if (
+        tool == "message"
+        and arguments.get("action") in ("send", "reply", "thread-reply")
+        and not arguments.get("dryRun")
+    ):
+        return first_string(arguments, "message", "text", "content", "caption")
+    if tool == "heartbeat_respond" and arguments.get("notify"):
+        return first_string(arguments, "notificationText", "summary")
+    return ""

@@ -5,22 +5,27 @@ transcript or behind it. So the transcript leads: it alone fixes a run's id, and
 confirm an ending early, correct its outcome, and tell a new run from a retry.
 """
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from canvasd.hosts.openclaw import text, tools
+from canvasd.hosts.coding import error_text
+from canvasd.hosts.openclaw import text
+from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts, unread
 from canvasd.hosts.reader import Reader
-from canvasd.hosts.values import digest, mapping, mappings, moment, name, string, text_of
+from canvasd.hosts.values import digest, first_string, mapping, mappings, moment, name, string, text_of
 from canvasd.model.events import (
     Call,
     Compaction,
     Context,
     End,
     Event,
+    Halt,
     JobEnded,
     Outcome,
     Report,
     Reset,
+    Result,
     Rewind,
     Say,
     Steer,
@@ -28,9 +33,11 @@ from canvasd.model.events import (
 from canvasd.model.record import Record
 
 MAX_MARKERS = 50_000
+STEERING_SECONDS = 120
 
-_BOOKKEEPING = ("model_change", "thinking_level_change", "custom_message", "branch_summary", "label", "session_info")
+_BOOKKEEPING = ("model_change", "thinking_level_change", "custom_message", "branch_summary", "label")
 _OTHER_ROLES = ("custom", "system", "bashExecution", "branchSummary", "compactionSummary")
+_MADE_UP_RESULT = "[openclaw] missing tool result"
 _STOP_REASONS: dict[str, Outcome | None] = {"toolUse": None, "stop": "success", "error": "failed", "aborted": "aborted"}
 
 
@@ -51,6 +58,8 @@ class HostRun:
     attempt_open: bool = False  # the trajectory has its start, and no end yet
     aborted: bool = False  # this sticks: an ordinary-looking `stop` can follow an abort
     last_stop: str = ""
+    calls: int = 0
+    unanswered: int = 0  # of the last message's calls
 
 
 @dataclass
@@ -61,6 +70,7 @@ class TranscriptReader(Reader):
     next_run_id: str = ""  # the trajectory has started a run of which the transcript has nothing yet
     previous_run_id: str = ""
     history: str = ""  # pi's entries have no ids, so a hash of the session so far stands in
+    scripts: Scripts = field(default_factory=Scripts)
     spawned: bool = False
     prompts_follow_starts: bool = True  # true of the JSONL store only
 
@@ -112,7 +122,11 @@ class TranscriptReader(Reader):
         events: list[Event] = []
         while self.markers and record.time and _precedes(self.markers[-1], record.time):
             events += self._apply(self.markers.pop())
-        return events + self._entry(record)
+        events += self._entry(record)
+        actions = [event.action for event in events if isinstance(event, Call)]
+        self.spawned |= "delegation" in actions
+        self.health.unread_calls += actions.count("unread")
+        return events
 
     def _entry(self, record: Record) -> list[Event]:
         data = record.data
@@ -121,7 +135,11 @@ class TranscriptReader(Reader):
             return self._message(record, mapping(data.get("message")))
         if kind == "session":
             self.prompts_follow_starts = data.get("version") in (None, 1, 2, 3)
-            return [Context(session_id=record.id, cwd=string(data.get("cwd")) or None)]
+            parent = os.path.basename(first_string(data, "parentSession", "branchedFrom")).removesuffix(".jsonl")
+            continues = parent.rpartition("_")[2] or None  # pi's file names are TIME_ID
+            return [Context(record.id, cwd=string(data.get("cwd")) or None, continues=continues)]
+        if kind == "session_info":
+            return [Context(title=string(data.get("name")) or None)]
         if kind == "compaction":
             return [Compaction(record)]
         if kind == "reset":
@@ -132,14 +150,18 @@ class TranscriptReader(Reader):
             return [*self._finish("aborted"), Rewind(name(data.get("targetId")), inclusive=False)]
         if kind == "custom":
             if data.get("customType") == "openclaw:prompt-error" and self.run and self.run.looks != "success":
-                error = string(mapping(data.get("data")).get("error")).lower()
-                self._cut_short("aborted" if "abort" in error or "timed out" in error else "failed")
+                error = string(mapping(data.get("data")).get("error"))
+                self._cut_short("aborted" if "abort" in error.lower() or "timed out" in error.lower() else "failed")
+                return [Halt(record, error)] if error else []
         elif kind not in _BOOKKEEPING:
             self.health.count_unknown()
         return []
 
     def _message(self, record: Record, message: dict[str, Any]) -> list[Event]:
         role = message.get("role")
+        if role == "custom" and message.get("customType") == NESTED_CALL:
+            over = self.run and self.run.looks == "success"  # a late one must not change the run's receipt
+            return [] if over else self.scripts.nested(record, mapping(message.get("details")))
         if role not in ("user", "assistant", "toolResult") or "content" not in message:
             if role not in _OTHER_ROLES:
                 self.health.count_unknown()
@@ -148,37 +170,43 @@ class TranscriptReader(Reader):
         if role == "user":
             return self._user(record, message)
         if role == "toolResult":
-            going_on = self.advance(record, "aborted" if self.host_run.aborted else None) if self.run else []
-            return going_on + tools.result_events(record, message)
-        if message.get("provider") == "openclaw":  # the host's words, not the model's
+            return self._result(record, message)
+        if message.get("provider") == "openclaw" and message.get("model") != "acp-runtime":  # the host's own words
             if message.get("openclawAbort") and self.run and self.run.looks != "success":
                 self._cut_short("aborted")
             return []
         return self._assistant(record, message)
+
+    def _result(self, record: Record, message: dict[str, Any]) -> list[Event]:
+        if text_of(message["content"]).startswith(_MADE_UP_RESULT):  # for a call that a dead run left open
+            return []
+        self.host_run.unanswered -= 1
+        if self.run:
+            yielded = mapping(message.get("details")).get("status") == "yielded"  # to wait for subagents
+            self.advance(record, "aborted" if self.host_run.aborted else "success" if yielded else None)
+        return self.scripts.result(record, message)
 
     def _user(self, record: Record, message: dict[str, Any]) -> list[Event]:
         words, key = text.user_text(message), name(message.get("idempotencyKey"))
         retrying = self.run and self.run.looks == "failed" and self.host_run.attempt_open
         if self.run and (key or retrying) and (key or digest(words)) == self.host_run.prompt_key:
             return self.advance(record)  # a retry repeats the prompt
-        if self.run and self._steers(message):
-            return self.advance(record) + ([Steer(record, words)] if words else [])
-        events = self._finish("aborted" if "id" in record.data else "incomplete")
-        if text_of(message.get("content")).startswith(text.SUBAGENT_BRIEF):
-            events.append(Context(subagent=True))
-        events += self._begin(record, words)
-        self.host_run.prompt_key = key or digest(words)
-        if text.is_subagent_report(message):
-            events.append(Report(record))
-        elif text_of(message.get("content")).startswith(text.JOB_NOTICE):
-            events.append(JobEnded(record, None, None))
-        return events
+        if self._steers(record, message):
+            events = self.advance(record) + ([Steer(record, words)] if words else [])
+        else:
+            events = self._finish("aborted" if "id" in record.data else "incomplete") + self._begin(record, words)
+            self.host_run.prompt_key = key or digest(words)
+        return events + text.notices(record, message, words)
 
-    def _steers(self, message: dict[str, Any]) -> bool:
-        if mapping(message.get("__openclaw")).get("steerTargetRunId"):
+    def _steers(self, record: Record, message: dict[str, Any]) -> bool:
+        run, host_run = self.run, self.host_run
+        if run and mapping(message.get("__openclaw")).get("steerTargetRunId"):
             return True
-        unfinished = self.run is not None and not self.run.looks and self.host_run.attempt_open
-        return unfinished and self.prompts_follow_starts and not self.next_run_id
+        if not run or run.looks or self.next_run_id or not self.prompts_follow_starts:
+            return False
+        # A message that waited is stored as soon as the calls are answered. After a longer gap, the host had died.
+        between_steps = host_run.calls > 0 and host_run.unanswered <= 0
+        return host_run.attempt_open or (between_steps and (record.time or 0) - self._time() <= STEERING_SECONDS)
 
     def _assistant(self, record: Record, message: dict[str, Any]) -> list[Event]:
         run_id = name(mapping(message.get("__openclaw")).get("runId"))
@@ -189,18 +217,21 @@ class TranscriptReader(Reader):
         host_run = self.host_run
         host_run.run_id = run_id or host_run.run_id
         host_run.last_stop = name(message.get("stopReason"))
-        calls = [
-            event
-            for block in mappings(message["content"])
-            if block.get("type") == "toolCall"
-            for event in tools.call_events(record, block)
-        ]
+        blocks = [block for block in mappings(message["content"]) if block.get("type") == "toolCall"]
+        calls = [event for block in blocks for event in self.scripts.call(record, block)]
+        host_run.calls, host_run.unanswered = host_run.calls + len(blocks), len(blocks)
         looks = _STOP_REASONS.get(host_run.last_stop, "incomplete")
         host_run.aborted |= looks == "aborted"
-        self.advance(record, "aborted" if host_run.aborted else None if calls and looks != "failed" else looks)
-        if looks not in ("failed", "aborted") and (words := text.reply_text(message)):
+        self.advance(record, "aborted" if host_run.aborted else None if blocks and looks != "failed" else looks)
+        if looks in ("failed", "aborted"):  # the calls of a broken message never run
+            for call in calls:
+                events += [call, Result(record, call.id, "refused")] if isinstance(call, Call) else []
+            error = error_text(string(message.get("errorMessage")))
+            return events + ([Halt(record, error)] if error and looks == "failed" else [])
+        if not host_run.calls and (runtime := _outside_runtime(message)):
+            events += unread(record, record.id, runtime, "a runtime whose calls OpenClaw does not store")
+        if words := text.reply_text(text_of(message["content"])):
             events.append(Say(record, words, silent=text.is_silence(words)))
-        self.spawned |= any(isinstance(call, Call) and call.action == "delegation" for call in calls)
         return events + calls
 
     def _starts_a_run(self, run_id: str) -> bool:
@@ -213,14 +244,15 @@ class TranscriptReader(Reader):
         return self.run.looks == "success" and not self.host_run.attempt_open
 
     def _announcement(self, record: Record, run_id: str) -> list[Event]:
-        """A subagent's report starts a run with no user message. Its id ends in the child's run id."""
+        """A subagent's report starts a run with no user message. Its id ends in the child's key and run id."""
         if run_id.startswith("announce:"):
-            return [Report(record), JobEnded(record, run_id.rpartition(":")[2], failed=False)]
+            return [Report(record), JobEnded(record, run_id.split(":")[-2], failed=False)]
         return [Report(record)] if self.spawned and not run_id else []
 
     def _begin(self, record: Record, words: str | None) -> list[Event]:
         self.host_run = HostRun(self.next_run_id, self.anchor_of(record), attempt_open=bool(self.next_run_id))
         self.next_run_id = ""
+        self.scripts = Scripts(counter=self.scripts.counter, counted=self.scripts.counted)
         return self.begin(record, words, tentative=bool(words and words.startswith("/")))
 
     def _finish(self, otherwise: Outcome) -> list[Event]:
@@ -264,6 +296,13 @@ class TranscriptReader(Reader):
         return []
 
 
+def _outside_runtime(message: dict[str, Any]) -> str:
+    """The name of another program that did the run's work, such as `claude-cli`."""
+    if message.get("model") == "acp-runtime":
+        return "acp"
+    return name(message.get("provider")) or "cli" if message.get("api") == "cli" else ""
+
+
 def _precedes(marker: Marker, time: float) -> bool:
     return marker.time < time or (marker.time == time and marker.outcome is None)
 
@@ -274,5 +313,6 @@ def _marker(event: dict[str, Any]) -> Marker | None:
         return None
     if kind == "session.started":
         return Marker(time, name(event.get("runId")), None)
-    outcome: Outcome = "aborted" if data.get("aborted") else "success" if data.get("status") == "success" else "failed"
+    aborted = data.get("aborted") or data.get("status") == "interrupted"
+    outcome: Outcome = "aborted" if aborted else "success" if data.get("status") == "success" else "failed"
     return Marker(time, name(event.get("runId")), outcome)
