@@ -12,8 +12,14 @@ from canvasd.model.record import Record
 from canvasd.stores.base import Stamp
 
 MAX_ANCESTORS = 64
+IDS_PER_QUERY = 250
 
 _FIELDS = ("role", "content", "tool_calls", "tool_call_id", "tool_name")
+_MARKS = ("finish_reason", "timestamp", "display_kind", "observed")  # a copy of the row may change these
+_SESSION_FIELDS = (
+    *("parent_session_id", "cwd", "git_branch", "git_repo_root", "title", "source", "model_config", "billing_mode"),
+    *("started_at", "ended_at", "end_reason"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +28,13 @@ class SessionRow:
     parent: str = ""
     cwd: str = ""
     branch: str = ""
+    repository: str = ""
+    title: str = ""
     started_at: float | None = None
     end_reason: str | None = None  # None while the session is open
     subagent: bool = False
     branched: bool = False
+    subscription: bool = False  # true of every session on the Codex runtime, and of some others
 
 
 class HermesDatabase(SessionDatabase):
@@ -61,18 +70,18 @@ class HermesDatabase(SessionDatabase):
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:
         """A row over the size limit has empty `data`."""
-        columns = ", ".join(self.column("messages", field) for field in (*_FIELDS, "finish_reason", "timestamp"))
-        # The plus keeps SQLite on the primary key, so that an append costs only the rows after the cursor.
-        after = max(after, self.first_row(session) - 1) if after < 0 else after
-        (last,) = self.db.query("SELECT max(id) FROM messages WHERE session_id = ?", session)[0]
-        where = "+session_id = ? AND id <= ?"
-        for row_id, *values in self.db.follow("messages", "id", columns, where, (session, last), after):
-            data = {field: string(value) for field, value in zip(_FIELDS, values, strict=False)}
-            # The hash leaves out what a copy of the row would change.
-            record = Record(self.store, session, row_id, orjson.dumps(data), data, str(row_id))
-            if values:
-                record.data["finish_reason"], record.time = string(values[-2]), moment(values[-1])
-            yield record
+        columns = ", ".join(self.column("messages", field) for field in (*_FIELDS, *_MARKS))
+        # Sessions interleave, and the host's index does not order a session's rows by id. So find the ids first.
+        found = self.db.query("SELECT id FROM messages WHERE session_id = ? AND id > ? ORDER BY id", session, after)
+        for start in range(0, len(found), IDS_PER_QUERY):
+            ids = tuple(row_id for (row_id,) in found[start : start + IDS_PER_QUERY])
+            where = f"id IN ({', '.join('?' * len(ids))})"
+            for row_id, *values in self.db.follow("messages", "id", columns, where, ids, after):
+                data = {field: string(value) for field, value in zip(_FIELDS, values, strict=False)}
+                record = Record(self.store, session, row_id, orjson.dumps(data), data, str(row_id))
+                record.data.update(zip(_MARKS, values[len(_FIELDS) :], strict=False))
+                record.time = moment(record.data.get("timestamp"))
+                yield record
 
     def has_earlier_row(self, sessions: list[str], record: Record, *, same: str) -> bool:
         """Whether one of the sessions has an older row with the same "timestamp" or "content"."""
@@ -82,15 +91,22 @@ class HermesDatabase(SessionDatabase):
         return any(self.db.query(sql, session, value, record.position, record.data["role"]) for session in sessions)
 
     def _session(self, session: str) -> SessionRow:
-        wanted = ("parent_session_id", "cwd", "git_branch", "started_at", "ended_at", "end_reason", "source")
-        columns = ", ".join(self.column("sessions", column) for column in (*wanted, "model_config"))
-        for parent, cwd, branch, started, ended, reason, source, config in self.db.query(
-            f"SELECT {columns} FROM sessions WHERE id = ?", session
-        ):
-            subagent = source == "subagent" or '"_delegate_from"' in string(config)
-            end_reason = string(reason) if ended else None
-            branched = '"_branched_from"' in string(config)
-            return SessionRow(
-                session, name(parent), string(cwd), string(branch), moment(started), end_reason, subagent, branched
-            )
-        return SessionRow(session)
+        columns = ", ".join(self.column("sessions", column) for column in _SESSION_FIELDS)
+        rows = self.db.query(f"SELECT {columns} FROM sessions WHERE id = ?", session)
+        if not rows:
+            return SessionRow(session)
+        row = dict(zip(_SESSION_FIELDS, rows[0], strict=True))
+        config = string(row["model_config"])
+        return SessionRow(
+            session,
+            parent=name(row["parent_session_id"]),
+            cwd=string(row["cwd"]),
+            branch=string(row["git_branch"]),
+            repository=string(row["git_repo_root"]),
+            title=string(row["title"]),
+            started_at=moment(row["started_at"]),
+            end_reason=string(row["end_reason"]) if row["ended_at"] else None,
+            subagent=row["source"] == "subagent" or '"_delegate_from"' in config,
+            branched='"_branched_from"' in config,
+            subscription=row["billing_mode"] == "subscription_included",
+        )

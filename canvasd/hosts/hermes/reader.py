@@ -5,6 +5,7 @@ be an original or a copy. Copies are written in one go: a microsecond apart, or 
 have no ids, so one is known by its content.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, pairwise, takewhile
@@ -13,16 +14,21 @@ from zlib import crc32
 from canvasd.hosts.hermes import text, tools
 from canvasd.hosts.hermes.database import HermesDatabase, SessionRow
 from canvasd.hosts.reader import Reader, Reading, Stream
-from canvasd.hosts.values import digest, mappings, remember
+from canvasd.hosts.values import digest, mappings, name, remember
 from canvasd.model.errors import Rewritten
-from canvasd.model.events import Compaction, Context, End, Event, Outcome, Say, Withdraw
+from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Say, Steer, Withdraw
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
 BATCH_GAP = 10e-6
 MAX_OCCURRENCES = 8192
+MAX_POLLS = 64
 
-_GOES_ON = ("tool_calls", "length", "verification_required", "verify_hook_continue", "incomplete")
+_PROCESS_ID = re.compile(r"proc_\w{1,40}")
+_GOES_ON = (
+    *("tool_calls", "length", "incomplete"),
+    *("verification_required", "verify_hook_continue", "kanban_terminal_required"),
+)
 
 
 @dataclass
@@ -40,6 +46,9 @@ class HermesReader(Reader):
     prompt_was_copy: bool = False
     cut_off: bool = False
     step_limit: bool = False
+    on_codex: bool | None = None  # that runtime gives no `finish_reason`; None until a row shows which it is
+    subscription: bool = False
+    polls: dict[str, str] = field(default_factory=dict)  # by call id, the background job that it asks about
     occurrences: dict[str, int] = field(default_factory=dict)
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
@@ -56,8 +65,8 @@ class HermesReader(Reader):
             if not own:
                 end = database.first_row(names[index + 1])
                 records = takewhile(lambda record, end=end: record.position < end, records)  # type: ignore[misc]
-            cwd, branch = session.cwd or None, session.branch or None
-            yield [Context(session.id, lineage[0].parent or None, cwd, branch, session.subagent, inherited=not own)]
+            self.subscription = session.subscription
+            yield [_context(session, lineage[0], inherited=not own)]
             for record, following in pairwise(chain(records, [None])):
                 assert record
                 if own and not following and not to_end and record.data.get("role") == "user":
@@ -94,7 +103,8 @@ class HermesReader(Reader):
             return []
         self.health.count_message()
         if role == "tool":
-            return (self.advance(record) if self.run else []) + tools.result_events(record, content)
+            process = self.polls.pop(record.data["tool_call_id"], None)
+            return (self.advance(record) if self.run else []) + tools.result_events(record, content, process)
         return self._user(record, content) if role == "user" else self._assistant(record, content)
 
     def _unread(self, database: HermesDatabase, session: str) -> Iterator[Record]:
@@ -154,6 +164,8 @@ class HermesReader(Reader):
         repeats = digest(content) == self.prompt
         answered = following is not None and following.data.get("role") != "user"
         if not copy:
+            if repeats and self.run and self.content == self.prompt and following and self._from_codex(following):
+                return False  # that runtime stores the prompt again with its answer
             return answered or not (repeats and self.prompt_was_copy)  # Hermes stores such a prompt again at exit
         # A compaction at the start of a run stores the new prompt only as the last row of its batch.
         if following is None:
@@ -170,29 +182,78 @@ class HermesReader(Reader):
         if content.startswith(text.CONTINUATIONS):
             self.step_limit |= content.startswith(text.STEP_LIMIT)
             return self.advance(record) if self.run else []
-        events = self.finish("incomplete")
+        words, memo = text.user_text(record, content), text.is_memo(record, content)
+        goes_on = self.run and not self.run.looks and (memo or content.startswith(text.STEER))
+        events = [] if goes_on else self.finish("incomplete")
+        # Every user row starts the digest afresh. Run ids depend on that.
         self.content = self.prompt = digest(content)
         self.cut_off = self.step_limit = False
-        return events + self.begin(record, text.user_text(content)) + text.notice_events(record, content)
+        if memo:
+            return events
+        if goes_on:
+            return self.advance(record) + ([Steer(record, words)] if words else [])
+        return events + self.begin(record, words) + text.notice_events(record, content)
 
     def _assistant(self, record: Record, content: str) -> list[Event]:
-        reason = record.data.get("finish_reason")
-        listed = parse_object(f'{{"calls": {record.data["tool_calls"] or "null"}}}') or {}
-        calls = [tools.call_event(record, call) for call in mappings(listed.get("calls"))]
+        reason, reply, calls = name(record.data.get("finish_reason")), content.strip(), self._calls(record)
         self.content = digest(self.content, content, [call.id for call in calls])
-        events = self.advance(record)
-        if content.strip() and (reason or calls):
-            events.append(Say(record, content.strip(), " " if self.cut_off else None, content.strip() == "[SILENT]"))
+        if reason or calls:
+            self.on_codex = not reason and calls[0].id.startswith("codex_")
+        elif self.session and not self.run:  # the copy of a message that another session sent to this chat
+            return []
+        mirrored = self._from_codex(record)
+        events = self.advance(record, "success" if mirrored and not calls else None)
+        if reply and (reason or calls or mirrored) and not reply.startswith("[codex "):
+            events.append(Say(record, reply, " " if self.cut_off else None, text.is_silence(reply)))
         self.cut_off = reason == "length"
-        if calls or reason in _GOES_ON:
+        if calls or mirrored or reason in _GOES_ON:
             return events + list(calls)
-        if reason:
-            return events + self.finish("success" if reason == "stop" and not self.step_limit else "failed")
-        return events + self.finish("failed" if self.step_limit or content == "(empty)" else "aborted")
+        cause = self._failure(reason, reply)
+        if cause:
+            return [*events, Halt(record, cause), *self.finish("failed")]
+        return events + self.finish("success" if reason else "aborted")
+
+    def _calls(self, record: Record) -> list[Call]:
+        calls = []
+        listed = parse_object(f'{{"calls": {record.data["tool_calls"] or "null"}}}') or {}
+        for call in mappings(listed.get("calls")):
+            call_id, (tool, arguments) = name(call.get("id")), tools.unwrapped(call)
+            if tool in tools.PROCESS_TOOLS and (process := _PROCESS_ID.fullmatch(name(arguments.get("session_id")))):
+                remember(self.polls, call_id, process[0], MAX_POLLS)
+            calls.append(tools.call_event(record, call_id, tool, arguments))
+        self.health.unread_calls += sum(call.action == "unread" for call in calls)
+        return calls
+
+    def _from_codex(self, record: Record) -> bool:
+        row = record.data
+        if row.get("role") != "assistant" or row["finish_reason"] or row["content"].startswith(text.INTERRUPTED):
+            return False
+        return '"codex_' in row["tool_calls"] or (self.subscription if self.on_codex is None else self.on_codex)
+
+    def _failure(self, reason: str, reply: str) -> str:
+        if self.step_limit:
+            return "The run reached its limit of tool calls."
+        if reason not in ("", "stop"):
+            return f"The model stopped: {reason}."
+        return "The model kept returning nothing." if not reason and reply == "(empty)" else ""
 
     def _withdraw(self) -> list[Event]:
         was_open, self.run = self.run, None
         return [Withdraw()] if was_open else []
+
+
+def _context(session: SessionRow, root: SessionRow, *, inherited: bool) -> Context:
+    return Context(
+        session.id,
+        key=root.parent or None,
+        cwd=session.cwd or None,
+        branch=session.branch or None,
+        subagent=session.subagent,
+        inherited=inherited,
+        title=session.title or None,
+        continues=None if session.subagent else session.parent or None,
+        repository=session.repository or None,
+    )
 
 
 def _written_together(record: Record, following: Record | None) -> bool:

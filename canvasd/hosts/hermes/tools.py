@@ -1,55 +1,112 @@
-"""Hermes' tool calls and results."""
+"""Hermes' tool calls and results, and those that its Codex runtime mirrors."""
 
+import re
 from typing import Any
 
+from canvasd.hosts.coding import outside_call
 from canvasd.hosts.patch import patched_paths
-from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Call, Event, JobEnded, Plan, Result
+from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
+from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
+PROCESS_TOOLS = ("process", "process_manage")
+
 _READS = {
     *("read_file", "search_files", "web_search", "web_extract", "session_search", "skills_list", "skill_view"),
-    *("vision_analyze", "browser_snapshot", "process", "clarify"),
+    *("vision_analyze", "browser_snapshot", "tool_search", "tool_describe", *PROCESS_TOOLS),
 }
-_NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped")
+_SCRIPTED_WORK = re.compile(r"\b(?:terminal|write_file|patch)\(")
+_NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped", "apply_patch status=declined")
+_FAILED = ("Error executing tool", "[error] ", "apply_patch status=failed")
+_EXIT_PREFIX = re.compile(r"\[exit (-?\d{1,4})\]\n?")
+_DENIAL_REASON = re.compile(r'Reason given by the user: "(.*)"\.', re.DOTALL)
+_NO_ANSWER = ("The user did not provide a response", "[user did not respond", "[clarify ", "[oneshot mode")
 
 
-def call_event(record: Record, call: dict[str, Any]) -> Call:
-    function = mapping(call.get("function"))
-    call_id, tool = name(call.get("id")), name(function.get("name"))
-    arguments = parse_object(string(function.get("arguments"))) or {}
-    path = string(arguments.get("path"))
-    if tool == "terminal":
-        directory = string(arguments.get("workdir")) or None
+def unwrapped(call: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A call's tool and arguments. Later releases put most tools behind `tool_call`."""
+    function = mapping(call.get("function")) or call
+    tool, arguments = name(function.get("name")), function.get("arguments")
+    arguments = (parse_object(arguments) if isinstance(arguments, str) else mapping(arguments)) or {}
+    if tool == "tool_call":
+        first, *others = mappings(arguments.get("calls")) or [arguments]
+        if not others and name(first.get("name")) not in ("", tool):
+            return unwrapped({"name": first["name"], "arguments": first.get("arguments")})
+    return tool, arguments
+
+
+def call_event(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> Call:
+    if tool in ("terminal", "exec_command"):
+        directory = first_string(arguments, "workdir", "cwd") or None
         return Call(record, call_id, tool, "command", string(arguments.get("command")), directory=directory)
-    if tool in ("patch", "write_file"):
-        paths = (path,) if path else patched_paths(string(arguments.get("patch")))
-        return Call(record, call_id, tool, "edit", paths=paths)
-    if tool == "todo":
+    if tool in ("patch", "write_file", "apply_patch"):
+        paths = (string(change.get("path")) for change in [arguments, *mappings(arguments.get("changes"))])
+        named = tuple(filter(None, paths)) or patched_paths(string(arguments.get("patch")))
+        return Call(record, call_id, tool, "edit", paths=named)
+    if tool in ("todo", "todo_list"):
         return Call(record, call_id, tool, "plan")
     if tool == "delegate_task":
-        goals = [string(task.get("goal")) for task in mappings(arguments.get("tasks")) or [arguments]]
-        return Call(record, call_id, tool, "delegation", "; ".join(goals))
-    subject = first_string(arguments, "pattern", "query", "path", "action")
+        return Call(record, call_id, tool, "delegation", "; ".join(_each(arguments, "tasks", "goal")))
+    if tool == "clarify":
+        return Call(record, call_id, tool, "question", " ".join(_each(arguments, "questions", "question")))
+    if tool == "tool_call" and "calls" in arguments:
+        return Call(record, call_id, tool, "unread", ", ".join(_each(arguments, "calls", "name")))
+    if tool == "execute_code" and _SCRIPTED_WORK.search(string(arguments.get("code"))):
+        return Call(record, call_id, tool, "unread", "a script whose calls Hermes does not store")
+    if tool.startswith("mcp"):
+        return outside_call(record, call_id, tool, arguments)
+    subject = first_string(arguments, "pattern", "query", "path", "url", "title", "name", "target")
+    subject = f"{string(arguments.get('action'))} {subject}".strip()
     return Call(record, call_id, tool, "read" if tool in _READS else "other", subject)
 
 
-def result_events(record: Record, content: str) -> list[Event]:
-    call_id, tool = name(record.data.get("tool_call_id")), record.data.get("tool_name")
+def result_events(record: Record, content: str, process: str | None) -> list[Event]:
+    """`process` is the background job that the call asked about, which its result may not name."""
+    call_id = name(record.data.get("tool_call_id"))
+    if call_id.startswith("codex_exec"):  # bare output, even where it happens to be JSON
+        prefix = _EXIT_PREFIX.match(content)
+        code = int(prefix[1]) if prefix else None
+        return [Result(record, call_id, "failed" if code else "ok", content[prefix.end() if prefix else 0 :], code)]
     result = parse_object(content) or {}
-    code = integer(result.get("exit_code"))
-    output = "\n".join(filter(None, (string(result.get("output")), string(result.get("error"))))) if result else content
-    if tool == "process" and result.get("status") == "exited":
-        job = name(result.get("session_id"))
-        output = output or string(result.get("output_preview"))
-        return [Result(record, call_id, "ok"), JobEnded(record, job, bool(code), output, code)]
-    if content.startswith(_NEVER_RAN):
-        return [Result(record, call_id, "refused", content)]
-    if code or result.get("error") or result.get("success") is False or content.startswith("Error executing tool"):
-        return [Result(record, call_id, "failed", output, code)]
-    if "todos" in result:
+    code, error = integer(result.get("exit_code")), string(result.get("error"))
+    printed = first_string(result, "output", "output_preview")
+    output = f"{printed}\n{error}".strip() if printed or error or "output" in result else content
+    if process and result.get("status") in ("exited", "already_exited", "killed") and not error:
+        failed = None if code is None or result["status"] == "killed" else code != 0
+        return [Result(record, call_id, "ok"), JobEnded(record, process, failed, output, code)]
+    status = _status(result, content, printed)
+    if status == "ok" and "todos" in result:
         return [Result(record, call_id, "ok"), Plan(record, plan_steps(result["todos"], "content"), whole=True)]
-    process = name(result.get("session_id")) if "pid" in result else ""
+    if "user_response" in result or any("user_response" in asked for asked in mappings(result.get("responses"))):
+        rulings = _answers(record, result)
+        return [Result(record, call_id, "ok" if rulings else "refused"), *rulings]
+    if status in ("refused", "pending"):
+        reason = _DENIAL_REASON.search(error)
+        return [Result(record, call_id, status, output), *([Ruling(record, reason[1])] if reason else [])]
+    started = name(result.get("session_id")) if "pid" in result and not process else ""
     delegation = name(result.get("delegation_id")) if result.get("status") == "dispatched" else ""
-    return [Result(record, call_id, "ok", output, code, job=process or delegation or None)]
+    return [Result(record, call_id, status, output, code, job=started or delegation or None)]
+
+
+def _status(result: dict[str, Any], content: str, printed: str) -> CallStatus:
+    if result.get("status") in ("pending_approval", "approval_required"):
+        return "pending"
+    denied = result.get("status") in ("blocked", "disabled") and result.get("error")
+    if denied or content.startswith(_NEVER_RAN) or printed.endswith("[Command interrupted]"):
+        return "refused"
+    failed = integer(result.get("exit_code")) or result.get("error") or result.get("success") is False
+    return "failed" if failed or content.startswith(_FAILED) else "ok"
+
+
+def _answers(record: Record, result: dict[str, Any]) -> list[Ruling]:
+    return [
+        Ruling(record, answer, string(asked.get("question")))
+        for asked in mappings(result.get("responses")) or [result]
+        if (answer := text_of(asked.get("user_response"))) and not answer.startswith(_NO_ANSWER)
+    ]
+
+
+def _each(arguments: dict[str, Any], batch: str, key: str) -> list[str]:
+    """Some tools take one item or a list of them."""
+    return [string(item.get(key)) for item in mappings(arguments.get(batch)) or [arguments]]
