@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host
-from canvasd.hosts.chat.reader import ChatReader
+from canvasd.hosts.chat.reader import ChatReader, is_message, role_of
 
 
 class Chat(Host):
@@ -15,7 +15,8 @@ class Chat(Host):
         return [home]
 
     def recognises(self, record: dict[str, Any]) -> bool:
-        return str(record.get("role")).strip().lower() in ("user", "assistant", "system", "developer", "tool")
+        """Cursor's records have a role too, but keep their content elsewhere."""
+        return role_of(record) in ("system", "developer") or is_message(record)
 
     def file_reader(self) -> ChatReader:
         return ChatReader()

@@ -7,12 +7,22 @@ from typing import Any
 from canvasd.hosts.chat.tools import call_events
 from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import digest, integer, mapping, mappings, moment, name, string, text_of
-from canvasd.model.events import Context, Event, Result, Say
+from canvasd.model.events import Call, Context, Event, Halt, Result, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 from canvasd.stores.paths import printable
 
 _SYNONYMS = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
+_FOREIGN_CALLS = ("tool_use", "toolCall", "tool-call", "function_call")
+
+
+def role_of(data: dict[str, Any]) -> str:
+    role = string(data.get("role")).strip().lower()
+    return _SYNONYMS.get(role, role)
+
+
+def is_message(data: dict[str, Any]) -> bool:
+    return role_of(data) in ("user", "assistant", "tool") and bool({"content", "tool_calls", "error"} & data.keys())
 
 
 @dataclass
@@ -30,11 +40,10 @@ class ChatReader(FileReader):
 
     def decode(self, record: Record) -> list[Event]:
         data = record.data
-        role = string(data.get("role")).strip().lower()
-        role = _SYNONYMS.get(role, role)
+        role = role_of(data)
         if role in ("system", "developer"):
             return []
-        if role not in ("user", "assistant", "tool") or not ({"content", "tool_calls", "error"} & data.keys()):
+        if not is_message(data):
             self.health.count_unreadable()  # the format is ours, so this is a mistake and not a new version
             return []
         self.health.count_message()
@@ -47,11 +56,22 @@ class ChatReader(FileReader):
         if role == "tool":
             code = integer(data.get("exit_code"))
             failed = bool(code or data.get("error") or data.get("is_error") is True)
-            result = Result(record, name(data.get("tool_call_id")), "failed" if failed else "ok", text, code)
+            output = text or _error_text(data)
+            result = Result(record, name(data.get("tool_call_id")), "failed" if failed else "ok", output, code)
             return [*self.advance(record), result] if self.run else [result]
         events = self.advance(record)
         if self.run:
             self.run.time = record.time
+        for block in mappings(data.get("content")):
+            if block.get("type") in _FOREIGN_CALLS:
+                self.health.unread_calls += 1
+                call_id, tool = name(block.get("id")), name(block.get("name"))
+                events += [
+                    Call(record, call_id, tool, "unread", "a call outside tool_calls"),
+                    Result(record, call_id, "unknown"),
+                ]
+        if error := _error_text(data):
+            events.append(Halt(record, error))
         if text:
             events.append(Say(record, text))
         for call in calls:
@@ -68,6 +88,10 @@ class ChatReader(FileReader):
         record.id = own_id or self.history
         # Many writers number each file's messages from 1, so an id alone would merge different sessions' runs.
         self.anchor = digest(own_id, record.time or text) if own_id else self.history
+
+
+def _error_text(data: dict[str, Any]) -> str:
+    return string(data.get("error")) or string(mapping(data.get("error")).get("message"))
 
 
 def _call(record: Record, call: dict[str, Any]) -> list[Event]:

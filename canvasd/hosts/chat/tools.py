@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import Any
 
+from canvasd.hosts.coding import outside_call
 from canvasd.hosts.patch import patched_paths
 from canvasd.hosts.values import first_string, plan_steps
 from canvasd.model.events import Call, Event, Plan
@@ -13,6 +14,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+")
 _EDITS = {"edit", "editor", "write", "patch", "replace", "multiedit"}
 _FILE_CHANGES = {"create", "append", "insert", "delete", "update", "save", "modify"}
 _READS = {"read", "view", "cat", "get", "list", "ls", "glob", "grep", "find", "search", "fetch", "open", "query"}
+_QUESTIONS = {"user", "human", "clarify", "followup"}
 _DELEGATIONS = {"delegate", "subagent", "spawn", "agent"}
 
 
@@ -30,12 +32,14 @@ def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, An
     if command:
         directory = first_string(arguments, "workdir", "cwd") or None
         return [Call(record, call_id, tool, "command", command, directory=directory)]
+    if words & _QUESTIONS and (question := first_string(arguments, "question")):
+        return [Call(record, call_id, tool, "question", question)]
     if words & _READS:
         return [Call(record, call_id, tool, "read", path or first_string(arguments, "pattern", "query", "url"))]
     if words & _DELEGATIONS or words == {"task"}:
         task = first_string(arguments, "description", "task", "goal", "prompt", "message")
         return [Call(record, call_id, tool, "delegation", task)]
-    return [Call(record, call_id, tool, "other", path)]
+    return [outside_call(record, call_id, tool, arguments)]
 
 
 def _command(arguments: dict[str, Any]) -> str:
