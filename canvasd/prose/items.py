@@ -15,18 +15,22 @@ _WORDS = patterns("items.txt")
 _KINDS: dict[str | None, ItemKind] = {"open": "open", "next": "next", "blocked": "blocked"}
 _ORNAMENT = re.compile(r"^[^\w(（.~/$@\"'“「<#-]+")
 _PARTS = re.compile(r"; |；| [|·] |，(?=[^，：]{2,5}：)")
+_ASIDE = re.compile(r"\([^()]*\)")
 _COLON = re.compile(r"[:：—–]| - ")
 
 
 def open_items(reply: str) -> list[OpenItem]:
     items: dict[str, OpenItem] = {}
-    reader = _Reader()
-    for line in lines_of(reply):
+    lines = lines_of(reply)
+    titles = [line.text for at, line in enumerate(lines) if line.heading or not at]
+    reader = _Reader(any(map(_WORDS["handoff"].search, titles)), any(map(_WORDS["review"].search, titles)))
+    for line in lines:
         for item in reader.read(line):
-            raw = item.text
-            if _WORDS["nothing"].match(raw) or _WORDS["finished"].search(raw) or _WORDS["offer"].search(raw):
+            if reader.kind and reader.advice:
                 continue
-            text = " ".join(_bare(raw)[:MAX_ITEM].split()).rstrip(".。;；:：,，")
+            if any(_WORDS[name].search(item.text) for name in ("nothing", "finished", "offer", "optional")):
+                continue
+            text = " ".join(_bare(item.text)[:MAX_ITEM].split()).rstrip(".。;；:：,，")
             if text:
                 items.setdefault(text.casefold(), OpenItem(item.kind, text))
             if len(items) == MAX_ITEMS:
@@ -37,7 +41,9 @@ def open_items(reply: str) -> list[OpenItem]:
 class _Reader:
     """Remembers which heading, list and table a line stands in."""
 
-    def __init__(self) -> None:
+    def __init__(self, handoff: bool, review: bool) -> None:
+        self.handoff, self.review = handoff, review  # what sort of reply this is
+        self.advice = False  # the section only suggests, or lists what a review found
         self.kind: ItemKind | None = None  # of the section being read
         self.level = 0  # of its heading; 0 under a label, whose section ends with its list
         self.label_indent = -1  # of the bullet that opened it, if one did
@@ -76,6 +82,13 @@ class _Reader:
     def _open(self, kind: ItemKind, line: Line) -> None:
         self.kind, self.level, self.item_indent, self.filled = kind, line.heading, None, False
         self.label_indent = line.indent if line.bullet else -1
+        self.advice = self._advises(line.text)
+
+    def _advises(self, label: str) -> bool:
+        suggests = not self.handoff and _WORDS["suggestions"].search(label)
+        return bool(
+            suggests or _WORDS["optional"].search(label) or (self.review and _WORDS["review_label"].search(label))
+        )
 
     def _ends_section(self, line: Line) -> bool:
         if line.heading:
@@ -98,6 +111,7 @@ class _Reader:
             yield OpenItem(kind, line.text)
             return
         elif line.heading or line.text.endswith((":", "：")):
+            self.advice |= self._advises(line.text)
             return  # it only introduces a list
         else:
             self.filled = True
@@ -163,8 +177,12 @@ def _in_prose(text: str) -> Iterator[OpenItem]:
             kind = own or (None if _WORDS["other_label"].match(part) else kind)
             if kind:
                 labelled = True
-                yield OpenItem(kind, item)
-        if not labelled:
-            found = _WORDS["sentence"].search(sentence)
-            if found and not _WORDS["denied"].search(sentence):
-                yield OpenItem(_KINDS[found.lastgroup], sentence)
+                if not item.endswith(("?", "？")) and not _WORDS["optional"].search(part):
+                    yield OpenItem(kind, item)
+        found = None if labelled else _WORDS["sentence"].search(_ASIDE.sub("", sentence))
+        if (
+            found
+            and not _WORDS["denied"].search(sentence)
+            and not _WORDS["describes"].search(found.string[: found.start()])
+        ):
+            yield OpenItem(_KINDS[found.lastgroup], sentence)
