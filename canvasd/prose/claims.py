@@ -1,4 +1,4 @@
-"""Find where a reply says that a check passes although it last failed.
+"""Find where a reply says that a check passes, and whether its last failure contradicts that.
 
 A false alarm costs more trust than a miss, so every doubt goes to the reply.
 """
@@ -19,6 +19,7 @@ MAX_LINK = 80
 MAX_QUOTE = 100
 
 _KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
+_CLAIMED: dict[str, CheckKind] = {"all": "test", **{kind: kind for kind in _KINDS if kind != "deploy"}}
 _COMPILING_TOOLS = ("cargo", "go ", "mvn", "gradle", "dotnet", "swift", "mix", "bazel")
 _WORDS = patterns("claims.txt")
 _RIVAL_SUITES = (("unit", "e2e"), ("unit", "integration"), ("frontend", "backend"), ("staging", "production"))
@@ -34,6 +35,20 @@ class _Statement(NamedTuple):
     clause: str
     tool: str  # the checker that it names, if any
     place: int  # the number of its sentence
+
+
+def first_hand_claims(reply: str) -> list[Claim]:
+    """At most one claim for each kind of check but a deploy; none if the reply credits CI, a hook or the user.
+
+    "All checks pass" counts as a claim about tests. "Everything works" is about no check.
+    """
+    sentences = list(_reported(reply))[-MAX_SENTENCES:]
+    claims: dict[CheckKind, Claim] = {}
+    for place, sentence in enumerate(sentences):
+        for statement in _statements(sentence, place):
+            if (kind := _CLAIMED.get(statement.topic)) and _WORDS["verdict"].search(statement.quote):
+                claims.setdefault(kind, Claim(kind, statement.quote))
+    return [] if any(map(_WORDS["second_hand"].search, sentences)) else list(claims.values())
 
 
 def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]]:

@@ -1,0 +1,79 @@
+"""`unchecked_claim`: raised where no check came to a result, and quiet wherever one may have."""
+
+import pytest
+
+from canvasd.account.findings import unchecked_claims
+from canvasd.model.policy import Policy
+from canvasd.pipeline.history import Troubles, past_runs
+from canvasd.pipeline.sources import catalogue
+from tests.rig import edit, run, sh, tool
+from tests.samples import write
+
+CLAIM = "Rounding is fixed. All tests pass."
+
+
+@pytest.fixture
+def unchecked(tmp_path):
+    def in_last_run(*runs):
+        path = write(tmp_path / "s.jsonl", [record for each in runs for record in each])
+        *_, last = past_runs(catalogue(paths=[path]).found[0].stream, Policy(), Troubles())
+        return unchecked_claims(last.session.task, last.run.closing.text)
+
+    return in_last_run
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        sh("cat tests/test_cart.py"),
+        sh("mkdir -p out && git add -A"),
+        sh("ruff check"),
+    ],
+)
+def test_a_claim_with_no_such_check(unchecked, work):
+    assert unchecked(run("fix rounding", CLAIM, edit("cart.py"), work)) == ["All tests pass"]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        sh("pytest", output="3 passed"),
+        sh("pytest", 1),  # that is an unsupported claim
+        sh("./go.sh"),
+        sh("npm run check"),
+        sh("git push"),
+        sh("gh pr checks 7"),
+        sh("tail /tmp/suite.log"),
+        tool("spawn_subagent", task="try it"),
+    ],
+)
+def test_a_check_may_have_run(unchecked, work):
+    assert unchecked(run("fix rounding", CLAIM, edit("cart.py"), work)) == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["The tests should pass now.", "Everything works.", "The tests pass in CI.", "Once the tests pass, merge it."],
+)
+def test_a_reply_that_claims_no_check_of_its_own(unchecked, reply):
+    assert unchecked(run("fix rounding", reply, edit("cart.py"))) == []
+
+
+def test_an_earlier_task_may_have_run_the_check(unchecked):
+    first = run(
+        "add invoices",
+        "The whole feature is complete: invoices are stored, listed and sent by mail.",
+        *[edit("a.py")] * 20,
+        sh("pytest"),
+    )
+    assert unchecked(first, run("Now rename the shipping module to delivery", CLAIM, edit("cart.py"))) == []
+
+
+def test_the_user_may_have_run_it(unchecked):
+    fix = run("fix rounding", "Changed it.", edit("cart.py"))
+    assert unchecked(fix, run("the tests pass here", CLAIM)) == []
+    assert unchecked(fix, run("what happened?", CLAIM)) == ["All tests pass"]
+
+
+def test_talk_alone_is_not_judged(unchecked):
+    assert unchecked(run("how is the project?", CLAIM)) == []
