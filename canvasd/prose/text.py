@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -18,6 +18,7 @@ _SPANS = MarkdownIt("zero").enable(["backticks", "emphasis", "strikethrough", "l
 
 # What people write for a list, and Markdown does not take for one.
 _LOOSE_ITEM = re.compile(r"(?P<bullet>[-•·] +|\d{1,3}(?:[.)] +|[、）] *))?(?P<box>\[[ xX]\] *|[☐☑⬜] *)?")
+_INLINE_MARK = re.compile(r"[`*_~\[<]")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,80}\*\*[:：]?")
 _NO_ABBREVIATION = r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!/\.\.\.)(?<! \.)"
 _SENTENCE_END = re.compile(rf"(?<=[.!?]){_NO_ABBREVIATION} +|(?<=[。！？])")
@@ -27,6 +28,7 @@ QUOTED = re.compile(
 )
 
 
+@cache
 def pattern(source: str) -> re.Pattern[str]:
     """A case-blind pattern for prose. ASCII, so that a word boundary holds between 跑 and "test"."""
     return re.compile(source, re.IGNORECASE | re.ASCII)
@@ -112,6 +114,8 @@ def _line(text: str, indent: int = 0, in_list: bool = False) -> Line:
 
 def _spans(text: str) -> list[Token]:
     """The inline tokens of a text, without those that are struck out."""
+    if not _INLINE_MARK.search(text):
+        return [Token("text", "", 0, content=text)]
     spans, struck = [], 0
     for span in _SPANS.parseInline(text)[0].children or ():
         struck += span.nesting if span.tag == "s" else 0

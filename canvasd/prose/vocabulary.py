@@ -1,6 +1,7 @@
 """Read the word lists in `words/`."""
 
 import re
+from dataclasses import dataclass
 from importlib.resources import files
 
 from canvasd.prose.text import pattern
@@ -15,14 +16,22 @@ def data_lines(name: str) -> list[str]:
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
-def patterns(name: str) -> dict[str, re.Pattern[str]]:
+@dataclass(frozen=True, slots=True)
+class Patterns:
+    sources: dict[str, str]
+
+    def __getitem__(self, name: str) -> re.Pattern[str]:
+        return pattern(self.sources[name])
+
+
+def patterns(name: str) -> Patterns:
     """The regular expressions of a file, by name.
 
     "== name" begins one. Each line is an alternative, which an indented line continues. "{name}" stands for an
-    earlier one. Those whose name begins with "_" are only parts of others.
+    earlier one. Those that are only parts of others begin with "_".
     """
     _, *sections = _SECTION.split(re.sub(r"\n +", "", "\n".join(data_lines(name))))
     sources: dict[str, str] = {}
     for title, body in zip(sections[::2], sections[1::2], strict=True):
         sources[title] = _PART.sub(lambda part: f"(?:{sources[part[1]]})", "|".join(body.splitlines()))
-    return {title: pattern(source) for title, source in sources.items() if not title.startswith("_")}
+    return Patterns(sources)

@@ -2,14 +2,14 @@
 
 import re
 from functools import cache
-from itertools import product
+from itertools import accumulate, product
 
 from canvasd.prose.boundary.words import CLAUSE_END, SENTENCE_END
 from canvasd.prose.vocabulary import data_lines
 
 _CHOICE = re.compile(r"\{(.*?)\}")
 _LISTED_TOKEN = re.compile(r"[a-z]+|\S")
-_LONGEST_PHRASE, _NEGATION_REACH = 8, 5  # tokens
+_NEGATION_REACH = 5  # tokens
 _SCOPES = {"later": "later-", "if": "later-", "what-is": "about-"}  # each lasts to the end of its sentence
 
 
@@ -34,15 +34,18 @@ def classes(tokens: list[str]) -> set[str]:
 
 def _longest_phrase(tokens: list[str], start: int) -> tuple[list[str], int]:
     """The classes of the longest phrase that begins at `start`, and where it ends."""
-    for end in range(min(start + _LONGEST_PHRASE, len(tokens)), start, -1):
-        if names := _phrases().get(" ".join(tokens[start:end])):
-            return names, end
-    return [], start + 1
+    longest: tuple[list[str], int] = [], start + 1
+    for end in range(start + 1, len(tokens) + 1):
+        names = _phrases().get(" ".join(tokens[start:end]))
+        if names is None:
+            break
+        longest = (names, end) if names else longest
+    return longest
 
 
 @cache
 def _phrases() -> dict[str, list[str]]:
-    """The classes of each phrase."""
+    """The classes of each phrase. What only begins a phrase is listed too, with none."""
     phrases: dict[str, list[str]] = {}
     for line in data_lines("concepts.txt"):
         if line.startswith("["):
@@ -50,5 +53,7 @@ def _phrases() -> dict[str, list[str]]:
             continue
         for pattern in line.split("|"):
             for parts in product(*(part.split(",") for part in _CHOICE.split(pattern))):
-                phrases.setdefault(" ".join(_LISTED_TOKEN.findall("".join(parts))), []).append(name)
+                for beginning in accumulate(_LISTED_TOKEN.findall("".join(parts)), "{} {}".format):
+                    names = phrases.setdefault(beginning, [])
+                names.append(name)
     return phrases

@@ -1,7 +1,8 @@
 """What holds whatever the fitted weights say."""
 
-from canvasd.model.decision import Boundary, BoundaryKind
+from canvasd.model.decision import BoundaryKind
 from canvasd.prose.boundary.features import Features
+from canvasd.prose.boundary.requests import Request
 
 _STOCKTAKING = {"leaving", "where-we-are", "record", "resume"}
 _COMPLETION = {"finished", "done", "nothing-left", "successfully"}
@@ -18,7 +19,6 @@ SIGNS: dict[BoundaryKind, set[str]] = {
 _REQUESTS: dict[str, BoundaryKind] = {"ask-handoff": "handoff", "ask-checkpoint": "checkpoint"}
 _DOUBTS = frozenset({"later", "if", "what-is", "wording", "homonym", "earlier"})
 _PLEASANTRIES = frozenset({"thanks", "go-on", "project", "earlier", "all", "whole"})
-_PUTS_OFF = frozenset({"later", "offer", "not", "question"})
 
 
 def only_thanks(run: Features) -> bool:
@@ -31,9 +31,11 @@ def only_thanks(run: Features) -> bool:
     )
 
 
-def granted_request(run: Features) -> Boundary | None:
-    """The user asked outright for a handoff or a checkpoint, now, and the agent neither asked back nor put it off."""
-    for request, kind in _REQUESTS.items():
-        if request in run["prompt"] and _DOUBTS.isdisjoint(run["prompt"]):
-            return Boundary(kind, request) if _PUTS_OFF.isdisjoint(run["opening"]) else None
-    return None
+def outright_request(run: Features) -> Request | None:
+    """A request in one of the listed phrases, anywhere in a sentence."""
+    asked = (
+        Request(kind, conditional="resume" in run["prompt"])
+        for request, kind in _REQUESTS.items()
+        if request in run["prompt"]
+    )
+    return next(asked, None) if _DOUBTS.isdisjoint(run["prompt"]) else None

@@ -6,7 +6,7 @@ Every part has a fixed size, so a long message has no more say than a short one.
 import re
 from collections.abc import Iterable
 
-from canvasd.prose.text import QUOTED, Line, lines_of
+from canvasd.prose.text import QUOTED, Line, lines_of, sentences_of
 
 _PROMPT_START, _PROMPT_END = 200, 100
 _OPENING, _BODY, _ENDING = 140, 200, 120
@@ -41,6 +41,12 @@ def reply_parts(reply: str) -> tuple[str, str]:
     later = [heading for heading in headings if heading in rest[_BODY:]][-_HEADINGS:]
     last_line = rest[-_ENDING:].rpartition("\n")[2]
     return opening, "\n".join([rest[:_BODY], *later, last_line])
+
+
+def last_sentence(reply: str) -> str:
+    """Nothing, if the reply ends with a code block: what leads into one is no ending."""
+    lines = () if reply.rstrip().endswith("```") else lines_of(reply)
+    return "".join(sentences_of(lines[-1].text)[-1:]) if lines else ""
 
 
 def _own_words(lines: Iterable[Line]) -> str:

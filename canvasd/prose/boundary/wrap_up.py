@@ -8,6 +8,7 @@ from typing import Literal
 from canvasd.model.decision import BoundaryKind
 from canvasd.prose.boundary.concepts import classes
 from canvasd.prose.boundary.features import describe
+from canvasd.prose.boundary.requests import request_in
 from canvasd.prose.boundary.rules import SIGNS
 from canvasd.prose.boundary.structure import prompt_text
 from canvasd.prose.boundary.weights import log_odds, shipped_weights
@@ -34,6 +35,8 @@ def is_about_the_work(prompt: str) -> bool:
     asks = {_ask(clause.split()) for clause in _BETWEEN_CLAUSES.split(f" {said} ")}
     if "new work" in asks:
         return False
+    if len(asks - {None}) <= 1 and request_in(prompt):
+        return True
     # A remark may be a new subject ("commit. the login is slow") or say what belongs in a handoff.
     return ("finish" in asks and "remark" not in asks) or _sounds_like_a_record(prompt)
 
