@@ -10,7 +10,7 @@ from canvasd.cli.options import json_option
 from canvasd.cli.reading import dir_option, load_config, note, receipts_dir, say, say_json, terminal
 from canvasd.model.errors import UserError
 from canvasd.model.policy import Retention
-from canvasd.receipts.prune import expired, remove
+from canvasd.receipts.prune import prune as prune_folder
 from canvasd.views.text import counted, fit, plain
 
 EXAMPLES = """\b
@@ -45,26 +45,17 @@ def prune(
     folder, screen = receipts_dir(config_option, directory), terminal(config_option, directory)
     retention = Retention(keep_days, keep_count) if keep_days or keep_count else load_config(config_option).retention
     try:
-        doomed = expired(folder, retention, time.time())
+        removed, failed = prune_folder(folder, retention, time.time(), dry_run)
     except OSError as error:
         raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
-
-    removed, failed = [], []
-    for stored in doomed:
-        try:
-            if not dry_run:
-                remove(Path(stored.folder))
-            removed.append(stored)
-        except OSError as error:
-            if Path(stored.folder).exists():  # or else the daemon pruned it first
-                failed.append(stored.folder)
-                note(f"canvasd: {stored.folder}: cannot be deleted ({error.strerror}); check its permissions")
+    for path, cause in failed.items():
+        note(f"canvasd: {path}: cannot be deleted ({cause.strerror}); check its permissions")
 
     if as_json:
-        say_json({"dry_run": dry_run, "removed": [stored.folder for stored in removed], "failed": failed})
+        say_json({"dry_run": dry_run, "removed": [stored.folder for stored in removed], "failed": list(failed)})
     elif retention == Retention():
         say("Nothing to prune: set keepDays or keepCount in the config, or pass --keep-days or --keep-count.")
-    elif not doomed:
+    elif not removed and not failed:
         say("Nothing to prune: every receipt is within the limits.")
     else:
         named = removed if dry_run else removed[-_NAMED:]

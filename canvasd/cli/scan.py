@@ -9,12 +9,15 @@ from pathlib import Path
 import click
 
 from canvasd.cli.options import Since, json_option
+from canvasd.cli.reading import terminal
 from canvasd.cli.transcripts import chosen_policy, chosen_sessions, optional_config, report_troubles, transcript_options
 from canvasd.model.errors import UserError
 from canvasd.model.policy import TriggerMode
 from canvasd.pipeline.backfill import ALREADY_THERE, Backfill, backfill, scan_folder
+from canvasd.pipeline.publisher import BEYOND_RETENTION
 from canvasd.pipeline.sources import FoundSession
 from canvasd.receipts.output import OutputFolder
+from canvasd.views.screen import Screen
 from canvasd.views.text import counted, json_line, plain
 
 EXAMPLES = """\b
@@ -45,19 +48,26 @@ def scan(
 ) -> None:
     """Write receipts for past runs. A repeat writes nothing new.
 
+    In outputDir, none is written that keepDays or keepCount would delete at once.
+
     PATH is a transcript, a database or a folder of them. With none, the configured sources are read.
     """
     settings = optional_config(config_option)
     output = OutputFolder(scan_folder(settings, out))
     policy = chosen_policy(settings, mode, min_messages)
+    retention = settings.retention if os.path.realpath(output.path) == os.path.realpath(settings.output_dir) else None
     with closing(chosen_sessions(settings, paths)) as found, _progress(found.since(since)) as advance:
         try:
-            result = backfill(found, output, policy, since=since, jobs=jobs, on_session=advance)
+            result = backfill(found, output, policy, since=since, retention=retention, jobs=jobs, on_session=advance)
         except OSError as error:
             raise UserError(
                 f"{output.path}: cannot write receipts ({error.strerror}); mend that, or give another --out"
             ) from error
-    click.echo(_as_json(result, output.path) if as_json else _as_text(result, output.path, named=out is not None))
+    click.echo(
+        _as_json(result, output.path)
+        if as_json
+        else _as_text(result, output.path, terminal(config_option, out and output.path))
+    )
     report_troubles(found, result.troubles)
 
 
@@ -89,7 +99,7 @@ def _as_json(result: Backfill, output_dir: Path) -> str:
     )
 
 
-def _as_text(result: Backfill, output_dir: Path, *, named: bool) -> str:
+def _as_text(result: Backfill, output_dir: Path, screen: Screen) -> str:
     place = plain(str(output_dir))
     lines = [
         f"Wrote {counted(len(result.written), 'receipt')} to {place}",
@@ -98,7 +108,9 @@ def _as_text(result: Backfill, output_dir: Path, *, named: bool) -> str:
     if result.skipped:
         lines.append("  skipped: " + ", ".join(f"{count:,} {reason}" for reason, count in result.skipped.most_common()))
     if result.written or result.skipped[ALREADY_THERE]:
-        lines += ["", f"Next: canvasd list{f' --dir {place}' * named}"]
+        lines += ["", f"Next: {screen.hint('list')}"]
+    elif result.skipped[BEYOND_RETENTION]:
+        lines += ["", "Next: raise keepDays or keepCount, or give --out DIR"]
     elif result.runs:
         lines += ["", "Next: `canvasd explain` shows why each run was skipped"]
     return "\n".join(lines)

@@ -9,7 +9,6 @@ from canvasd.config import Config
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import CLOCK_GRAIN, is_before
-from canvasd.model.policy import Retention
 from canvasd.pipeline.follower import Ended
 from canvasd.pipeline.publisher import BUG, Publisher, Verdict
 from canvasd.receipts.output import OutputFolder
@@ -20,6 +19,7 @@ from canvasd.stores.paths import printable
 BEFORE_ENABLED = "before_enabled"
 PRUNE_EVERY = 3600.0
 SWEEP_RETRY = 30.0
+LOCK_PATIENCE = 0.5
 MAX_BUGS = 20
 
 
@@ -33,7 +33,7 @@ class CannotPublish(Exception):
 
 class Ledger:
     def __init__(self, config: Config, state: State, config_changed: Callable[[], bool]) -> None:
-        self.output = OutputFolder(config.output_dir)
+        self.output = OutputFolder(config.output_dir, patience=LOCK_PATIENCE)
         self._policy = config.policy
         self._retention = config.retention
         self._state = state
@@ -78,11 +78,11 @@ class Ledger:
         if self.output.untidy and now >= self._next_sweep:
             self._next_sweep = now + SWEEP_RETRY
             self.output.sweep()
-        if now < self._next_prune or self._retention == Retention() or self._config_changed():
+        if now < self._next_prune or self._config_changed():
             return
         started = time.monotonic()
         with suppress(OSError):
-            if removed := prune(self.output.path, self._retention, time.time()):
+            if removed := prune(self.output.path, self._retention, time.time()).removed:
                 log.info("receipts.pruned", count=len(removed))
         self._next_prune, self._earliest_prune = now + PRUNE_EVERY, now + 200 * (time.monotonic() - started)
 

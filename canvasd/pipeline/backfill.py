@@ -1,7 +1,9 @@
 """Receipts for past runs. Workers stage them side by side; one process publishes them, in order."""
 
 import os
+import shutil
 import signal
+import time
 from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -11,11 +13,12 @@ from pathlib import Path
 from canvasd.config import Config
 from canvasd.config.paths import resolve
 from canvasd.model.errors import UserError
-from canvasd.model.policy import Policy
+from canvasd.model.policy import Policy, Retention
 from canvasd.pipeline.history import Troubles, past_runs
-from canvasd.pipeline.publisher import Publisher, Verdict
+from canvasd.pipeline.publisher import BEYOND_RETENTION, Publisher, Verdict
 from canvasd.pipeline.sources import Catalogue, FoundSession
 from canvasd.receipts.output import OutputFolder, Staged
+from canvasd.receipts.prune import beyond, earliest_kept, our_receipts
 
 PUBLISH_EVERY = 500  # receipts that share one sync
 SESSIONS_PER_TURN = 16
@@ -67,10 +70,15 @@ def backfill(
     policy: Policy,
     *,
     since: float | None = None,
+    retention: Retention | None = None,
     jobs: int = 1,
     on_session: Callable[[FoundSession], None] | None = None,
 ) -> Backfill:
-    """Raises OSError if the output folder cannot be written. What was published by then stays."""
+    """Publishes nothing that `retention` would delete at once.
+
+    Raises OSError if the output folder cannot be written. What was published by then stays.
+    """
+    retention = retention or Retention()
     sessions = catalogue.since(since)
     result = Backfill(len(sessions), troubles=Troubles(list(catalogue.problems)))
     if not sessions:
@@ -80,13 +88,19 @@ def backfill(
     seen: set[str] = set()
     staged: list[Staged] = []
 
-    def publish() -> None:
+    ends = {kept.folder: kept.receipt.ended for kept in our_receipts(output.path)} if retention.keep_count else {}
+
+    def publish(*, at_end: bool) -> None:
+        if retention.keep_count:
+            result.skipped.update([BEYOND_RETENTION] * _keep_newest(staged, ends, retention))
+            if not at_end:  # a session yet to be read may outrank these
+                return
         written = publisher.publish(staged)
         result.written += written
         result.skipped.update([ALREADY_THERE] * (len(staged) - len(written)))
         staged.clear()
 
-    with closing(Publisher(output, policy)) as publisher:
+    with closing(Publisher(output, policy, earliest=earliest_kept(retention, time.time()))) as publisher:
         publisher.open()  # before the fork, so that the workers share it
         job = _Job(sessions, policy, since, publisher)
         with closing(_results(job, min(jobs, len(sessions)))) as results:
@@ -102,12 +116,21 @@ def backfill(
                             result.skipped[ALREADY_THERE if run.has_receipt else run.reason] += 1
                     if run.reason != "agent_not_successful":  # a copy elsewhere may hold the rest of that run
                         seen.add(run.id)
-                if len(staged) >= PUBLISH_EVERY:
-                    publish()
+                if len(staged) >= PUBLISH_EVERY + (retention.keep_count or 0):
+                    publish(at_end=False)
                 if on_session:
                     on_session(found)
-        publish()
+        publish(at_end=True)
     return result
+
+
+def _keep_newest(staged: list[Staged], published: dict[str, float], retention: Retention) -> int:
+    """Throw away the staged receipts that retention has no room for, and count them."""
+    surplus = set(beyond(retention, published | {one.folder: one.ended for one in staged}, time.time())) - {*published}
+    for folder in surplus:
+        shutil.rmtree(folder)
+    staged[:] = [one for one in staged if one.folder not in surplus]
+    return len(surplus)
 
 
 _forked_job: _Job | None = None

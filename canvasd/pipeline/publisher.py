@@ -15,6 +15,7 @@ from canvasd.stores.paths import printable
 
 BUILD_FAILED = "build_failed"
 BUG = "bug_in_canvasd"
+BEYOND_RETENTION = "beyond_retention"
 
 
 class Verdict(NamedTuple):
@@ -33,8 +34,10 @@ def describe_bug(stream: Stream, faults: list[str]) -> str:
 class Publisher:
     """One batch of receipts. Closing it removes whatever was staged and not published."""
 
-    def __init__(self, output: OutputFolder, policy: Policy) -> None:
+    def __init__(self, output: OutputFolder, policy: Policy, *, earliest: float = float("-inf")) -> None:
+        """Runs that ended before `earliest` get no receipt, since retention would delete it at once."""
         self.output = output
+        self._earliest = earliest
         self._policy = policy
         self._published = frozenset(output.ids())
         self._cleanup = ExitStack()
@@ -50,6 +53,8 @@ class Publisher:
             decision = final_decision(ended, self._published)
             if not decision.write or ended.id in self._published:
                 return Verdict(ended.id, decision.reason, decision.write)
+            if ended.ended_at < self._earliest:
+                return Verdict(ended.id, BEYOND_RETENTION)
             draft = draft_of(ended, self._policy, self._published)
             self.open()
             return Verdict(ended.id, decision.reason, True, stage(draft, self._scratch, self._policy.builder))

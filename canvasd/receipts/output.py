@@ -22,11 +22,14 @@ SYNC_EACH = 4  # more receipts than this share one sync of all disks
 class Staged(NamedTuple):
     folder: str
     name: str  # that it will be published under
+    ended: float = 0.0
 
 
 class OutputFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, patience: float = 30.0) -> None:
+        """`patience` is how long to wait for another process's turn to end."""
         self.path = path
+        self._patience = patience
         self.untidy = True  # scratch may be lying about
         self._ids: set[str] = set()
         self._listed: tuple[int, ...] | None = None
@@ -53,8 +56,9 @@ class OutputFolder:
                 fcntl.flock(held, fcntl.LOCK_EX)
             yield path
         finally:
-            with suppress(OSError), self._turn():
-                shutil.rmtree(path)
+            if os.path.lexists(path):
+                with suppress(OSError), self._turn():
+                    shutil.rmtree(path)
             self.untidy |= os.path.lexists(path)
             if held is not None:
                 os.close(held)
@@ -62,10 +66,10 @@ class OutputFolder:
     def publish(self, staged: Sequence[Staged]) -> list[str]:
         """Move each into place unless its id is here already. Returns the names that were new."""
         # Dying before the rename leaves only scratch; dying after it leaves a whole receipt.
-        _sync([folder for folder, _ in staged])
+        _sync([folder for folder, *_ in staged])
         published = []
         with self._turn() as descriptor:
-            for folder, name in staged:
+            for folder, name, *_ in staged:
                 if name[-12:] not in self._ids and not os.path.lexists(self.path / name):
                     os.rename(folder, self.path / name)
                     self._ids.add(name[-12:])
@@ -86,14 +90,14 @@ class OutputFolder:
 
     def _remove_unless_in_use(self, scratch: str) -> None:
         try:
-            with _locked(scratch, fcntl.LOCK_NB):
+            with _locked(scratch, 0):
                 shutil.rmtree(scratch)
         except OSError:
             self.untidy = True
 
     @contextmanager
     def _turn(self) -> Iterator[int]:
-        with _locked(str(self.path)) as descriptor:
+        with _locked(str(self.path), self._patience) as descriptor:
             self.ids()
             yield descriptor
             with suppress(OSError):  # the file system's own clock is too coarse to tell our turn from the next
@@ -106,13 +110,25 @@ class OutputFolder:
 
 
 @contextmanager
-def _locked(folder: str, flags: int = 0) -> Iterator[int]:
-    descriptor = _open_folder(folder)
+def _locked(folder: str, patience: float) -> Iterator[int]:
+    descriptor, deadline = _open_folder(folder), time.monotonic() + patience
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
+        while not _try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise OSError(
+                    errno.EBUSY, "another process keeps it locked; resume or end any suspended `canvasd scan`"
+                )
+            time.sleep(0.005)
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 def _open_folder(path: str) -> int:

@@ -4,49 +4,50 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from canvasd.model.policy import Retention
 from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
+from canvasd.receipts.order import place_in_time
 from canvasd.receipts.read import Damaged, Stored, folder_names, id_of, read_receipt
 
 
-def prune(output_dir: Path, retention: Retention, now: float, dry_run: bool = False) -> list[Path]:
-    """The folders that were removed, oldest first. One that cannot be removed stays, and does not stop the others.
+class Pruned(NamedTuple):
+    removed: list[Stored]  # oldest first
+    failed: dict[str, OSError]  # by folder
 
-    Raises OSError if `output_dir` cannot be listed.
-    """
-    removed = []
-    for stored in expired(output_dir, retention, now):
+
+def prune(output_dir: Path, retention: Retention, now: float, dry_run: bool = False) -> Pruned:
+    """One that cannot be removed does not stop the others. Raises OSError if `output_dir` cannot be listed."""
+    result = Pruned([], {})
+    if retention == Retention():
+        return result
+    ours = {stored.folder: stored for stored in our_receipts(output_dir)}
+    # Oldest first, so that stopping midway never uncovers a superseded receipt.
+    for folder in beyond(retention, {folder: stored.receipt.ended for folder, stored in ours.items()}, now):
         try:
             if not dry_run:
-                remove(Path(stored.folder))
-        except OSError:
-            continue
-        removed.append(Path(stored.folder))
-    return removed
+                _remove(Path(folder))
+            result.removed.append(ours[folder])
+        except OSError as error:
+            if os.path.exists(folder):  # or else someone pruned it first
+                result.failed[folder] = error
+    return result
 
 
-def expired(output_dir: Path, retention: Retention, now: float) -> list[Stored]:
-    """Those beyond either limit, oldest first, so that stopping midway never uncovers a superseded receipt."""
-    days, count = retention.keep_days, retention.keep_count
-    if days is None and count is None:
-        return []
-    ours = sorted(_ours(output_dir), key=lambda stored: -stored.receipt.ended)
-    return [
-        stored
-        for newer, stored in enumerate(ours)
-        if (count is not None and newer >= count) or (days is not None and stored.receipt.ended < now - days * 86_400)
-    ][::-1]
+def beyond(retention: Retention, ends: dict[str, float], now: float) -> list[str]:
+    """Of these folders, each with its run's end, those that are beyond either limit. Oldest first."""
+    oldest_first = sorted(ends, key=lambda folder: (place_in_time(folder, ends[folder], now), ends[folder]))
+    surplus = len(ends) - (retention.keep_count or len(ends))
+    earliest = earliest_kept(retention, now)
+    return [folder for older, folder in enumerate(oldest_first) if older < surplus or ends[folder] < earliest]
 
 
-def remove(folder: Path) -> None:
-    """Readers see the whole receipt or none. Dying after the rename leaves a folder that the daemon sweeps."""
-    scratch = folder.with_name(SCRATCH_PREFIX + os.urandom(6).hex())
-    os.rename(folder, scratch)
-    shutil.rmtree(scratch, ignore_errors=True)  # the daemon's sweep may be at it too
+def earliest_kept(retention: Retention, now: float) -> float:
+    return now - retention.keep_days * 86_400 if retention.keep_days else float("-inf")
 
 
-def _ours(output_dir: Path) -> Iterator[Stored]:
+def our_receipts(output_dir: Path) -> Iterator[Stored]:
     for name in folder_names(output_dir):
         folder = f"{output_dir}/{name}"
         if not FOLDER_NAME.fullmatch(name) or os.path.islink(folder):
@@ -58,3 +59,10 @@ def _ours(output_dir: Path) -> Iterator[Stored]:
         if receipt.id == id_of(name):
             receipt.locators = {}  # the daemon holds every receipt here at once, and needs none of their locators
             yield Stored(folder, receipt)
+
+
+def _remove(folder: Path) -> None:
+    """Readers see the whole receipt or none. Dying after the rename leaves a folder that the daemon sweeps."""
+    scratch = folder.with_name(SCRATCH_PREFIX + os.urandom(6).hex())
+    os.rename(folder, scratch)
+    shutil.rmtree(scratch, ignore_errors=True)  # the daemon's sweep may be at it too

@@ -32,7 +32,7 @@ def stage(draft: Draft, scratch: str, builder: OutsideBuilder | None) -> Staged:
         _write(f"{folder}/canvas.json", canvas.canvas_json(built))
         _write(f"{folder}/canvas.mmd", canvas.canvas_mermaid(built))
     _write(f"{folder}/receipt.json", _json(draft.receipt))
-    return Staged(folder, draft.folder_name)
+    return Staged(folder, draft.folder_name, draft.receipt.ended)
 
 
 def _built_outside(builder: OutsideBuilder, folder: str) -> bool:

@@ -3,11 +3,18 @@
 import json
 import os
 import pty
+import shlex
 import shutil
 import subprocess
 import time
 
-from tests.rig import HANDOFF, SMALL_TALK, Rig, contents, handoff, receipts_in, run, sh
+import pytest
+from click.testing import CliRunner
+
+from canvasd.cli.scan import scan as scan_command
+from canvasd.pipeline import backfill, publisher
+from canvasd.session.fold import SessionFold
+from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, contents, handoff, numbered, receipts_in, run, sh
 from tests.samples import Claude, write
 from tests.support import CANVASD, canvasd
 
@@ -108,3 +115,41 @@ def test_explain_prints_each_run_and_writes_nothing(tmp_path, home):
     }
     assert second["matched"] in canvasd("explain", path, "--since", "1d").stdout
     assert list(home.iterdir()) == [] and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("limit", [{"keepCount": 3}, {"keepDays": 3}], ids=str)
+def test_it_writes_nothing_that_retention_would_delete(tmp_path, monkeypatch, limit):
+    def scan_here(*arguments):
+        return json.loads(CliRunner().invoke(scan_command, ["--json", *arguments], obj=rig.config).stdout)
+
+    monkeypatch.setattr(backfill, "PUBLISH_EVERY", 2)
+    rig = Rig(tmp_path, **EVERY_RUN, **limit)
+    for days in (7, 0, 5, 2, 8, 1, 4, 6):
+        rig.append(numbered(days, at=time.time() - (days + 0.5) * 86_400), f"{days}.jsonl")
+
+    first = scan_here()
+    assert (first["written"], first["skipped"], rig.numbers()) == (3, {"beyond_retention": 5}, [0, 1, 2])
+    assert scan_here()["written"] == 0 and not rig.scratch()
+    assert scan_here("--out", str(tmp_path / "elsewhere"))["written"] == 8
+
+
+def test_its_hint_can_be_pasted_into_a_shell(tmp_path):
+    path, out = write(tmp_path / "s.jsonl", handoff()), tmp_path / "Ann's receipts"
+    hint = canvasd("scan", path, "--out", out).stdout.splitlines()[-1]
+    assert shlex.split(hint) == ["Next:", "canvasd", "list", "--dir", str(out)]
+
+
+@pytest.mark.parametrize(("owner", "name"), [(SessionFold, "close"), (publisher, "draft_of"), (publisher, "stage")])
+def test_a_bug_of_ours_names_the_session_and_stops_no_other(tmp_path, monkeypatch, owner, name):
+    def fails_once(*_):
+        monkeypatch.setattr(owner, name, real)
+        raise KeyError("words from the transcript")
+
+    real, rig = getattr(owner, name), Rig(tmp_path, **EVERY_RUN)
+    rig.append(numbered(1), "a.jsonl")
+    rig.append(numbered(2), "b.jsonl")
+    monkeypatch.setattr(owner, name, fails_once)
+    done = CliRunner().invoke(scan_command, [], obj=rig.config, catch_exceptions=False)
+
+    assert done.exit_code == 1 and rig.numbers() == [2]
+    assert "a.jsonl" in done.stderr and "bug in canvasd" in done.stderr and "words" not in done.output

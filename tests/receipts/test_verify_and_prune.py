@@ -57,9 +57,9 @@ def aged(home):
 )
 def test_either_limit_removes(aged, retention, removed):
     output = aged[0].parent
-    assert prune(output, retention, time.time(), dry_run=True) == aged[:removed]
+    assert len(prune(output, retention, time.time(), dry_run=True).removed) == removed
     assert sorted(output.iterdir()) == aged
-    assert prune(output, retention, time.time()) == aged[:removed]
+    assert [stored.folder for stored in prune(output, retention, time.time()).removed] == list(map(str, aged[:removed]))
     assert sorted(output.iterdir()) == aged[removed:]
 
 
