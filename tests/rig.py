@@ -123,7 +123,7 @@ def number_of(folder):
     receipt, trace, canvas = (json.loads((folder / f"{name}.json").read_bytes()) for name in DOCUMENTS)
     assert folder.name.endswith(receipt["id"]) and canvas["ok"] and (folder / "canvas.mmd").read_bytes().endswith(b"\n")
     excerpts = {node["id"]: (folder / node["refs"][0]).read_text() for node in trace["nodes"]}
-    assert all(excerpts.values())
+    assert all(excerpts.values()) and (folder / "summary.txt").read_bytes().endswith(b"\n")
     return int(re.search(r"number (\d+)", excerpts[trace["meta"]["closing"]])[1])
 
 

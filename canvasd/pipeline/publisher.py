@@ -12,6 +12,7 @@ from canvasd.pipeline.follower import Ended, bug_report
 from canvasd.receipts.output import OutputFolder, Staged
 from canvasd.receipts.stage import stage
 from canvasd.stores.paths import printable
+from canvasd.views.documents import summary_text
 
 BUILD_FAILED = "build_failed"
 BUG = "bug_in_canvasd"
@@ -57,7 +58,8 @@ class Publisher:
                 return Verdict(ended.id, BEYOND_RETENTION)
             draft = draft_of(ended, self._policy, self._published)
             self.open()
-            return Verdict(ended.id, decision.reason, True, stage(draft, self._scratch, self._policy.builder))
+            staged = stage(draft, summary_text(draft.receipt), self._scratch, self._policy.builder)
+            return Verdict(ended.id, decision.reason, True, staged)
         except OSError:
             raise
         except BuildFailed as error:

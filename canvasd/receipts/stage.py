@@ -18,7 +18,7 @@ BUILD_ATTEMPTS = 3
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_CLOEXEC
 
 
-def stage(draft: Draft, scratch: str, builder: OutsideBuilder | None) -> Staged:
+def stage(draft: Draft, summary: str, scratch: str, builder: OutsideBuilder | None) -> Staged:
     """Raises OSError, or BuildFailed when the outside builder keeps failing."""
     folder = tempfile.mkdtemp(dir=scratch)
     refs = {ref_of(node_id): excerpt for node_id, excerpt in draft.excerpts.items()}
@@ -31,6 +31,7 @@ def stage(draft: Draft, scratch: str, builder: OutsideBuilder | None) -> Staged:
         built = canvas.build(msgspec.to_builtins(draft.trace), refs.__contains__)
         _write(f"{folder}/canvas.json", canvas.canvas_json(built))
         _write(f"{folder}/canvas.mmd", canvas.canvas_mermaid(built))
+    _write(f"{folder}/summary.txt", summary.encode())
     _write(f"{folder}/receipt.json", _json(draft.receipt))
     return Staged(folder, draft.folder_name, draft.receipt.ended)
 
