@@ -1,4 +1,6 @@
-"""OpenAI's Responses API. A call is to a custom tool, whose input is free text."""
+"""OpenAI's Responses API. A call with free text is to a custom tool; one with named arguments is to a function."""
+
+import json
 
 from tests.live.model.replies import Call, event, new_id
 
@@ -10,7 +12,10 @@ def is_aside(request):
 
 
 def stream(request, reply):
-    if isinstance(reply, Call):
+    if isinstance(reply, Call) and isinstance(reply.arguments, dict):
+        item = {"type": "function_call", "id": new_id("fc"), "call_id": new_id("call")}
+        item |= {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+    elif isinstance(reply, Call):
         item = {"type": "custom_tool_call", "id": new_id("ctc"), "call_id": new_id("call"), "status": "completed"}
         item |= {"name": reply.tool, "input": reply.arguments}
     else:
