@@ -339,6 +339,16 @@ def test_a_computed_command_is_unread_unless_the_host_stored_it(read, items, las
     assert set(seen.all(Call, "id")) == set(seen.all(Result, "call_id")) == {"c1/0"}
 
 
+@pytest.mark.parametrize(("command", "jobs"), [("pick()", []), ("`test ${pick()}`", ["c1/0"])])
+def test_a_slow_computed_command_leaves_no_job_running(read, command, jobs):
+    seen = read(
+        script(f"await tools.exec_command({{cmd: {command}}})"),
+        output("Script running with cell ID 3\nOutput:\n"),
+        item("CommandExecution", id="x", command=["sh", "-c", "test a"], status="completed"),
+    )
+    assert [job for job in seen.all(Result, "job") if job] == seen.all(JobEnded, "job") == jobs
+
+
 ASKED = {"server": "apps", "tool": "forge.create_pull_request", "arguments": {"title": "Round totals"}}
 OPENED = {"content": [{"type": "text", "text": "Done."}], "structuredContent": {"url": "https://forge.test/pull/7"}}
 

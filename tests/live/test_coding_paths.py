@@ -55,6 +55,7 @@ EXPECTED = {
     "claude-code": {
         "Judge": ('{"n": 1}', ["ok"]),
         "Count the files": ('{"title": "Shop pricing"}', []),  # the mock's answer to a prompt that it does not know
+        "Delegate": ("Started.", ["ok"]),
         None: ("Reported.", []),
     },
     "codex": {
@@ -75,7 +76,6 @@ def test_each_path_reads_as_scripted(release, tmp_path):
 
     assert {run["outcome"] for run in runs} == {"success"}
     seen = {run["user_text"]: (run["assistant_text"], [tool["status"] for tool in run["tools"]]) for run in runs}
-    seen.pop("Delegate", None)  # how far it gets before the report comes is a race
     assert seen == EXPECTED[release.host]
 
 

@@ -103,10 +103,9 @@ class Tools:
             return []
         known = self.open.get(call_id, OpenCall("exec_command", "command"))
         events: list[Event] = []
-        if known.action == "command" and not known.command:
+        if known.action == "command" and not (known.command or known.background):
             directory = unquote(string(item.get("cwd")).removeprefix("file://")) or None
             events.append(Call(record, call_id, known.tool, "command", command, directory=directory))
-            known.background = False  # this call replaces the job
         status = "failed" if code else _ITEM_STATUS.get(string(item.get("status", "completed")), "failed")
         return events + self._settle(record, call_id, status, Printed(string(item.get("aggregated_output")), code))
 
@@ -218,14 +217,14 @@ class Tools:
             call.script = ""
             if call.blank and not call.settled:
                 events.append(Call(record, call_id, call.tool, "unread"))
-                call.action, call.background = "unread", False
+                call.action = "unread"
             events += self._conclude(record, call_id, _status_in_script(call, own, error), own)
         return events
 
     def _goes_on(self, record: Record, call_id: str, output: str) -> list[Event]:
         """The call's script is still running, and the agent may never come back for it."""
         call = self.open[call_id]
-        if call.background or call.settled or call.action not in ("command", "read"):
+        if call.background or call.settled or call.blank or call.action not in ("command", "read"):
             return []
         call.background = True
         if call.action == "read":
