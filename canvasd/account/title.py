@@ -1,7 +1,5 @@
 """What the work in hand is about. The title follows the work: "push" and "3" name nothing."""
 
-from itertools import pairwise
-
 from canvasd.model.cut import cut_words
 from canvasd.prose.boundary import is_about_the_work
 from canvasd.prose.subject import TITLE_CHARS, as_title, is_inquiry, is_order, share_known, stands_alone, subject_words
@@ -9,6 +7,7 @@ from canvasd.session.task import Item, Task
 from canvasd.session.turns import UNDONE
 
 _PASSING_QUESTIONS = 2  # so many, in the middle of a piece of work, are not yet a new subject
+_STILL_ON = 0.4  # the share of a subject's words that keeps coming up while it is the one in hand
 
 
 def title_of(task: Task) -> str:
@@ -25,28 +24,29 @@ def title_of(task: Task) -> str:
 
 
 def _request_in_hand(task: Task, spine: list[Item]) -> Item | None:
-    """The request that brought up the latest subject."""
-    passing = _PASSING_QUESTIONS if any(item.kind == "edit" for item in task.items.values()) else 0
-    requests = (at for at, item in enumerate(spine) if item.kind != "reply" and item.id not in task.talk.in_passing)
-    named = [at for at in requests if stands_alone(spine[at].subject)]
-    for before, at in reversed(list(pairwise(named))):
-        asked = spine[at].subject
-        if share_known(asked, spine[before].subject) >= 0.5 or is_about_the_work(asked):
-            continue
-        if is_order(asked):
-            return spine[at]
-        if is_inquiry(asked) and passing:
-            passing -= 1
-        elif _turns_the_work(task, spine[at], spine[max(at - 2, 0) : at]):
-            return spine[at]
-    return spine[named[0]] if named else None
+    """The request that brought up the subject which the conversation is still on."""
+    requests = [item for item in spine if item.kind != "reply" and item.id not in task.talk.in_passing]
+    named = [item for item in requests if stands_alone(item.subject)]
+    replies = [item for item in spine if item.kind == "reply"]
+    changed = any(item.kind == "edit" for item in task.items.values())
+    while changed and len(named) > 1 and is_inquiry(named[-1].subject) and named[-1] in requests[-_PASSING_QUESTIONS:]:
+        named.pop()
+    chosen = named[0] if named else None
+    for request in named[1:]:
+        assert chosen
+        before = [reply.excerpt for reply in replies if reply.order < request.order][-1:]
+        after = [reply.excerpt for reply in replies if reply.order > request.order]
+        still_on = share_known(chosen.subject, " ".join([request.subject, *after[-2:]])) >= _STILL_ON
+        if not (still_on or is_about_the_work(request.subject)) and _turns_the_work(task, request, before):
+            chosen = request
+    return chosen
 
 
-def _turns_the_work(task: Task, remark: Item, exchange: list[Item]) -> bool:
-    """Whether a remark brings up something that the last exchange did not. Less will do if it led to changes."""
-    known = share_known(remark.subject, " ".join(item.excerpt for item in exchange))
-    acted_on = any(item.request == remark.id and item.kind in ("edit", "commit") for item in task.items.values())
-    return len(subject_words(remark.subject)) > 2 and known < (0.7 if acted_on else 0.4)
+def _turns_the_work(task: Task, request: Item, before: list[str]) -> bool:
+    """An order does. So does a remark on something that the agent did not just say, more so if it led to changes."""
+    known = share_known(request.subject, " ".join(before))
+    acted_on = any(item.request == request.id and item.kind in ("edit", "commit") for item in task.items.values())
+    return is_order(request.subject) or (len(subject_words(request.subject)) > 2 and known < (0.7 if acted_on else 0.4))
 
 
 def _commit_subject(task: Task, since: int) -> str | None:

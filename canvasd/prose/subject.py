@@ -36,7 +36,12 @@ def gist(prompt: str) -> str:
     sentences = [sentence for line in lines[:12] + lines[12:][-4:] for sentence in sentences_of(_shortened(line.text))]
     start = next((at for at, sentence in enumerate(sentences) if subject_words(sentence)), 0)
     asked = next(
-        (at for at, each in enumerate(sentences) if WORDS["request"].search(each) and stands_alone(each)), start
+        (
+            at
+            for at, each in enumerate(sentences)
+            if WORDS["request"].search(each) and stands_alone(each) and at >= len(sentences) - 2
+        ),
+        start,
     )
     if len(" ".join(sentences[start:asked])) > TITLE_CHARS and not _leads_with_a_verb(sentences[start]):
         start = asked
