@@ -1,0 +1,141 @@
+"""What a task amounts to: its state, title, result and the user's decisions."""
+
+import time
+
+import pytest
+
+from tests.drafts import drafts, threads_in
+from tests.rig import HANDOFF, assistant, edit, run, sh, user
+from tests.samples import write
+
+GOAL = "Move the blog comments to Postgres"
+DAY = 86_400
+
+
+@pytest.fixture
+def tasks(tmp_path):
+    """A session's accounts, oldest first."""
+
+    def read(*runs):
+        write(tmp_path / "s.jsonl", [record for records in runs for record in records])
+        found = [task for thread in threads_in(chat=tmp_path) for task in thread.tasks]
+        return sorted(found, key=lambda task: task.ended)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("reply", "work", "state"),
+    [
+        ("The comments are in Postgres.", [edit("db.py"), sh("pytest")], "done"),
+        ("They are moved. Want me to also move the likes?", [edit("db.py")], "done"),
+        ("They are moved. Should I commit this?", [edit("db.py")], "done"),
+        ("Why was it slow? The index was missing, and now exists.", [edit("db.py")], "done"),
+        ("都迁移好了。需要我顺便更新文档吗？", [edit("db.py")], "done"),
+        ("They are moved.\n\nNext steps:\n- Drop the old table", [edit("db.py")], "open"),
+        ("They are moved.", [edit("db.py"), sh("pytest", 1, "1 failed")], "failing"),
+        ("Keep the old ids, or renumber?", [sh("pytest", 1, "1 failed")], "waiting"),
+        ("I would add a table and copy the rows. Want me to implement that?", [], "waiting"),
+        ("The script is written. Put the password in .env, then I'll go on.", [edit("db.py")], "waiting"),
+        ("The notice to readers is drafted. OK to send?", [edit("notice.txt")], "waiting"),
+        ("脚本写好了。请确认后我再继续。", [edit("db.py")], "waiting"),
+    ],
+)
+def test_state(tasks, reply, work, state):
+    (task,) = tasks(run(GOAL, reply, *work))
+    assert task.state == state
+
+
+def test_small_talk_that_ends_in_a_question_waits_for_nothing(tasks):
+    (task,) = tasks(run("back from the coast", "Lovely! Was the water warm?"))
+    assert task.state == "done"
+
+
+def test_a_waiting_task_leads_with_its_question_and_options(tasks):
+    reply = "The ids clash.\n\n1. **Keep them** — old links work\n2. **Renumber** — simpler\n\nWhich do you want?"
+    (task,) = tasks(run(GOAL, reply))
+    assert task.result.startswith("Which do you want? Keep them; Renumber")
+
+
+def test_a_run_is_running_until_it_has_been_quiet_for_long(tasks):
+    (fresh,) = tasks(run(GOAL, "", sh("ls"))[:-1])
+    (stale,) = tasks(run(GOAL, "", sh("ls"), at=time.time() - 7200)[:-1])
+    assert (fresh.state, stale.state, stale.result) == ("running", "cut_short", "Stopped mid-run.")
+
+
+def test_a_failed_run_says_why(tasks):
+    (task,) = tasks([user(GOAL), assistant("", error="quota exceeded")])
+    assert task.state == "cut_short" and "quota exceeded" in task.result
+
+
+def test_a_reply_that_gives_up_is_not_done(tasks):
+    (tried,) = tasks(run(GOAL, "I couldn't move them.", sh("./copy-rows", 1, "error: connection refused")))
+    (untried,) = tasks(run(GOAL, "I can't reach the database from here."))
+    assert (tried.state, [failure.label for failure in tried.failing]) == ("failing", ["./copy-rows"])
+    assert (untried.state, untried.failing) == ("open", [])
+
+
+def test_the_result_skips_filler_and_keeps_the_caveat(tasks):
+    details = "".join(f"- Moved the rows of [table {n}](https://example.org/a/long/address/{n})\n" for n in range(20))
+    reply = f"Perfect! Here's a summary:\n\n## Changes\n\n**All 412** comments moved.\n\n{details}\nI did not run the tests."
+    (task,) = tasks(run(GOAL, reply))
+    assert task.result.startswith("All 412 comments moved. Moved the rows of table 0")
+    assert task.result.endswith("I did not run the tests.") and len(task.result) <= 300
+
+
+def test_thanks_does_not_wipe_out_what_was_left(tasks):
+    (task,) = tasks(run(GOAL, "Moved.\n\nNext steps:\n- Drop the old table"), run("thanks!", "Any time."))
+    assert [point.label for point in task.open] == ["Drop the old table"] and task.result.startswith("Moved.")
+
+
+@pytest.mark.parametrize(
+    ("prompts", "title"),
+    [
+        ([GOAL, "3", "push", "Add a test for it"], GOAL),
+        ([GOAL, "what does an upsert cost on a large table?"], GOAL),
+        ([GOAL, "ok, can you please add dark mode to the archive page"], "Add dark mode to the archive page"),
+        (["hi", "请帮我把登录页面的验证码改成短信"], "把登录页面的验证码改成短信"),
+        (["$ make\nerror: no rule for docs\n\nRestore the docs target"], "Restore the docs target"),
+        (["Implement this plan:\n\n# Cache the tide tables\n\nThey change yearly."], "Cache the tide tables"),
+    ],
+)
+def test_the_title_follows_the_work(tasks, prompts, title):
+    assert tasks(*(run(prompt, "Noted.", edit("a.py")) for prompt in prompts))[-1].title == title
+
+
+def test_a_commit_names_work_that_no_prompt_does(tasks):
+    commit = sh("git commit -m 'Escape titles in the feed'", 0, "[main 1a2b3c4] Escape titles in the feed")
+    (task,) = tasks(run("https://example.org/blog/issues/7", "Fixed.", edit("feed.py"), commit))
+    assert (task.title, task.unpushed) == ("Escape titles in the feed", 1)
+
+
+def test_a_session_used_daily_has_a_task_for_each_subject(tmp_path):
+    goals = [GOAL, "Resize the gallery thumbnails", "Translate the newsletter into German"]
+    records = []
+    for day, goal in enumerate(goals):
+        at = time.time() - (3 - day) * DAY
+        records += run(goal, "On it.", edit(f"{day}.py"), at=at) + run(*HANDOFF, at=at + 60)
+    assert [draft.receipt.title for draft in drafts(write(tmp_path / "s.jsonl", records))] == goals
+
+
+def test_work_that_goes_on_after_a_handoff_is_the_same_task(tasks):
+    found = tasks(run(GOAL, "On it."), run(*HANDOFF), run("Index the Postgres comments by blog post", "Indexed."))
+    assert len(found) == 1
+
+
+def test_decisions_are_the_users_own_words(tasks):
+    (task,) = tasks(
+        run(f"{GOAL}. Never drop a table.\n\n```\nwarning: never run this as root\n```", "Keep the ids, or renumber?"),
+        run("renumber", "Renumbered. Never mind the gaps.", edit("db.py")),
+        run("No, use a sequence instead of a counter. How long will it take?", "Done.", edit("db.py")),
+    )
+    assert task.decisions == [
+        "Never drop a table",
+        "renumber (asked: Keep the ids, or renumber?)",
+        "No, use a sequence instead of a counter",
+    ]
+
+
+def test_only_a_standing_rule_outlives_its_task(tasks):
+    first = run(f"{GOAL}. Do not touch the likes. Never force-push.", "Moved.", at=time.time() - 5 * DAY)
+    assert tasks(first, run("Resize the gallery thumbnails", "Resized."))[-1].decisions == ["Never force-push"]
