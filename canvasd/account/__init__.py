@@ -1,6 +1,5 @@
 """What a task amounts to, and how tasks join into threads. No other package decides a state or a title."""
 
-from canvasd.account.stored import with_account
 from canvasd.account.threads import threads
 
-__all__ = ["threads", "with_account"]
+__all__ = ["threads"]

@@ -22,7 +22,9 @@ def state_of(account: Account, *, waiting: bool) -> TaskState:
         return "running" if account.outcome == "running" else "cut_short"
     if account.failing:
         return "failing"
-    return "open" if account.open or account.blocked or account.running else "done"
+    # A server left running in the background is no work left. A check or a subagent is.
+    awaited = any(not job.node_id.startswith("command_") for job in account.running)
+    return "open" if account.open or account.blocked or awaited else "done"
 
 
 def result_of_unfinished(outcome: str, last_words: str, cause: str = "") -> str:

@@ -11,7 +11,7 @@ from canvasd.model.checks import Check, Shipment
 from canvasd.model.receipt import Node, Receipt, Trace
 from canvasd.prose.question import question_of
 from canvasd.prose.upshot import upshot
-from canvasd.shell import understand
+from canvasd.shell import error_line, understand
 
 _SPOKEN = ("goal", "request", "reply", "user", "assistant")
 # Those receipts kept a commit's hash and an edit's path only in the node's label, and a command only in its excerpt.
@@ -60,9 +60,7 @@ def with_account(receipt: Receipt, trace: Trace, excerpt: Excerpt) -> Receipt:
 
 def _failure(excerpt: str | None, node: Node) -> Failure:
     call = _CALL.match(excerpt or "")
-    return Failure(
-        node.id, node.label, call["output"].strip().rpartition("\n")[2][:200] if call else "", _check(excerpt, node)
-    )
+    return Failure(node.id, node.label, error_line(call["output"]) if call else "", _check(excerpt, node))
 
 
 def _check(excerpt: str | None, node: Node) -> Check | None:

@@ -7,7 +7,8 @@ from canvasd.session.task import Item, Task
 from canvasd.session.turns import UNDONE
 
 _PASSING_QUESTIONS = 2  # so many, in the middle of a piece of work, are not yet a new subject
-_STILL_ON = 0.4  # the share of a subject's words that keeps coming up while it is the one in hand
+# By the share of a subject's words that still come up, the conversation is on it, or has left it.
+_STILL_ON, _GONE = 0.5, 0.2
 
 
 def title_of(task: Task) -> str:
@@ -27,17 +28,23 @@ def _request_in_hand(task: Task, spine: list[Item]) -> Item | None:
     """The request that brought up the subject which the conversation is still on."""
     requests = [item for item in spine if item.kind != "reply" and item.id not in task.talk.in_passing]
     named = [item for item in requests if stands_alone(item.subject)]
+    named = named[:1] + [item for item in named[1:] if not is_about_the_work(item.subject)]
     replies = [item for item in spine if item.kind == "reply"]
-    changed = any(item.kind == "edit" for item in task.items.values())
-    while changed and len(named) > 1 and is_inquiry(named[-1].subject) and named[-1] in requests[-_PASSING_QUESTIONS:]:
-        named.pop()
+    work = [item for item in named if not is_inquiry(item.subject)]
+    if work and len(requests) - requests.index(work[-1]) <= _PASSING_QUESTIONS + 1:
+        named = named[: named.index(work[-1]) + 1]
     chosen = named[0] if named else None
     for request in named[1:]:
         assert chosen
         before = [reply.excerpt for reply in replies if reply.order < request.order][-1:]
-        after = [reply.excerpt for reply in replies if reply.order > request.order]
-        still_on = share_known(chosen.subject, " ".join([request.subject, *after[-2:]])) >= _STILL_ON
-        if not (still_on or is_about_the_work(request.subject)) and _turns_the_work(task, request, before):
+        after = [reply.excerpt for reply in replies if reply.order > request.order][:2]
+        still_on = share_known(chosen.subject, " ".join([request.subject, *after]))
+        outranked = is_inquiry(chosen.subject) and is_order(request.subject)
+        if (
+            outranked
+            or (after and still_on < _GONE)
+            or (still_on < _STILL_ON and _turns_the_work(task, request, before))
+        ):
             chosen = request
     return chosen
 

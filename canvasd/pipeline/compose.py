@@ -5,7 +5,6 @@ from collections.abc import Container
 from dataclasses import replace
 from typing import TypeVar
 
-import msgspec
 from msgspec import structs
 
 from canvasd.account.live import account_of
@@ -14,7 +13,6 @@ from canvasd.model.decision import Decision
 from canvasd.model.policy import Policy
 from canvasd.model.receipt import FORMAT, Counts, Draft, Receipt, Trace, TraceMeta, Trigger, ref_of
 from canvasd.pipeline.follower import Ended, run_id
-from canvasd.receipts import layout
 from canvasd.session.task import Task
 from canvasd.trace.messages import message_chain
 from canvasd.trace.sheet import Sheet
@@ -104,9 +102,3 @@ def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
     meta.caption, meta.constraints = f"{account.project.name} · {account.ended_at[:10]}", account.decisions
     trace = Trace(task_id=account.task_id, nodes=list(sheet.nodes.values()), edges=sheet.edges, meta=meta)
     return Draft(receipt, trace, sheet.excerpts if with_excerpts else {})
-
-
-def compose(ended: Ended, policy: Policy, published: Container[str] = ()) -> layout.Draft:
-    draft = draft_of(ended, policy, published)
-    receipt, trace = (msgspec.json.decode(msgspec.json.encode(part)) for part in (draft.receipt, draft.trace))
-    return layout.Draft(receipt, trace, draft.excerpts)

@@ -97,7 +97,7 @@ class SessionFold:
         if text and (acting := self._act()):
             run, task = acting
             answers = self.scrub.line(event.question) if isinstance(event, events.Ruling) else None
-            run.waiting_for = None
+            self._calls.ruled()
             run.steers = [*run.steers[-MAX_TEXTS:], text]
             turns.take_request(self.session, task, text, event.record.locate(), answers)
             self._count(Message("user", text, [event.record.locate()]))

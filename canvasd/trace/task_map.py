@@ -71,7 +71,8 @@ def _layout(task: Task, account: Account, closing: Item | None, max_nodes: int) 
             group = "commands"
         # "Go on" and "Perfect!" tell no story.
         filler = group == "messages" and item.id != task.request and not is_substantive(item.subject)
-        if item is not closing and not filler:
+        abandoned = group == "open steps" and Point(item.id, item.subject) not in account.open
+        if item is not closing and not (filler or abandoned):
             groups.setdefault(group, []).append(item)
     groups["open items"] = _said_to_be_left(task, account)
     # How much was read, or run on the side, is worth a node only where nothing else was done.

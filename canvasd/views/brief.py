@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import Enum
 from itertools import groupby
+from textwrap import wrap
 
 from canvasd.model.account import Account, Point
 from canvasd.model.cut import cut_words
@@ -121,8 +122,8 @@ def _goal(account: Account, draft: Draft) -> Iterator[_Line]:
     for word, text in texts.items():
         head = cut_words(text, 260)
         yield _Line(Section.GOAL, _ASKED if title in head.casefold() else _BOUNDS, f"- {word}: {code(head)}")
-        if rest := text[len(head) - 1 :] if head != text else "":
-            yield _Line(Section.GOAL, _SAID + 3, f"  - It goes on: {code(cut_words(rest, 450))}")
+        for turn, more in enumerate(wrap(text[len(head) - 1 :] if head != text else "", 400)):
+            yield _Line(Section.GOAL, _SAID + 3 + 7 * turn, f"  - It goes on: {code(more)}")
     yield from _listed(Section.RULES, _BOUNDS, "Said", account.decisions)
 
 
