@@ -53,7 +53,7 @@ def account_of(task: Task, identity: Account) -> Account:
         blocked=blocked,
         running=[Point(item.id, _label(item)) for item in items if _is_under_way(item, task, ending)],
         done=[Point(item.id, _label(item)) for item in items if _is_result(item)][-MAX_DONE:],
-        findings=_findings(task, closing),
+        findings=_findings(task, ending, closing),
         setbacks=[_setback(item) for item in items if item.error and item not in failing][-MAX_SETBACKS:],
         unread_calls=task.unread_calls,
         passed=[item.check for item in items if item.check and item.state == "done"],
@@ -111,9 +111,10 @@ def _said_to_be_left(text: str) -> Point:
     return Point(node_id("open", one_line(text).casefold()), one_line(text))
 
 
-def _findings(task: Task, closing: str) -> list[Finding]:
+def _findings(task: Task, ending: Ending, closing: str) -> list[Finding]:
     claims = findings.unsupported_claims(task, closing)
     found = [Finding("unsupported_claim", check, quote) for check, quote in claims.items()]
+    found += [Finding("unchecked_claim", ending.reply_id, quote) for quote in findings.unchecked_claims(task, closing)]
     if edits := findings.unverified_edits(task):
         found.append(Finding("unverified_edit", edits[-1].id, cut_line(", ".join(item.subject for item in edits), 200)))
     return found

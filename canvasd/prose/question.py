@@ -43,7 +43,7 @@ def _waits(sentence: str, line: Line, stage: Stage) -> bool:
     if says("choice") or (says("gate") and not (stage == "changed" and says("extra"))):
         return True
     if not says("offer"):
-        return stage != "changed" or says("either") or says("asks_for_something")
+        return not (stage == "changed" and says("invites_feedback"))
     return stage != "changed" and not says("extra") and (says("either") or (stage == "owes" and says("act")))
 
 

@@ -96,7 +96,9 @@ class SessionFold:
         text = cut_middle(self._user_text(event.text), MAX_REMARK_BYTES)
         if text and (acting := self._act()):
             run, task = acting
-            answers = self.scrub.line(event.question) if isinstance(event, events.Ruling) else None
+            answers = None
+            if isinstance(event, events.Ruling):
+                answers = self.scrub.line(event.question) or run.last_question
             self._calls.ruled()
             run.steers = [*run.steers[-MAX_TEXTS:], text]
             turns.take_request(self.session, task, text, event.record.locate(), answers)
@@ -179,6 +181,7 @@ class SessionFold:
                 run.calls += 1
                 self.session.calls_made += 1
             self._calls.open(run, event)
+            run.last_question = self.scrub.line(event.subject) if event.action == "question" else ""
 
     def _result(self, event: events.Result) -> None:
         self._calls.answer(event)

@@ -37,6 +37,7 @@ class Run:
     reply_is_last: bool = False  # no call came after it
     sent: Message | None = None  # what a tool delivered to the user, if no work has followed it
     proposal: bool = False  # the reply is a plan that awaits approval
+    last_question: str = ""  # what its latest call asked the user, if it did
     cause: str = ""  # the host's words for why it failed
     got_report: bool = False
     subagent_ended: bool = False
