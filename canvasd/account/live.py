@@ -77,8 +77,8 @@ def _result(ending: Ending) -> str:
         return said if ending.outcome == "success" else result_of_unfinished(ending.outcome, said, ending.cause)
     # The question comes first, and a short one gets what led up to it.
     room = MAX_RESULT - len(question) - 1
-    context = upshot(ending.reply, room) if room > MAX_RESULT // 2 else ""
-    return one_line(f"{question} {context.partition(question[:30])[0]}")
+    context = upshot(ending.reply, room, besides=question) if room > MAX_RESULT // 2 else ""
+    return one_line(f"{question} {context}")
 
 
 def _is_result(item: Item) -> bool:

@@ -1,5 +1,7 @@
 """What the work in hand is about. The title follows the work: "push" and "3" name nothing."""
 
+import re
+
 from canvasd.model.cut import cut_words
 from canvasd.prose.boundary import is_about_the_work
 from canvasd.prose.subject import TITLE_CHARS, as_title, is_inquiry, is_order, share_known, stands_alone, subject_words
@@ -9,6 +11,7 @@ from canvasd.session.turns import UNDONE
 _PASSING_QUESTIONS = 2  # so many, in the middle of a piece of work, are not yet a new subject
 # By the share of a subject's words that still come up, the conversation is on it, or has left it.
 _STILL_ON, _GONE = 0.5, 0.2
+_HASH = re.compile(r"^[0-9a-f]{7,40} ")
 
 
 def title_of(task: Task) -> str:
@@ -36,30 +39,30 @@ def _request_in_hand(task: Task, spine: list[Item]) -> Item | None:
     chosen = named[0] if named else None
     for request in named[1:]:
         assert chosen
-        before = [reply.excerpt for reply in replies if reply.order < request.order][-1:]
-        after = [reply.excerpt for reply in replies if reply.order > request.order][:2]
-        still_on = share_known(chosen.subject, " ".join([request.subject, *after]))
-        outranked = is_inquiry(chosen.subject) and is_order(request.subject)
-        if (
-            outranked
-            or (after and still_on < _GONE)
-            or (still_on < _STILL_ON and _turns_the_work(task, request, before))
-        ):
+        acted_on = any(item.request == request.id and item.kind in ("edit", "commit") for item in task.items.values())
+        if _takes_over(request, chosen, replies, acted_on):
             chosen = request
     return chosen
 
 
-def _turns_the_work(task: Task, request: Item, before: list[str]) -> bool:
-    """An order does. So does a remark on something that the agent did not just say, more so if it led to changes."""
-    known = share_known(request.subject, " ".join(before))
-    acted_on = any(item.request == request.id and item.kind in ("edit", "commit") for item in task.items.values())
-    return is_order(request.subject) or (len(subject_words(request.subject)) > 2 and known < (0.7 if acted_on else 0.4))
+def _takes_over(request: Item, chosen: Item, replies: list[Item], acted_on: bool) -> bool:
+    before = [reply.excerpt for reply in replies if reply.order < request.order][-1:]
+    after = [reply.excerpt for reply in replies if reply.order > request.order][:2]
+    still_on = share_known(chosen.subject, " ".join([request.subject, *after]))
+    if is_order(request.subject):
+        new_work = acted_on and share_known(request.subject, chosen.subject) < _GONE
+        return new_work or still_on < _STILL_ON or is_inquiry(chosen.subject)
+    if after and still_on < _GONE:
+        return True
+    # A remark must bring up something that the agent did not just say. Less will do if it led to changes.
+    is_news = share_known(request.subject, " ".join(before)) < (0.7 if acted_on else 0.4)
+    return still_on < _STILL_ON and is_news and len(subject_words(request.subject)) > 2
 
 
 def _commit_subject(task: Task, since: int) -> str | None:
     """A commit names finished work better than a remark or a long prompt that began it."""
     made = (item.shipment for item in task.items.values() if item.kind == "commit" and item.order > since)
-    subjects = (commit.label.removeprefix(commit.ref or "").strip() for commit in made if commit)
+    subjects = (_HASH.sub("", commit.label) for commit in made if commit)
     return next((text for text in subjects if stands_alone(text) and not text.startswith(("Merge ", "git "))), None)
 
 

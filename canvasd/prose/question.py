@@ -27,7 +27,7 @@ def question_of(reply: str, stage: Stage) -> str | None:
     if not waits:
         return None
     options = _options(reply) if len(waits) == 1 and WORDS["choice"].search(waits[0]) else []
-    return cut_words(" ".join([*waits, "; ".join(options)]).strip(), MAX_QUESTION)
+    return cut_words(" ".join(waits) + f" {'; '.join(options)}." * bool(options), MAX_QUESTION)
 
 
 def _waits(sentence: str, line: Line, stage: Stage) -> bool:

@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\W\d_一-鿿]{2,}|#?\d{3,}|#\d+")
 _CHINESE_RUN = re.compile(r"[一-鿿]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 _URL = re.compile(r"https?://(?P<site>[^/\s]+)(?P<path>[^\s)>?#]*)[^\s)>]*")
-_LONG_PATH = re.compile(r"(?<![\w/])(?:~|/[\w.@+-]+)(?:/[\w.@+-]+){2,}(?P<end>(?:/[\w.@+-]+){1})")
+_LONG_PATH = re.compile(r"(?<![\w/:.~-])(?:/[\w.@+-]+){3,}(?P<end>(?:/[\w.@+-]+){2})")
 _SLASH_COMMAND = re.compile(r"^/[\w:-]+ (?=.{30})")
 
 
@@ -106,4 +106,8 @@ def _shortened(text: str) -> str:
         numbered = next((at for at, part in enumerate(parts) if at > 1 and part.rstrip(".,").isdecimal()), None)
         return "/".join(parts[numbered - 2 : numbered + 1] if numbered else parts[-2:] or [url["site"]])
 
-    return _LONG_PATH.sub(r"…\g<end>", _URL.sub(address, text))
+    return short_paths(_URL.sub(address, text))
+
+
+def short_paths(text: str) -> str:
+    return _LONG_PATH.sub(r"…\g<end>", text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from canvasd.model.cut import cut_words
 from canvasd.prose import question
+from canvasd.prose.subject import short_paths
 from canvasd.prose.text import Line, lines_of, sentences_of
 from canvasd.prose.vocabulary import patterns
 
@@ -12,14 +13,16 @@ _WORDS = patterns("replies.txt")
 _BOX_EDGE = re.compile(r"[─━═]{8}")
 
 
-def upshot(reply: str, limit: int) -> str:
+def upshot(reply: str, limit: int, besides: str = "") -> str:
     """Its first words of substance, and a caveat wherever that stands."""
-    said = list(substance(reply))
+    said = [short_paths(text) for text in substance(reply) if text[1:] not in besides or not besides]
     caveat = next((text for text in reversed(said) if _WORDS["caveat"].search(text) and len(text) <= limit // 2), "")
     lead = _joined(said, limit)
     if caveat and caveat not in lead:
         lead = _joined([_joined(said, limit - len(caveat) - 3), caveat], limit)
-    return lead or cut_words(" ".join(line.text for line in lines_of(reply) if line.text), limit)
+    if lead or besides:
+        return lead
+    return cut_words(" ".join(line.text for line in lines_of(reply) if line.text), limit)
 
 
 def gave_up(reply: str) -> str | None:
@@ -42,6 +45,8 @@ def substance(reply: str) -> Iterator[str]:
             line = line._replace(text=line.text[:-1] + " …")  # it brought in a block of code, which is left out
         if has_box and _BOX_EDGE.search(line.text):  # an aside, such as a note for a learner
             boxed = not boxed
+        elif line.heading and not line.outside_code.strip(" .:0123456789"):
+            continue  # only a file's name, over what was done to it
         elif not (boxed or _WORDS["generic_heading"].fullmatch(line.text) or (line.cells and not before.cells)):
             for sentence in sentences_of(line.text):
                 filler = _WORDS["filler"].match(sentence)
