@@ -7,6 +7,7 @@ from canvasd.prose import claims
 from canvasd.session.run import is_scratch
 from canvasd.session.scrub import one_line
 from canvasd.session.task import Item, Task
+from canvasd.shell.verdict import NO_TESTS
 
 # No check would have told anything about these.
 _PROSE_FILES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".log", ".gitignore", "license")
@@ -27,11 +28,16 @@ _RESULTS_ELSEWHERE = re.compile(r"\b(?:gh|glab|tmux)\b|\.(?:log|out|output)\b")
 
 def unsupported_claims(task: Task, reply: str) -> dict[str, str]:
     """The id of each failing check that the reply says is passing, with the words that say so."""
-    checks = {item.check: item for item in task.items.values() if item.check and item.state != "skipped"}
+    relevant = (item for item in task.items.values() if item.state != "skipped" and not _is_others_ci(item))
+    checks = {item.check: item for item in relevant if item.check}
     if not any(item.state == "failed" for item in checks.values()):
         return {}
     history = [(check, item.state != "failed") for check, item in checks.items()]
     return {checks[check].id: one_line(claim.quote) for claim, check in claims.unsupported_claims(reply, history)}
+
+
+def _is_others_ci(item: Item) -> bool:
+    return item.aside and item.check is not None and item.check.kind == "ci"
 
 
 def unchecked_claims(task: Task, reply: str) -> list[str]:
@@ -56,8 +62,8 @@ def _user_said_so(kind: CheckKind, task: Task) -> bool:
 
 def _may_be_backed(kind: CheckKind, task: Task) -> bool:
     checks = [(item.check, item) for item in task.items.values() if item.check]
-    ended = [check for check, item in checks if item.attempts or item.state not in ("skipped", "running")]
-    if any(kind in (check.kind, *check.includes) for check in ended):
+    ended = [check for check, item in checks if item.attempts or _may_have_a_result(item)]
+    if any(check.kind == "ci" or kind in (check.kind, *check.includes) for check in ended):
         return True
     if any(check.kind == kind for check, _ in checks):
         return False  # this very check is still running, or ran nothing
@@ -65,8 +71,14 @@ def _may_be_backed(kind: CheckKind, task: Task) -> bool:
     return task.talk.earlier_checks or any(kind != "test" or _ANY_CHECK.search(check.text) for check in ended)
 
 
+def _may_have_a_result(check: Item) -> bool:
+    return check.state not in ("skipped", "running") and NO_TESTS not in check.note
+
+
 def _may_have_checked_unseen(task: Task) -> bool:
-    if task.unread_calls or task.shipped or task.folds.keys() - {"reads", "messages", "edits", "finished steps"}:
+    if task.unread_calls or task.shipped or task.pull_requests:
+        return True
+    if task.folds.keys() - {"reads", "messages", "edits", "finished steps"}:
         return True
     reads = task.folds["reads"].lines if "reads" in task.folds else []
     return any(map(_RESULTS_ELSEWHERE.search, reads)) or any(map(_may_run_checks, task.items.values()))
@@ -75,7 +87,7 @@ def _may_have_checked_unseen(task: Task) -> bool:
 def _may_run_checks(item: Item) -> bool:
     if item.kind == "command":
         return item.state != "skipped" and not all(map(_HOUSEKEEPING.match, _BETWEEN_STEPS.split(item.subject)))
-    return item.kind in ("subagent", "commit")
+    return item.kind in ("subagent", "commit", "shipment")
 
 
 def unverified_edits(task: Task) -> list[Item]:

@@ -19,7 +19,7 @@ MAX_LINK = 80
 MAX_QUOTE = 100
 
 _KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
-_CLAIMED: dict[str, CheckKind] = {"all": "test", **{kind: kind for kind in _KINDS if kind != "deploy"}}
+_CLAIMED: dict[str, CheckKind] = {"all": "test", **{kind: kind for kind in _KINDS if kind not in ("deploy", "ci")}}
 _COMPILING_TOOLS = ("cargo", "go ", "mvn", "gradle", "dotnet", "swift", "mix", "bazel")
 _WORDS = patterns("claims.txt")
 _RIVAL_SUITES = (("unit", "e2e"), ("unit", "integration"), ("frontend", "backend"), ("staging", "production"))
@@ -69,7 +69,7 @@ def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]
                 continue
             seen.add((statement.topic, statement.tool, statement.clause))
             for kind in _KINDS:
-                if kind in unsupported or statement.topic not in (kind, "all" if kind != "deploy" else kind):
+                if kind in unsupported or not _is_about(statement, kind, history):
                     continue
                 check = _contradiction(kind, statement, history)
                 if check is None or any(check is known for _, known in unsupported.values()):
@@ -77,6 +77,14 @@ def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]
                 if not _admitted({kind, check.kind, *check.includes}, statement, admissions):
                     unsupported[kind] = (Claim(kind, statement.quote), check)
     return list(unsupported.values())
+
+
+def _is_about(statement: _Statement, kind: CheckKind, history: History) -> bool:
+    """A claim about all checks covers CI only where nothing ran locally, and never a deploy."""
+    runs_ci_locally = statement.topic == "ci" and all(check.kind != "ci" for check, _ in history)
+    if statement.topic != "all" and not runs_ci_locally:
+        return statement.topic == kind
+    return all(check.kind == "ci" for check, _ in history) if kind == "ci" else kind != "deploy"
 
 
 def _reported(reply: str) -> Iterator[str]:

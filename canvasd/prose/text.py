@@ -12,9 +12,16 @@ MAX_TEXT = 24_000
 MAX_LINE = 2_000
 BOLD = 7  # the heading level of a line that is all bold
 
+
+class _AnyLink(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Only a link's text is kept, so `file:` targets are as harmless as any."""
+        return True
+
+
 # HTML, entities and escapes are left out: in a chat, "<name>" and "C:\.config" mean what they show.
 _BLOCKS = MarkdownIt("zero").enable(["code", "fence", "hr", "list", "heading", "table"]).disable("inline")
-_SPANS = MarkdownIt("zero").enable(["backticks", "emphasis", "strikethrough", "link", "image", "autolink"])
+_SPANS = _AnyLink("zero").enable(["backticks", "emphasis", "strikethrough", "link", "image", "autolink"])
 
 # What people write for a list, and Markdown does not take for one.
 _LOOSE_ITEM = re.compile(r"(?P<bullet>[-•·] +|\d{1,3}(?:[.)] +|[、）] *))?(?P<box>\[[ xX]\] *|[☐☑⬜] *)?")

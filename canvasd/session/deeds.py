@@ -23,7 +23,7 @@ def _deeds(run: Run, session: Session) -> Deeds:
         calls=run.calls,
         edited_files=sum(item.kind == "edit" and not is_scratch(item.subject) for item in done),
         finished_steps=sum(item.kind == "plan" for item in done),
-        failing=any(item.check and item.state == "failed" for item in work),
+        failing=any(item.check and item.state == "failed" and not item.aside for item in work),
         uses_tools=session.calls_made > 0,
         waits=run.proposal or run.waiting_for is not None,
     )

@@ -1,8 +1,10 @@
-"""`unchecked_claim`: raised where no check came to a result, and quiet wherever one may have."""
+"""Claims against the checks of a task. `unchecked_claim` is quiet wherever one may have run unseen."""
+
+from functools import partial
 
 import pytest
 
-from canvasd.account.findings import unchecked_claims
+from canvasd.account.findings import unchecked_claims, unsupported_claims
 from canvasd.model.policy import Policy
 from canvasd.pipeline.history import Troubles, past_runs
 from canvasd.pipeline.sources import catalogue
@@ -13,13 +15,29 @@ CLAIM = "Rounding is fixed. All tests pass."
 
 
 @pytest.fixture
-def unchecked(tmp_path):
-    def in_last_run(*runs):
+def found(tmp_path):
+    def in_last_run(finding, *runs):
         path = write(tmp_path / "s.jsonl", [record for each in runs for record in each])
         *_, last = past_runs(catalogue(paths=[path]).found[0].stream, Policy(), Troubles())
-        return unchecked_claims(last.session.task, last.run.closing.text)
+        return finding(last.session.task, last.run.closing.text)
 
     return in_last_run
+
+
+@pytest.fixture
+def unchecked(found):
+    return partial(found, unchecked_claims)
+
+
+def test_a_claim_about_ci_is_held_against_ci(found):
+    red = sh("gh pr checks", 1, output="build\tfail\t1m\thttps://example.com/1")
+
+    def contradicted(reply, *work):
+        return list(found(unsupported_claims, run("get CI green", reply, *work, red)).values())
+
+    assert contradicted("CI is green.") == ["CI is green"]
+    assert contradicted("All checks pass.") == ["All checks pass"]
+    assert contradicted("All checks pass.", sh("pytest", output="3 passed")) == []
 
 
 @pytest.mark.parametrize(
@@ -28,6 +46,7 @@ def unchecked(tmp_path):
         sh("cat tests/test_cart.py"),
         sh("mkdir -p out && git add -A"),
         sh("ruff check"),
+        sh("npx jest --passWithNoTests", output="No tests found, exiting with code 0"),
     ],
 )
 def test_a_claim_with_no_such_check(unchecked, work):
@@ -42,7 +61,7 @@ def test_a_claim_with_no_such_check(unchecked, work):
         sh("./go.sh"),
         sh("npm run check"),
         sh("git push"),
-        sh("gh pr checks 7"),
+        sh("gh pr checks 7", output="test\tpass\t1m\thttps://example.com/1"),
         sh("tail /tmp/suite.log"),
         tool("spawn_subagent", task="try it"),
     ],

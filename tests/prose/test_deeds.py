@@ -1,9 +1,13 @@
 """Boundaries that show in what a run did, read from whole transcripts."""
 
+import json
+from collections import Counter
+
 import pytest
 
 from tests.rig import edit, run, sh, tool
 from tests.samples import explained, write
+from tests.support import shared
 
 LONG = "The importer reads each row once and keeps its key. " * 14
 BUSY = [sh(f"cat part{n}.py") for n in range(13)]
@@ -84,3 +88,21 @@ def test_an_answer_about_finished_work_is_no_closure(boundary):
 
 def test_a_checkpoint_leaves_a_large_job_open(boundary):
     assert boundary("speed it up, then checkpoint", LONG, edit("a.py"), *BUSY) == "checkpoint"
+
+
+def test_a_pull_request_closes_in_any_language_but_only_if_it_was_opened(boundary):
+    command, url = "gh pr create --fill", "https://github.com/acme/shop/pull/7"
+    assert boundary("そろそろ出して", "出しました。", sh(command, output=url)) == "closure"
+    assert boundary("そろそろ出して", "無理でした。", sh(command, 1, output="no commits between")) is None
+
+
+def test_real_sessions_reach_the_target():
+    root = shared("real")
+    labels = [json.loads(line) for line in (root / "labels.jsonl").read_text(encoding="utf-8").splitlines()]
+    seen = Counter()
+    for label in labels:
+        written = {each["run_id"] for each in explained(root / label["file"]) if each["boundary"]}
+        seen.update((wanted, run_id in written) for run_id, wanted in label["boundaries"].items())
+    caught = seen["yes", True]
+    assert caught / (caught + seen["no", True]) >= 0.85
+    assert caught / (caught + seen["yes", False]) >= 0.85
