@@ -4,13 +4,18 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 from tests.support import SHARED, shared
 
 HOMES = {"openclaw": ".openclaw", "claude-code": ".claude", "codex": ".codex", "hermes": ".hermes"}
+HOMES |= {"opencode": ".local/share/opencode", "gemini-cli": ".gemini"}
 GROWING_TABLES = {"openclaw": ("transcript_events", "trajectory_runtime_events"), "hermes": ("messages",)}
 
-CAPTURES = sorted(str(path.parent.relative_to(SHARED)) for path in SHARED.glob("hosts/*/captures/*/*/expected.json"))
+NOT_READ = "next-hosts/opencode/captures/1.1.65/legacy"
+
+_RECORDED = {str(path.parent.relative_to(SHARED)) for path in SHARED.glob("*hosts/*/captures/*/*/expected.json")}
+CAPTURES = sorted(_RECORDED - {NOT_READ})
 
 
 class Capture:
@@ -43,7 +48,7 @@ class Capture:
             target = home / name.removesuffix(".sql")
             target.parent.mkdir(parents=True, exist_ok=True)
             if name.endswith(".sql"):
-                steps += self._rows(source, target)
+                steps += _writes(source, target) if self.host == "opencode" else self._rows(source, target)
             elif ".jsonl" in name and not name.endswith((".zst", ".record")):
                 steps += _lines(source, target)
             else:
@@ -87,6 +92,37 @@ def _insert(path, table, row):
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("PRAGMA synchronous = OFF")
         db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+
+
+def _writes(dump, target):
+    """opencode logs each write to its rows, so they can be made again as they happened: early, and then in place."""
+    with closing(load_dump(dump, target)) as db, db:
+        events = db.execute("SELECT * FROM event ORDER BY rowid").fetchall()
+        api_rows = db.execute("SELECT * FROM session_message ORDER BY seq").fetchall()
+        for table in ("event", "message", "part", "session_message"):
+            db.execute(f"DELETE FROM {table}")
+
+    def write(event):
+        _, session, _, kind, text = event
+        data = json.loads(text)
+        with closing(sqlite3.connect(target)) as db, db:
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute("INSERT INTO event VALUES (?, ?, ?, ?, ?)", event)
+            if kind == "message.updated.1":
+                row, times = data["info"], data["info"]["time"]
+                values = (row["id"], session, times["created"], max(times.values()), json.dumps(row))
+                db.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", values)
+            elif kind == "message.part.updated.1":
+                row = data["part"]
+                values = (row["id"], row["messageID"], session, data["time"], data["time"], json.dumps(row))
+                db.execute("REPLACE INTO part VALUES (?, ?, ?, ?, ?, ?)", values)
+            elif kind == "message.removed.1":
+                db.execute("DELETE FROM message WHERE id = ?", [data["messageID"]])
+                db.execute("DELETE FROM part WHERE message_id = ?", [data["messageID"]])
+
+    steps = [partial(write, event) for event in events]
+    steps += [partial(_insert, target, "session_message", row) for row in api_rows]
+    return [(number, False, step) for number, step in enumerate(steps)]
 
 
 def _lines(source, target):

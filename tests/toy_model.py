@@ -5,11 +5,13 @@ run that is in the store and ended since that moment *must* have one receipt. A 
 before it had settled, or under the documented exception for files without timestamps. No other run has any.
 """
 
+import json
 import os
 import random
 import shutil
 import tempfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -18,7 +20,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from canvasd.daemon.state import state_path
+from tests import gemini_log
 from tests.agent_database import AgentDatabase, database_in, entry
+from tests.opencode_database import OpencodeWriter, text
 from tests.rig import Rig, lines, number_of, stamp
 
 totals = Counter()
@@ -310,17 +314,18 @@ class UntimedFiles(TimedFiles):
 class Database(World):
     host = "openclaw"
     ends_at_once = False
+    writer = AgentDatabase
 
     def __init__(self):
         super().__init__()
-        self.database = AgentDatabase(database_in(self.rig.sessions))
+        self.database = self.writer(self.path())
         self.unfinished = {}
 
     @step(journal=["WAL", "DELETE"], name=NAMES, add=range(2))
     def replace_the_file(self, journal, name, add):
         path = self.database.path
         self.database.close()
-        self.database = AgentDatabase(self.root / "draft", "DELETE")
+        self.database = self.writer(self.root / "draft", "DELETE")
         for session, messages in self.sessions.items():
             self.database.append(session, self.encode(messages))
         self.extend(name, self.new_runs(add))
@@ -328,7 +333,10 @@ class Database(World):
         for suffix in ("-wal", "-shm"):
             Path(f"{path}{suffix}").unlink(missing_ok=True)
         self.database.path.replace(path)
-        self.database = AgentDatabase(path, journal)
+        self.database = self.writer(path, journal)
+
+    def path(self):
+        return database_in(self.rig.sessions)
 
     def close(self):
         self.database.close()
@@ -364,7 +372,81 @@ class Database(World):
         self.database.delete(name)
 
 
-MACHINES = (TimedFiles, UntimedFiles, Database)
+class GeminiLog(TimedFiles):
+    """Each prompt is followed by a response that first looks like a qualifying answer, and by a compression."""
+
+    host = "gemini-cli"
+    ends_at_once = False
+
+    def path(self, name):
+        (self.rig.sessions / "tmp/shop/chats").mkdir(parents=True, exist_ok=True)
+        return self.rig.sessions / f"tmp/shop/chats/session-{name}.jsonl"
+
+    def encode(self, messages):
+        return lines(record for message in messages for record in gemini_records(message))
+
+
+class GeminiDocument(GeminiLog):
+    def path(self, name):
+        return super().path(name).with_suffix(".json")
+
+    def encode(self, messages):
+        records = [gemini_records(message)[0] for message in messages]
+        return json.dumps(gemini_log.header() | {"messages": records}).encode()
+
+    def extend(self, name, messages):
+        finished, _ = self.unfinished.get(name, ([], b""))
+        self.put(name, self.sessions.get(name, []) + finished + messages, in_place=True)
+
+    def begin_writing(self, name, message, _):
+        self.unfinished[name] = ([message], b"")
+
+    def cut(self, name):
+        self.put(name, self.sessions[name], in_place=True)
+
+
+@cache  # so that a message keeps its ids
+def gemini_records(message):
+    if message.role == "assistant":
+        return [gemini_log.response(message.text, at=message.at)]
+    work = gemini_log.calling(message.text, "glob", {}, at=message.at)
+    return [gemini_log.user(message.text, at=message.at), *work, *gemini_log.compression(message.text, at=message.at)]
+
+
+class OpencodeRows(OpencodeWriter):
+    """Every write of a message gives it a new id, as a fork does."""
+
+    def append(self, session, messages):
+        for message in messages:
+            self.complete(session, self.begin(session, message), at=round(message.at * 1000))
+
+    def begin(self, session, message):
+        created = round(message.at * 1000) - 1000 + 2 * message.number + (message.role == "assistant")
+        self.db.execute("DELETE FROM message WHERE session_id = ? AND time_created = ?", (session, created))
+        return self.message(session, message.role, text(message.text), {"type": "step-finish"}, at=created)
+
+    def rewrite(self, session, messages):
+        self.truncate(session, 0)
+        self.append(session, messages)
+
+
+class Opencode(Database):
+    host = "opencode"
+    ends_at_once = True
+    writer = OpencodeRows
+
+    def path(self):
+        return self.rig.sessions / "opencode.db"
+
+    def encode(self, messages):
+        return messages
+
+    def begin_writing(self, name, message, _):
+        self.unfinished[name] = [message]
+        self.database.begin(name, message)
+
+
+MACHINES = (TimedFiles, UntimedFiles, Database, GeminiLog, GeminiDocument, Opencode)
 
 
 def play(seed, length=16):

@@ -2,14 +2,22 @@
 
 from pathlib import Path
 
-from canvasd.hosts import chat, claude_code, codex, hermes, openclaw
+from canvasd.hosts import chat, claude_code, codex, gemini_cli, hermes, openclaw, opencode
 from canvasd.hosts.base import Host
 from canvasd.model.source import Source
 
 # A file of unknown origin is offered to them in this order; `chat` accepts the most, so it comes last.
 HOSTS: dict[str, Host] = {
     host.name: host
-    for host in (openclaw.OpenClaw(), claude_code.ClaudeCode(), codex.Codex(), hermes.Hermes(), chat.Chat())
+    for host in (
+        openclaw.OpenClaw(),
+        claude_code.ClaudeCode(),
+        codex.Codex(),
+        hermes.Hermes(),
+        opencode.Opencode(),
+        gemini_cli.GeminiCli(),
+        chat.Chat(),
+    )
 }
 HOST_NAMES = tuple(HOSTS)
 HOME_VARIABLES = tuple(name for host in HOSTS.values() for name in host.home_variables)

@@ -15,6 +15,7 @@ class Host:
     home_variables: tuple[str, ...] = ()
     has_timestamps = True  # if not, "from now on" goes by each file's size
     resume_command: str | None = None  # with {} for the session's id
+    unread_layout: str | None = None  # a glob, under the host's folder, for sessions that canvasd cannot read
 
     def resume(self, session_id: str, key: str | None, path: str) -> str | None:
         return self.resume_command and self.resume_command.format(session_id)

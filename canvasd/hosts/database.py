@@ -6,7 +6,7 @@ from typing import ClassVar
 from canvasd.hosts.reader import Reader
 from canvasd.model.errors import StoreError
 from canvasd.model.record import Record
-from canvasd.stores.base import Stamp as Stamp
+from canvasd.stores.base import Stamp
 from canvasd.stores.paths import printable
 from canvasd.stores.sqlite import Database
 
@@ -17,6 +17,7 @@ class SessionDatabase:
     readable: ClassVar[tuple[str, ...]]  # the only tables that may be read
     required: ClassVar[dict[str, set[str]]]  # the columns that we cannot do without
     growing: ClassVar[tuple[str, ...]]  # tables with a `session_id` whose new rows show where to look
+    session_columns: ClassVar[dict[str, str]] = {}  # for such tables, where that column has another name
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -51,7 +52,8 @@ class SessionDatabase:
             if self.columns[table]:
                 last = self.db.query(f"SELECT max(rowid) FROM {table}")[0][0] or 0
                 after = min(self._last_rows.get(table, last), last - 1)
-                rows = self.db.query(f"SELECT session_id FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
+                column = self.session_columns.get(table, "session_id")
+                rows = self.db.query(f"SELECT {column} FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
                 sessions.update(session for (session,) in rows if isinstance(session, str))
                 self._last_rows[table] = last
         return sessions

@@ -12,7 +12,7 @@ from typing import Protocol
 from canvasd.model.events import End, Event, Outcome, Prompt, Withdraw
 from canvasd.model.record import Health, Record
 from canvasd.stores.base import Store
-from canvasd.stores.jsonl import Cursor, JsonlFile, read_records
+from canvasd.stores.jsonl import Cursor, read_records
 
 MAX_FALSE_ENDS = 64
 
@@ -31,23 +31,13 @@ class Writer(Protocol):
     def reader(self, store: Store) -> "Reader": ...
 
 
-@dataclass(init=False, unsafe_hash=True, slots=True)
+@dataclass(frozen=True, slots=True)
 class Stream:
     """The address of one session."""
 
     host: Writer
     store: Store
     session: str = ""
-
-    def __init__(self, host: Writer, store: Store | str, session: Store | str = "", old: str = "") -> None:
-        # Until callers have moved from Stream(host, path[, database, session]).
-        if not isinstance(session, str):
-            store, session = session, old
-        self.host, self.store, self.session = host, JsonlFile(store) if isinstance(store, str) else store, session
-
-    @property
-    def database(self) -> Store:  # until readers have moved to `store`
-        return self.store
 
     @property
     def path(self) -> str:
@@ -119,7 +109,7 @@ class Reader:
     def doubt(self) -> None:
         """What looked like an ending was none."""
         if self.run and self.run.looks:
-            self.run.false_ends.append(self.run.anchor)
+            self.run.false_ends = [*self.run.false_ends[-MAX_FALSE_ENDS:], self.run.anchor]
             self.run.looks = None
 
     def finish(self, otherwise: Outcome) -> list[Event]:

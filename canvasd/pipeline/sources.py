@@ -1,28 +1,30 @@
 """Find the sessions in the configured sources, or under paths that the user names."""
 
 import os
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 from canvasd.config import Config
 from canvasd.hosts import HOST_NAMES, HOSTS, usual_sources
 from canvasd.hosts.base import Host
-from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.reader import Stream
+from canvasd.hosts.recognise import holds_a_run, recognise
 from canvasd.model.errors import StoreError, UserError
-from canvasd.model.record import Health
 from canvasd.model.source import Source
 from canvasd.stores.base import Store
-from canvasd.stores.jsonl import Cursor, read_records
 from canvasd.stores.paths import printable
 from canvasd.stores.walk import files_under
 
-SNIFFED_LINES = 200
+IN_USE_SECONDS = 24 * 3600  # an unread layout that was written to this lately is a problem, and not only history
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+_UNKNOWN = (
+    f"not a transcript of a known host ({', '.join(HOST_NAMES)}); "
+    "for any other agent, write one JSON message with a role and content on each line"
+)
 
 
 def active_sources(config: Config) -> list[Source]:
@@ -50,8 +52,8 @@ class Catalogue:
 
     found: list[FoundSession] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    unrecognised: list[str] = field(default_factory=list)
-    databases: list[SessionDatabase] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    unrecognised: list[str] = field(default_factory=list)  # files in a named folder
     _stores: dict[str, Store] = field(default_factory=dict)
     _seen: set[tuple[int, int]] = field(default_factory=set)
 
@@ -62,7 +64,7 @@ class Catalogue:
         return sorted(wanted, key=lambda found: (newest[found.stream.path], found.stream.path))
 
     def close(self) -> None:
-        for store in (*self._stores.values(), *self.databases):
+        for store in self._stores.values():
             store.close()
 
     def stream(self, host: Host, path: str, session: str | None) -> Stream | None:
@@ -82,13 +84,20 @@ class Catalogue:
                     self._add(host, host.stream(path).store)
         for database in host.databases(source.path):
             self._add(host, host.database(str(database)))
+        if host.unread_layout:
+            with suppress(OSError):
+                self._note_unread(host, str(source.path), list(source.path.glob(host.unread_layout)))
 
     def add_path(self, path: str) -> None:
         if os.path.isdir(path):
-            for inner in self._files(path):
+            files = self._files(path)
+            for inner in files:
                 is_database = inner.endswith(_DATABASE_SUFFIXES)
                 if is_database or any(host.transcript_of(inner) == inner for host in HOSTS.values()):
                     self._add_unknown(inner, named=False)
+            for host in HOSTS.values():
+                if layout := host.unread_layout:
+                    self._note_unread(host, path, [file for file in map(Path, files) if file.match(layout)])
         elif not os.path.exists(path):
             raise UserError(f"{printable(path)}: no such file or folder; give a transcript, a database or a folder")
         elif not os.path.isfile(path):
@@ -102,33 +111,43 @@ class Catalogue:
         self.problems += [describe_error(error.filename or folder, error) for error in errors]
         return files
 
+    def _note_unread(self, host: Host, folder: str, sessions: list[Path]) -> None:
+        if sessions:
+            written = max((os.path.getmtime(path) for path in sessions if path.exists()), default=0.0)
+            read = max((found.modified for found in self.found if found.stream.host is host), default=0.0)
+            in_use = written > max(read, time.time() - IN_USE_SECONDS)
+            (self.problems if in_use else self.warnings).append(
+                f"{printable(folder)}: {len(sessions)} session(s) in an older layout ({host.unread_layout}) "
+                f"are not read; canvasd reads the sessions of a current {host.name}"
+            )
+
     def _add_unknown(self, path: str, *, named: bool) -> None:
         is_side_file = any(host.is_side_file(path) for host in HOSTS.values())
         if is_side_file and not named:
             return
         try:
             status = os.stat(path)
-            if not status.st_size or (status.st_dev, status.st_ino) in self._seen:
+            if (status.st_dev, status.st_ino) in self._seen:  # a database must not be opened while we are connected
                 return
-            with open(path, "rb") as file:  # before any connection to it exists
-                is_database = file.read(16) == b"SQLite format 3\0"
-            host = _host_of_database(path) if is_database else _host_of_file(path)
+            if not status.st_size:
+                self.warnings += [f"{printable(path)}: it is empty"] * named
+            elif known := recognise(path):
+                start = len(self.found)
+                if self._add(*known) and named and not any(holds_a_run(new.stream) for new in self.found[start:]):
+                    self.warnings.append(f"{printable(path)}: read as {known[0].name}'s, but it holds no run")
+            elif is_side_file:  # a shell's `*.jsonl` catches those too
+                return
+            elif named:
+                self.problems.append(f"{printable(path)}: {_UNKNOWN}")
+            elif not path.endswith(_DATABASE_SUFFIXES):
+                self.unrecognised.append(printable(path))
         except (OSError, StoreError) as error:
             self.problems.append(describe_error(path, error))
-            return
-        if host:
-            self._add(host, host.database(path) if is_database else host.stream(path).store)
-        elif named and not is_side_file:  # a shell's `*.jsonl` catches those too
-            self.problems.append(
-                f"{printable(path)}: not a transcript of a known host ({', '.join(HOST_NAMES)}); "
-                "for any other agent, write one JSON message with a role and content on each line"
-            )
-        elif not (is_database or is_side_file):
-            self.unrecognised.append(printable(path))
 
-    def _add(self, host: Host, store: Store | None) -> None:
+    def _add(self, host: Host, store: Store | None) -> bool:
+        """Returns whether the store could be listed."""
         if store is None:
-            return
+            return False
         try:
             status = os.stat(store.path)
             with closing(store):
@@ -139,39 +158,21 @@ class Catalogue:
                         size = 0 if name else status.st_size
                         self.found.append(FoundSession(Stream(host, store, name), stamp.time, size, stamp.mark))
         except FileNotFoundError:
-            return
+            return False
         except (OSError, StoreError) as error:
             self.problems.append(describe_error(store.path, error))
+            return False
+        return True
 
 
 def catalogue(sources: Iterable[Source] = (), paths: Sequence[Path] = ()) -> Catalogue:
-    """Raises UserError if a path does not exist, or if none of the paths can be read."""
+    """Raises UserError if a path does not exist, or if all that the paths hold cannot be read."""
     found = Catalogue()
     for source in sources:
         found.add_source(source)
     for path in paths:
         found.add_path(os.path.abspath(path))
-    if paths and found.problems and not found.found:
+    if paths and not found.found and (found.problems or found.unrecognised):
         found.close()
-        raise UserError("\n".join(found.problems))
+        raise UserError("\n".join([*found.problems, *(f"{path}: {_UNKNOWN}" for path in found.unrecognised[:10])]))
     return found
-
-
-def _host_of_file(path: str) -> Host | None:
-    """By the first record that only one host writes: the first few may be anyone's bookkeeping."""
-    with closing(read_records(path, Cursor(), Health())) as lines:
-        for records in islice(lines, SNIFFED_LINES):
-            for record in records:
-                if host := next((host for host in HOSTS.values() if host.recognises(record.data)), None):
-                    return host
-    return None
-
-
-def _host_of_database(path: str) -> Host | None:
-    for host in HOSTS.values():
-        if database := host.database(path):
-            with closing(database):
-                if database.db.tables() >= database.required.keys():
-                    return host
-    # One that has lost a table is still that host's, and its probe will say what is missing.
-    return next((host for host in HOSTS.values() if Path(path) in host.databases(Path(path).parent)), None)

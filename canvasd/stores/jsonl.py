@@ -74,7 +74,7 @@ def read_records(
     by a longer copy of itself.
     """
     store = printable(path)
-    with _opened(path) as (stream, inode):
+    with opened(path) as (stream, inode):
         if cursor.offset and inode != cursor.inode and not any_inode:
             raise Rewritten
         cursor.inode = inode
@@ -100,7 +100,7 @@ def read_records(
 
 
 def records_at(path: str, offset: int) -> list[Record]:
-    with _opened(path) as (stream, _):
+    with opened(path) as (stream, _):
         _skip(stream, offset)
         line = stream.readline(MAX_RECORD_BYTES)
     return [Record(printable(path), None, offset, raw, data) for raw, data in parse_line(line, Health())]
@@ -108,7 +108,7 @@ def records_at(path: str, offset: int) -> list[Record]:
 
 def end_of(path: str) -> Cursor:
     """A cursor after the last whole line, without reading what lies before it."""
-    with _opened(path) as (stream, inode):
+    with opened(path) as (stream, inode):
         if not isinstance(stream, io.BufferedReader) or not stream.seekable():
             return Cursor()
         size = stream.seek(0, os.SEEK_END)
@@ -120,7 +120,7 @@ def end_of(path: str) -> Cursor:
 
 
 def still_holds(path: str, cursor: Cursor) -> bool:
-    with _opened(path) as (stream, _):
+    with opened(path) as (stream, _):
         try:
             _resume(stream, cursor)
         except Rewritten:
@@ -167,7 +167,7 @@ def _is_whole(line: bytes) -> bool:
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[tuple[BinaryIO, int]]:
+def opened(path: str) -> Iterator[tuple[BinaryIO, int]]:
     # Without O_NONBLOCK, a FIFO among the transcripts would hang the open.
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC)
     try:

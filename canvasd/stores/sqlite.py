@@ -31,6 +31,10 @@ LATE_LOOKS = 11  # at doubling intervals, so the last is 20 seconds after the wr
 _SCHEMA_TABLES = ("sqlite_master", "sqlite_schema")
 
 
+class TooLarge(StoreError):
+    """A value is over the size limit of a record."""
+
+
 class Database:
     def __init__(self, path: str, tables: Sequence[str]) -> None:
         """Only `tables` can be read: hosts keep credentials in the same file."""
@@ -65,6 +69,8 @@ class Database:
     def query(self, sql: str, *values: object) -> list[Row]:
         try:
             return self._connect().execute(sql, values).fetchall()
+        except sqlite3.DataError as error:
+            raise TooLarge("it holds a value of over 64 MiB") from error
         except sqlite3.Error as error:
             raise self._failure(error) from error
 

@@ -25,7 +25,7 @@ from tests.support import canvasd, shared
 EVERY_RUN = Policy(trigger_mode="always", min_messages=1)
 
 
-@pytest.fixture(params=CAPTURES or ["hosts"], ids=lambda name: name.replace("hosts/", "").replace("/captures", ""))
+@pytest.fixture(params=CAPTURES or ["hosts"], ids=lambda name: name.partition("/")[2].replace("/captures", ""))
 def capture(request):
     return Capture(request.param)
 
@@ -97,7 +97,11 @@ def test_replay_in_steps_gives_the_receipts_of_one_pass(name, order, tmp_path):
             rig.stop()
     rig.settle().stop()
 
-    assert contents(rig.out) == contents(tmp_path / "one-pass")
+    replayed, one_pass = contents(rig.out), contents(tmp_path / "one-pass")
+    if name.endswith("1.19.5/revert"):  # the daemon also saw a run that the host then deleted
+        assert len(rig.receipts()) == len(receipts_in(tmp_path / "one-pass")) + 1
+    else:
+        assert replayed == one_pass
     assert scan(home, rig.out).written == []
 
 
@@ -116,7 +120,8 @@ def test_every_ref_resolves(capture, tmp_path):
 def test_fix_and_handoff_gives_one_receipt_with_the_fixed_test(name, tmp_path):
     canvasd("scan", Capture(name).lay_out(tmp_path / "home"), "--out", tmp_path / "out")
 
-    (folder,) = (tmp_path / "out").iterdir()
+    *closures, folder = sorted((tmp_path / "out").iterdir())
+    assert len(closures) <= name.startswith("next-hosts")  # those scripts also commit the fix
     nodes = json.loads((folder / "trace.json").read_text())["nodes"]
     (check,) = (node for node in nodes if node["kind"] == "check")
     assert check["state"] == "done" and "failed, then passed" in check["label"]

@@ -11,10 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from canvasd.hosts import HOSTS, usual_sources
-from canvasd.hosts.reader import Stream
 from canvasd.model.policy import Policy
 from canvasd.model.record import Health
-from canvasd.pipeline.compose import compose
+from canvasd.pipeline.compose import draft_of
 from canvasd.pipeline.follower import Follower
 from canvasd.pipeline.sources import catalogue
 from canvasd.stores import jsonl
@@ -110,7 +109,7 @@ def test_hermes_needs_only_the_columns_it_reads_and_survives_a_clock_set_back(tm
 
 def test_each_host_is_looked_for_where_its_variable_says(home, monkeypatch):
     (home / ".openclaw-work/agents").mkdir(parents=True)
-    usual = [".openclaw", ".openclaw-work", ".claude", ".codex", ".hermes"]
+    usual = [".openclaw", ".openclaw-work", ".claude", ".codex", ".hermes", ".local/share/opencode", ".gemini"]
     assert [source.path for source in usual_sources()] == [home / name for name in usual]
     for variable in ("OPENCLAW_STATE_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"):
         monkeypatch.setenv(variable, f"~/{variable}")
@@ -120,6 +119,8 @@ def test_each_host_is_looked_for_where_its_variable_says(home, monkeypatch):
         "CLAUDE_CONFIG_DIR",
         "CODEX_HOME",
         "HERMES_HOME",
+        "opencode",
+        ".gemini",
     ]
 
 
@@ -220,7 +221,7 @@ def assert_no_fault(stream):
     policy = Policy(trigger_mode="always", min_messages=1)
     follower = Follower(stream, policy, list_tools=True)
     for ended in follower.runs(to_end=True):
-        assert compose(ended, policy).trace["nodes"]
+        assert draft_of(ended, policy).trace.nodes
     assert follower.faults == []
 
 
@@ -228,22 +229,29 @@ def assert_no_fault(stream):
     "name",
     [
         *(
-            f"openclaw/captures/{name}"
+            f"hosts/openclaw/captures/{name}"
             for name in ("2026.7.35/aborted", "2026.7.35/subagent", "2026.9.6/fix-and-handoff")
         ),
-        *(f"claude-code/captures/2.1.358/{name}" for name in ("fix-and-handoff", "background-tui", "commands-tui")),
-        *(f"codex/captures/0.177.3/{name}" for name in ("tool-edges", "legacy", "subagent", "fix-and-handoff-direct")),
+        *(
+            f"hosts/claude-code/captures/2.1.358/{name}"
+            for name in ("fix-and-handoff", "background-tui", "commands-tui")
+        ),
+        *(
+            f"hosts/codex/captures/0.177.3/{name}"
+            for name in ("tool-edges", "legacy", "subagent", "fix-and-handoff-direct")
+        ),
+        *(f"next-hosts/gemini-cli/captures/0.72.0/{name}" for name in ("tool-edges", "aborted-tui", "subagent")),
     ],
 )
 def test_records_of_the_wrong_shape_never_trip_a_reader(name, tmp_path):
-    capture, chance = Capture(f"hosts/{name}"), random.Random(name)
+    capture, chance = Capture(name), random.Random(name)
     with closing(catalogue(paths=[capture.lay_out(tmp_path / "home")])) as found:
         sessions = [[record.data for record in session.stream.records()] for session in found.found]
     for records in sessions * 40:
         shuffled = chance.sample(records, len(records)) if chance.random() < 0.2 else records
         assert_no_fault(
-            Stream(
-                HOSTS[capture.host], str(write(tmp_path / "s.jsonl", [mutated(record, chance) for record in shuffled]))
+            HOSTS[capture.host].stream(
+                str(write(tmp_path / "s.jsonl", [mutated(record, chance) for record in shuffled]))
             )
         )
 
@@ -253,7 +261,7 @@ def test_chat_and_hermes_records_of_the_wrong_shape_never_trip_a_reader(tmp_path
     records = run(*SMALL_TALK, sh("pytest", 1, "1 failed")) + handoff()
     for attempt in range(150):
         wrong = [mutated(record, chance) for record in records * 3]
-        assert_no_fault(Stream(HOSTS["chat"], str(write(tmp_path / "s.jsonl", wrong))))
+        assert_no_fault(HOSTS["chat"].stream(str(write(tmp_path / "s.jsonl", wrong))))
         rows = [
             [value if isinstance(value, str | float | None) else json.dumps(value) for value in row]
             for record in wrong

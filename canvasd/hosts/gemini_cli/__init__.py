@@ -1,0 +1,37 @@
+"""Gemini CLI: one JSONL log of changes per session and per subagent. Older releases keep one JSON document."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from canvasd.hosts.base import Host, home_from
+from canvasd.hosts.gemini_cli.files import GeminiDocumentReader, GeminiLogReader, store_at
+from canvasd.hosts.reader import Reader, Stream
+from canvasd.stores.base import Store
+from canvasd.stores.document import Document
+
+_TRANSCRIPT = re.compile(r"/chats/([^/]+/)?[^/]+\.jsonl$|/session-[^/]+\.json$")
+
+
+class GeminiCli(Host):
+    name = "gemini-cli"
+    home_variables = ("GEMINI_CLI_HOME",)
+    resume_command = "gemini --resume {}"
+
+    def usual_homes(self) -> list[Path]:
+        return [home_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"]
+
+    def folders(self, home: Path) -> list[Path]:
+        return [home / "tmp"]
+
+    def transcript_of(self, path: str) -> str | None:
+        return path if _TRANSCRIPT.search(path) else None
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        return record.keys() >= {"sessionId", "projectHash"} or (record.get("type") == "gemini" and "id" in record)
+
+    def stream(self, path: str) -> Stream:
+        return Stream(self, store_at(path))
+
+    def reader(self, store: Store) -> Reader:
+        return GeminiDocumentReader() if isinstance(store, Document) else GeminiLogReader()

@@ -1,0 +1,132 @@
+"""Gemini CLI's tool calls and their results."""
+
+import re
+from typing import Any
+
+from canvasd.hosts.coding import outside_call
+from canvasd.hosts.values import first_string, mapping, mappings, name, plan_steps, string
+from canvasd.model.events import Action, Call, CallStatus, Event, Plan, Result, Ruling, Say
+from canvasd.model.record import Record
+from canvasd.stores.parse import parse_object
+
+FINISHED = ("success", "error", "cancelled")
+LAST_CALL = "complete_task"  # a subagent answers with this call, and not with text
+
+# Each tool's action, and the arguments that may say what it acts on.
+_TOOLS: dict[str, tuple[Action, str]] = {
+    "run_shell_command": ("command", "command"),
+    "replace": ("edit", "file_path"),
+    "write_file": ("edit", "file_path"),
+    "read_file": ("read", "file_path absolute_path"),
+    "read_many_files": ("read", ""),
+    "list_directory": ("read", "dir_path path"),
+    "glob": ("read", "pattern"),
+    "grep_search": ("read", "pattern"),
+    "search_file_content": ("read", "pattern"),
+    "web_fetch": ("read", "url prompt"),
+    "google_web_search": ("read", "query"),
+    "get_internal_docs": ("read", "path"),
+    "invoke_agent": ("delegation", "prompt"),
+    "delegate_to_agent": ("delegation", "objective question"),
+    "write_todos": ("plan", ""),
+    "update_topic": ("plan", ""),
+    "enter_plan_mode": ("plan", ""),
+    LAST_CALL: ("plan", ""),
+}
+
+_UNTRUSTED = re.compile(r"<untrusted_context[^>\n]{0,80}>\n|\n</untrusted_context>")
+# The lines that the host adds to a command's output, in their order. A command that prints the first one as its last
+# line cannot be told from a failure, unless its bare output was stored too.
+_TRAILER = re.compile(
+    r"""(?:\nExit\ Code:\ (?P<code>-?\d{1,10}|\(none\)))?
+        (?:\nSignal:\ (?P<signal>\S{1,20}))?
+        (?:\nBackground\ PIDs:\ [^\n]{1,400})?
+        (?:\nProcess\ Group\ PGID:\ \S{1,20})?\Z""",
+    re.VERBOSE,
+)
+_TRAILER_LENGTH = 600
+_TIMED_OUT = "Command was automatically cancelled"
+_BACKGROUND = re.compile(r"Command (?:is running in|moved to) background\W+PID: (\d+)")
+_REFUSALS = ("Command was cancelled by user", "Tool execution denied by policy")
+_PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored at", re.DOTALL)
+
+
+def call_event(record: Record, call: dict[str, Any]) -> Call:
+    tool, call_id, arguments = name(call.get("name")), name(call.get("id")), mapping(call.get("args"))
+    if tool == "ask_user":
+        return Call(record, call_id, tool, "question", "\n".join(_questions(call)))
+    if tool == "exit_plan_mode":
+        plan = first_string(arguments, "plan_filename", "plan_path")
+        return Call(record, call_id, tool, "question", f"Approve the plan in {plan}?")
+    if tool not in _TOOLS:
+        return outside_call(record, call_id, tool, arguments)
+    action, keys = _TOOLS[tool]
+    subject, directory = first_string(arguments, *keys.split()), first_string(arguments, "dir_path", "directory")
+    if action in ("command", "edit") and not subject:
+        action = "unread" if call.get("status") == "success" else "other"
+    paths = (subject,) if action == "edit" else ()
+    return Call(record, call_id, tool, action, subject, paths, directory or None)
+
+
+def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
+    tool, call_id, arguments = call.get("name"), name(call.get("id")), mapping(call.get("args"))
+    output = _output(call)
+
+    def result(status: CallStatus) -> Result:
+        return Result(record, call_id, status, output)
+
+    if call.get("status") == "cancelled" or output.startswith(_REFUSALS):
+        return [result("refused")]
+    if call.get("status") == "error":
+        return [result("failed")]
+    match tool:
+        case "run_shell_command":
+            return [_command_result(result("ok"), call.get("resultDisplay"))]
+        case "write_todos":
+            return [result("ok"), Plan(record, plan_steps(arguments.get("todos"), "description"), whole=True)]
+        case "invoke_agent" if reason := re.search(r"Termination Reason: (\w+)", output[:400]):
+            return [result("ok" if reason[1] == "GOAL" else "failed")]
+        case "ask_user":
+            answers = mapping((parse_object(output) or {}).get("answers"))
+            asked = [(string(answers.get(str(n))), question) for n, question in enumerate(_questions(call))]
+            rulings = [Ruling(record, answer, question) for answer, question in asked if answer]
+            return [result("ok" if rulings else "refused"), *rulings]
+        case "exit_plan_mode" if not output.startswith("Plan approved"):
+            feedback = _PLAN_FEEDBACK.match(output)
+            return [result("refused"), *([Ruling(record, feedback[1])] if feedback else [])]
+        case "complete_task":
+            answer = arguments.get("result", arguments)
+            texts = [answer] if isinstance(answer, str) else filter(None, map(string, mapping(answer).values()))
+            return [result("ok"), Say(record, "\n\n".join(texts) or output)]
+    return [result("ok")]
+
+
+def _questions(call: dict[str, Any]) -> list[str]:
+    return [string(item.get("question")) for item in mappings(mapping(call.get("args")).get("questions"))]
+
+
+def _output(call: dict[str, Any]) -> str:
+    """In a copied session, each call also holds the results of its siblings."""
+    responses = [mapping(part.get("functionResponse")) for part in mappings(call.get("result"))]
+    own = next((response for response in responses if response.get("id") == call.get("id")), None)
+    response = mapping((own or next(iter(responses), {})).get("response"))
+    return _UNTRUSTED.sub("", first_string(response, "error", "output"))
+
+
+def _command_result(result: Result, bare_output: object) -> Result:
+    """A command that fails is stored as a success too."""
+    text = result.output
+    if text.startswith(_TIMED_OUT):
+        result.status = "failed"
+    elif job := _BACKGROUND.match(text):
+        result.job = job[1]
+    elif trailer := _TRAILER.search(text, max(0, len(text) - _TRAILER_LENGTH)):
+        code = trailer["code"] or ""
+        printed = string(bare_output).rstrip().endswith(f"Exit Code: {code}")
+        is_own_line = printed and not text[: trailer.start()].rstrip().endswith(f"Exit Code: {code}")
+        result.exit_code = int(code) if code.lstrip("-").isdecimal() and not is_own_line else 0
+        if trailer["signal"] not in (None, "(none)", "0"):
+            result.exit_code = result.exit_code or None
+        result.status = "ok" if result.exit_code == 0 else "failed"
+        result.output = text[: trailer.start()].removeprefix("Output: ")
+    return result

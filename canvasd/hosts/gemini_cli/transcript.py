@@ -1,0 +1,169 @@
+"""Gemini CLI's records as events.
+
+The records edit a list of messages, which is what the model remembers and not what happened: errors, aborts and
+compression all take real work out of it. So messages are read in the order written, and the edits only say how a run
+ended. A response is written again when it gains calls and when they finish. Its first copy looks like a final answer,
+so a run is never closed on it: it only looks finished, until more comes.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from canvasd.hosts.coding import error_text
+from canvasd.hosts.gemini_cli import text, tools
+from canvasd.hosts.reader import Reader
+from canvasd.hosts.values import mapping, mappings, moment, name, remember, string
+from canvasd.model.events import Call, Compaction, Context, Event, Halt, Outcome, Rewind, Say, Steer
+from canvasd.model.record import Record
+
+MAX_REMEMBERED = 128
+
+_IMPORTED = "Imported session from "
+_CANCELLED = "Request cancelled."
+
+
+@dataclass
+class TranscriptReader(Reader):
+    session: str = ""
+    started: float = 0.0
+    subagent: bool = False
+    origin: str = ""  # the session that this one began as a copy of
+    prompt: str = ""  # the ids of the open run's prompt and last response
+    response: str = ""
+    seen: dict[str, bool] = field(default_factory=dict)  # recent messages by id, and whether their text was said
+    calls: dict[str, bool] = field(default_factory=dict)  # the last response's, and whether each has finished
+    compressing: bool = False  # what follows, up to the next patch, are copies under new ids
+
+    def origin_named(self, record: Record, path: str) -> str:
+        """The id of the session in a file that `record` names, or nothing."""
+        raise NotImplementedError
+
+    def decode(self, record: Record) -> list[Event]:
+        data = record.data
+        record.id, record.time = name(data.get("id")), moment(data.get("timestamp"))
+        kind = data.get("type")
+        if record.id and kind in ("user", "gemini", "info", "error", "warning"):
+            return self._message(record, kind)
+        if "$set" in data:
+            return self._title(mapping(data["$set"]))
+        if "$rewindTo" in data:
+            return self._rewind(name(data["$rewindTo"]))
+        if "$patch" in data:
+            removed = mapping(data["$patch"]).get("removeIds")
+            if not self.compressing and isinstance(removed, list) and self.prompt in removed:
+                self._break_off("failed")
+            self.compressing = False
+        elif "sessionId" in data:
+            self.session, self.started = name(data["sessionId"]), moment(data.get("startTime")) or 0.0
+            self.subagent = data.get("kind") == "subagent"
+            return [Context(self.session, subagent=self.subagent), *self._title(data)]
+        else:
+            self.health.count_unknown()
+        return []
+
+    def _message(self, record: Record, kind: str) -> list[Event]:
+        is_new = record.id not in self.seen
+        if is_new:
+            remember(self.seen, record.id, False, MAX_REMEMBERED)
+        if kind == "gemini":
+            is_real = "model" in record.data  # the host makes up the others
+            return self._response(record, is_new) if is_real and (is_new or record.id == self.response) else []
+        if not is_new or self.compressing:
+            return []
+        return self._user(record) if kind == "user" else self._notice(record, kind)
+
+    def _user(self, record: Record) -> list[Event]:
+        data = record.data
+        if not isinstance(data.get("content"), str | list):
+            self.health.count_unknown()
+            return []
+        if text.is_snapshot(data):
+            self.compressing = True
+            return [Compaction(record)]
+        hint = text.steering(data)
+        if hint and self.run and not self.run.looks:
+            return [Steer(record, hint)]
+        prompt = hint or text.typed(data)
+        if prompt is None:
+            return []
+        events = self.finish(self._unmarked_end())
+        self.prompt, self.response, self.calls = record.id, "", {}
+        if self.origin:  # copied runs keep their session's name, so they read the same from either
+            is_copy = (record.time or self.started) < self.started
+            events.append(Context(self.origin) if is_copy else Context(self.session, continues=self.origin))
+        return events + self.begin(record, prompt or None)
+
+    def _response(self, record: Record, is_new: bool) -> list[Event]:
+        self.compressing = False
+        if is_new:
+            self.response, self.calls = record.id, {}
+        events: list[Event] = []
+        if not self.seen[record.id] and (said := "".join(text.texts_of(record.data.get("content")))).strip():
+            self.seen[record.id] = True
+            events.append(Say(record, said))
+        calls = mappings(record.data.get("toolCalls"))
+        for call in calls:
+            events += self._call(record, call)
+        if events:
+            self.health.count_message()
+        elif not is_new:
+            return []
+        elif not isinstance(record.data.get("content"), str | list):
+            self.health.count_unknown()
+        record.time = max([record.time or 0, *(moment(call.get("timestamp")) or 0 for call in calls)]) or None
+        looks = self._looks(calls, said=self.seen[record.id])
+        if self.run and self.run.looks == "success" and not is_new:
+            self.doubt()
+        return self.advance(record, looks) + events
+
+    def _looks(self, calls: list[dict[str, Any]], *, said: bool) -> Outcome | None:
+        if not calls:
+            return "success" if said else None
+        if any(call.get("name") == tools.LAST_CALL and call.get("status") == "success" for call in calls):
+            return "success"
+        return "aborted" if all(call.get("status") == "cancelled" for call in calls) else None
+
+    def _call(self, record: Record, call: dict[str, Any]) -> list[Event]:
+        call_id, finished = name(call.get("id")), call.get("status") in tools.FINISHED
+        if self.calls.get(call_id) in (True, finished):
+            return []
+        opening = tools.call_event(record, call)
+        is_unread = opening.action == "unread"
+        self.health.unread_calls += is_unread
+        events: list[Call] = [opening] if call_id not in self.calls or is_unread else []
+        self.calls[call_id] = finished
+        return [*events, *(tools.result_events(record, call) if finished else [])]
+
+    def _notice(self, record: Record, kind: str) -> list[Event]:
+        notice = "".join(text.texts_of(record.data.get("content")))
+        if notice.startswith(_IMPORTED) and not self.prompt:
+            self.origin = self.origin_named(record, notice.removeprefix(_IMPORTED))
+        elif self.run and self.run.looks != "success":  # after an answer, a notice is about a slash command
+            if notice.startswith(_CANCELLED):
+                self.run.looks = "aborted"
+            elif kind == "error" and self._break_off("failed"):
+                return [Halt(record, error_text(notice.removeprefix("[").removesuffix("]")))]
+        return []
+
+    def _rewind(self, message: str) -> list[Event]:
+        """The host takes back a run that broke off. Any other rewind is the user's undo."""
+        if self.run and self.run.looks != "success" and message in (self.prompt, self.response):
+            self._break_off("failed")
+            return []
+        return [*self.finish(self._unmarked_end()), Rewind(message, inclusive=True)]
+
+    def _break_off(self, outcome: Outcome) -> bool:
+        """Whether the open run now looks so. An ending that it already has stands."""
+        if self.run:
+            self.run.looks = self.run.looks or outcome
+        return self.run is not None and self.run.looks == outcome
+
+    def _unmarked_end(self) -> Outcome:
+        """Without a terminal, the host records neither a signal nor an error that follows a tool."""
+        if not self.calls:
+            return "incomplete"
+        return "failed" if all(self.calls.values()) else "aborted"
+
+    def _title(self, facts: dict[str, Any]) -> list[Event]:
+        summary = string(facts.get("summary"))
+        return [Context(title=summary)] if summary and not self.subagent else []  # a subagent's holds its result

@@ -1,0 +1,204 @@
+"""opencode's messages as events.
+
+Rows are inserted early and filled in place, so a message is read only once nothing more will be added to it. A run is
+a prompt and the steps that follow, each one request to the model. It ends with a step that calls no tool.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import Any, Literal
+
+from canvasd.hosts.coding import error_text, without_injections
+from canvasd.hosts.opencode.database import Key, OpencodeDatabase, SessionRow
+from canvasd.hosts.opencode.messages import ORPHAN
+from canvasd.hosts.opencode.tools import stops_the_run, tool_events
+from canvasd.hosts.reader import Reader, Reading, Stream
+from canvasd.hosts.values import digest, first_string, mapping, string
+from canvasd.model.errors import Rewritten
+from canvasd.model.events import (
+    Call,
+    Compaction,
+    Context,
+    Event,
+    Halt,
+    JobEnded,
+    Outcome,
+    Prompt,
+    Report,
+    Rewind,
+    Say,
+    Steer,
+)
+from canvasd.model.record import Record
+
+STEP_GAP = 2.0  # seconds; a live run starts its next step sooner, so a later prompt is no part of it
+
+_KNOWN_PARTS = (
+    *("text", "reasoning", "tool", "file", "agent", "subtask", "compaction"),
+    *("patch", "snapshot", "retry", "step-start", "step-finish"),
+)
+_BOOKKEEPING = (ORPHAN, "system", "shell", "agent-switched", "model-switched")
+_GOES_ON = ("", "tool-calls", "unknown")
+_CUT_OFF = {
+    "length": "The answer was cut off at the model's output limit.",
+    "content-filter": "The provider's content filter stopped the answer.",
+    "error": "The request to the model failed.",
+}
+_SHELL_ESCAPE = "The following tool was executed by the user"
+_TASK_REPORT = re.compile(r'<task id="(?P<id>[^"]{1,80})" state="(?P<state>completed|error)"')
+
+
+@dataclass
+class OpencodeReader(Reader):
+    last: Key = (-1, "")
+    count: int = 0  # of the messages up to `last`
+    origin: str = ""  # the session that this one is a fork of
+    prompt: str = ""  # a digest of the open run's, with its time
+    step: Literal["over", "running", "killed"] = "over"  # the last one
+    # What the host writes next by itself, and is no part of any run.
+    expected: Literal["", "shell step", "prompt again", "afterword"] = ""
+
+    def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
+        database, name = stream.store, stream.session
+        assert isinstance(database, OpencodeDatabase)
+        if self.count and not database.has_up_to(name, self.last, self.count):
+            raise Rewritten
+        session = database.describe(name)
+        yield [session.context if self.count else replace(session.context, session_id=name)]
+        for current, following in pairwise(chain(database.messages(name, self.last), [None])):
+            assert current
+            key, record = current
+            if record.data.get("role") == "assistant" and not record.data["completed"]:
+                # A step that was killed is never completed. Only a later step shows that it is dead.
+                later = (other.data.get("role") for _, other in database.messages(name, key))
+                record.data["killed"] = "assistant" in later
+                if not (record.data["killed"] or to_end):
+                    self.doubt()
+                    return
+            elif following is None and _may_lack_parts(record, session) and not to_end:
+                return
+            self.last, self.count = key, self.count + 1
+            events = self.decode(record)
+            if any(type(event) is Prompt for event in events):
+                events.append(self._owner(database, name, record, session))
+            yield events
+        if to_end and session.undone_from:  # the next prompt deletes those rows, and until then the user may redo
+            yield [Rewind(session.undone_from, inclusive=True)]
+
+    def place(self) -> int:
+        return self.last[0]
+
+    def anchor_of(self, record: Record) -> str:
+        return digest(self.prompt, record.id)
+
+    def decode(self, record: Record) -> list[Event]:
+        role = record.data.get("role")
+        if not record.data:
+            self.health.count_unreadable()
+        elif role in ("user", "assistant"):
+            for part in record.data["parts"]:
+                if not part:
+                    self.health.count_unreadable()
+                elif part.get("type") not in _KNOWN_PARTS:
+                    self.health.count_unknown()
+            return self._user(record) if role == "user" else self._step(record)
+        elif role not in _BOOKKEEPING:
+            self.health.count_unknown()
+        return []
+
+    def _owner(self, database: OpencodeDatabase, name: str, prompt: Record, session: SessionRow) -> Context:
+        """A fork's copies keep the name of the session that they came from, so they read the same from either."""
+        if prompt.position < session.created and (holder := database.holder_of(prompt.position, session.created)):
+            self.origin = holder
+            return Context(holder)
+        return Context(name, continues=self.origin or None)
+
+    def _user(self, record: Record) -> list[Event]:
+        parts, expected, self.expected = record.data["parts"], self.expected, ""
+        is_over = self.step == "killed" or (self.run and self.run.looks)
+        events = self.finish("aborted") if is_over else []
+        self.step = "over" if is_over else self.step
+        if compactions := _of_type("compaction", parts):
+            self.expected = "afterword" if not self.run else "prompt again" if compactions[0].get("overflow") else ""
+            return [*events, Compaction(record)]
+        own = [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
+        if not own:
+            return events + self._from_the_host(record, expected)
+        if expected == "prompt again" and self.run:
+            return []
+        texts = [first_string(part, "text", "prompt") for part in own if part.get("type") in ("text", "subtask")]
+        text = without_injections("\n\n".join(filter(None, texts)))
+        if self.run and (self.step == "running" or (record.time or 0) < (self.run.time or 0) + STEP_GAP):
+            return [Steer(record, text)] if text else []
+        events += self.finish("incomplete")
+        self.prompt = digest(record.id, text)
+        return events + self.begin(record, text or None)
+
+    def _from_the_host(self, record: Record, expected: str) -> list[Event]:
+        text = "".join(string(part.get("text")) for part in record.data["parts"])
+        if text.startswith(_SHELL_ESCAPE):
+            self.expected = "shell step"
+        elif report := _TASK_REPORT.match(text):
+            ended = JobEnded(record, report["id"], report["state"] == "error", text)
+            return [*self.advance(record), ended, Report(record)]
+        elif expected == "afterword":
+            self.expected = "afterword"
+        return []
+
+    def _step(self, record: Record) -> list[Event]:
+        data, outcome = record.data, _outcome(record.data)
+        if data["is_summary"]:  # it looks like an answer, but the run goes on unless it fails
+            if not self.run:
+                return []
+            events, outcome = self.advance(record), outcome if data["error"] else None
+        else:
+            expected, self.expected = self.expected, ""
+            # A compaction after the final answer makes the host ask for more. That is a run only if work comes of it.
+            if expected == "shell step" or (expected == "afterword" and not _of_type("tool", data["parts"])):
+                return []
+            events = self.advance(record, outcome) + self._content(record)
+        self.step = "over" if data["completed"] else "killed" if data.get("killed") else "running"
+        if outcome == "failed":
+            events.append(Halt(record, error_text(data["why"]) or data["error"] or _CUT_OFF[data["finish"]]))
+        was_refused = outcome == "aborted" and not data["error"]  # it only looks over, since a setting lets it go on
+        return events + self.finish(outcome) if outcome and not was_refused else events
+
+    def _content(self, record: Record) -> list[Event]:
+        events: list[Event] = []
+        for part in record.data["parts"]:
+            if part.get("type") == "tool":
+                events += tool_events(record, part)
+            elif part.get("type") == "text" and (text := string(part.get("text"))).strip():
+                continues = bool(events) and type(events[-1]) is Say
+                events.append(Say(record, text, joiner="\n\n" if continues else None))
+        self.health.unread_calls += sum(type(event) is Call and event.action == "unread" for event in events)
+        if events:
+            self.health.count_message()
+        elif _outcome(record.data) == "success":  # an answer whose text is not where we look for it
+            self.health.count_unknown()
+        return events
+
+
+def _outcome(step: dict[str, Any]) -> Outcome | None:
+    if step["error"]:
+        return "aborted" if step["error"] == "MessageAbortedError" else "failed"
+    # Some providers say `stop` although they call a tool. Tools that the provider ran itself ask for no further step.
+    calls = [
+        part for part in _of_type("tool", step["parts"]) if not mapping(part.get("metadata")).get("providerExecuted")
+    ]
+    if any(map(stops_the_run, calls)):
+        return "aborted"
+    if calls or not step["completed"] or step["finish"] in _GOES_ON:
+        return None
+    return "failed" if step["finish"] in _CUT_OFF else "success"
+
+
+def _may_lack_parts(record: Record, session: SessionRow) -> bool:
+    """For a session's last message. A prompt's row comes before its parts, and so does any row that a fork copies."""
+    is_copy = record.position < session.created
+    return record.data.get("role") == "user" or (is_copy and not _of_type("step-finish", record.data.get("parts", [])))
+
+
+def _of_type(kind: str, parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [part for part in parts if part.get("type") == kind]

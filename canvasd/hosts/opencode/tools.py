@@ -1,0 +1,99 @@
+"""opencode's tool parts: each holds a call and, once it has finished, its result."""
+
+from typing import Any
+
+from canvasd.hosts.coding import outside_call
+from canvasd.hosts.patch import patched_paths
+from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string
+from canvasd.model.events import Action, Call, Event, Plan, Result, Ruling
+from canvasd.model.record import Record
+
+# Each tool's action, and the arguments that may say what it acts on.
+_TOOLS: dict[str, tuple[Action, str]] = {
+    "bash": ("command", "command"),
+    "edit": ("edit", "filePath path"),
+    "multiedit": ("edit", "filePath"),
+    "write": ("edit", "filePath path"),
+    "apply_patch": ("edit", "patchText"),
+    "read": ("read", "filePath path"),
+    "list": ("read", "path"),
+    "glob": ("read", "pattern"),
+    "grep": ("read", "pattern"),
+    "lsp": ("read", "filePath"),
+    "skill": ("read", "name"),
+    "webfetch": ("read", "url"),
+    "websearch": ("read", "query"),
+    "codesearch": ("read", "query"),
+    "task": ("delegation", "description prompt"),
+    "todowrite": ("plan", ""),
+    "todoread": ("plan", ""),
+}
+
+_REJECTED = "The user rejected permission to use this specific tool call"
+_FEEDBACK = f"{_REJECTED} with the following feedback: "
+_DISMISSED = "The user dismissed this question"
+_FORBIDDEN = "The user has specified a rule which prevents you"
+_ABORTED = "Tool execution aborted"
+_COMMAND_ABORTED = "User aborted the command\n</shell_metadata>"
+
+
+def tool_events(record: Record, part: dict[str, Any]) -> list[Event]:
+    call, state = _call(record, part), mapping(part.get("state"))
+    if state.get("status") == "completed":
+        return [call, *_completed(call, state, is_invalid=part.get("tool") == "invalid")]
+    if state.get("status") != "error":
+        return [call]
+    error = _error(part)
+    refused = error.startswith((_REJECTED, _DISMISSED, _FORBIDDEN, _ABORTED))
+    events: list[Event] = [call, Result(record, call.id, "refused" if refused else "failed", error)]
+    return [*events, Ruling(record, error.removeprefix(_FEEDBACK))] if error.startswith(_FEEDBACK) else events
+
+
+def stops_the_run(part: dict[str, Any]) -> bool:
+    """The user said no, and gave no reason for the agent to go on with."""
+    return _error(part).startswith((f"{_REJECTED}.", _DISMISSED))
+
+
+def _error(part: dict[str, Any]) -> str:
+    return string(mapping(part.get("state")).get("error")).removeprefix("Error: ")
+
+
+def _call(record: Record, part: dict[str, Any]) -> Call:
+    tool, call_id, state = name(part.get("tool")), name(part.get("callID")), mapping(part.get("state"))
+    arguments = mapping(state.get("input"))
+    if tool == "invalid":  # it stands in for a tool that does not exist
+        return Call(record, call_id, name(arguments.get("tool")) or tool, "other")
+    if tool in ("question", "plan_exit"):
+        return Call(record, call_id, tool, "question", "\n".join(_questions(state)) or "Approve the plan?")
+    if tool not in _TOOLS:
+        return outside_call(record, call_id, tool, arguments)
+    action, keys = _TOOLS[tool]
+    subject = first_string(arguments, *keys.split())
+    paths = () if action != "edit" else patched_paths(subject) if tool == "apply_patch" else (subject,)
+    if action in ("command", "edit") and not (subject and (paths or action == "command")):
+        return Call(record, call_id, tool, "unread" if state.get("status") == "completed" else "other")
+    directory = first_string(arguments, "workdir") or None
+    return Call(record, call_id, tool, action, paths[0] if paths else subject, paths, directory)
+
+
+def _completed(call: Call, state: dict[str, Any], *, is_invalid: bool) -> list[Event]:
+    record, facts = call.record, mapping(state.get("metadata"))
+    result = Result(record, call.id, "failed" if is_invalid else "ok", string(state.get("output")))
+    if call.action == "command" and facts.get("exit") is None and result.output.rstrip().endswith(_COMMAND_ABORTED):
+        result.status = "refused"
+    elif call.action == "command":  # one that fails is completed too; one that timed out has a null code
+        result.exit_code = integer(facts.get("exit"))
+        result.status = "unknown" if "exit" not in facts else "ok" if result.exit_code == 0 else "failed"
+    elif call.action == "delegation" and facts.get("background"):
+        result.job = name(facts.get("sessionId"))
+    elif call.name == "todowrite" and not is_invalid:
+        return [result, Plan(record, plan_steps(mapping(state.get("input")).get("todos"), "content"), whole=True)]
+    elif call.action == "question" and isinstance(answers := facts.get("answers"), list):
+        chosen = [", ".join(map(string, answer)) if isinstance(answer, list) else string(answer) for answer in answers]
+        asked = zip(chosen, _questions(state), strict=False)
+        return [result, *(Ruling(record, answer, question) for answer, question in asked if answer)]
+    return [result]
+
+
+def _questions(state: dict[str, Any]) -> list[str]:
+    return [string(item.get("question")) for item in mappings(mapping(state.get("input")).get("questions"))]
