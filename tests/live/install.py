@@ -24,6 +24,7 @@ class Release:
     version: str
     registry: str
     package: str
+    needs_scripts: bool = True  # Gemini CLI's only compile an optional module, against headers from the network
 
     def __str__(self):
         return f"{self.host}-{self.version}"
@@ -35,6 +36,8 @@ RELEASES = [
     Release("claude-code", "2.1.358", "npm", "@anthropic-ai/claude-code"),
     Release("codex", "0.177.3", "npm", "@openai/codex"),
     Release("hermes", "0.19.0", "pypi", "hermes-agent"),
+    Release("opencode", "1.19.5", "npm", "opencode-ai"),
+    Release("gemini-cli", "0.72.0", "npm", "@google/gemini-cli", needs_scripts=False),
 ]
 
 
@@ -43,7 +46,8 @@ def install(release) -> list[Path]:
     folder = CACHE / str(release)
     if release.registry == "pypi":
         return [_once(folder, _pip, f"{release.package}=={release.version}") / "bin"]
-    return [_once(folder, _npm_host, f"{release.package}@{release.version}") / "node_modules/.bin", _node()]
+    installer = _npm_host if release.needs_scripts else _npm_unbuilt
+    return [_once(folder, installer, f"{release.package}@{release.version}") / "node_modules/.bin", _node()]
 
 
 def _node():
@@ -67,9 +71,13 @@ def _npm(folder, *arguments):
     _run("npm", "install", "--prefix", folder, *options, *arguments)
 
 
+def _npm_unbuilt(folder, requirement):
+    _npm(folder, "--ignore-scripts", requirement)
+
+
 def _npm_host(folder, requirement):
     """A host's install scripts are its own code, so they too run without a network."""
-    _npm(folder, "--ignore-scripts", requirement)
+    _npm_unbuilt(folder, requirement)
     with tempfile.TemporaryDirectory() as scratch:
         _run(*offline(Path(scratch), [_node()], shutil.which("npm"), "rebuild", "--prefix", folder))
 

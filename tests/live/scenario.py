@@ -72,14 +72,16 @@ def play(host):
         shell(TEST),
         Say("The divisor was 10, so I tried 100 and the test agrees. Shall I look at rounding next?"),
     )
-    talk.ask(HANDOFF, Say(NOTE))
+    talk.ask(HANDOFF, *talk.driver.false_endings(NOTE), Say(NOTE))
     daemon.wait_for(1, "receipt.written")  # unaided: no later record shows that this run is over
     talk.ask("thanks", Say("You're welcome!"))
 
     # Both ask for a handoff, so only their outcome stands between them and a receipt.
     talk.ask("Write a shorter handoff for the team", Refuse("Scripted provider error"))
     talk.interrupt("Run slow.py, then write a handoff with its result")
-    daemon.wait_for(7, "run.skipped", "receipt.written")
+    if not talk.driver.records_an_abort:
+        talk.ask("Never mind that", Say("All right."))
+    daemon.wait_for(7 if talk.driver.records_an_abort else 8, "run.skipped", "receipt.written")
     status = canvasd("status", expect=None)
 
     canvasd("disable")

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from tests.live import offline
+from tests.live.drivers import DRIVERS
 from tests.live.install import CACHE, RELEASES, install
 from tests.live.scenario import GOAL, HANDOFF, LATE_HANDOFF
 from tests.support import ROOT, require
@@ -41,6 +42,8 @@ def test_only_the_handoff_gets_a_receipt(release, tmp_path, alone):
     assert release.version in seen["version"]
 
     decisions = [entry for entry in seen["log"] if entry["event"] in ("run.skipped", "receipt.written")]
+    if not DRIVERS[release.host].records_an_abort:
+        assert decisions.pop()["reason"] == "not_qualified"  # the prompt that shows it
     assert [entry["reason"] for entry in decisions] == [
         "too_few_messages",  # small talk
         "not_qualified",  # more of it

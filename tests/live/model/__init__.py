@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.live.model import chat_completions, messages, responses
+from tests.live.model import chat_completions, gemini, messages, responses
 from tests.live.model.replies import Refuse, Say
 
 PROTOCOLS = {"/v1/chat/completions": chat_completions, "/v1/messages": messages, "/v1/responses": responses}
@@ -36,7 +36,10 @@ class MockModel(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        protocol = PROTOCOLS.get(self.path.partition("?")[0])
+        path = self.path.partition("?")[0]
+        if path.endswith(":generateContent"):  # a question of the host's own, such as for a title
+            return self.send(200, "application/json", gemini.response(Say("Shop pricing")))
+        protocol = gemini if path.endswith(":streamGenerateContent") else PROTOCOLS.get(path)
         if protocol is None:
             return self.send_error(404)
         reply = self.server.reply_to(request, protocol)
