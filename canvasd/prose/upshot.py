@@ -10,6 +10,7 @@ from canvasd.prose.text import Line, lines_of, sentences_of
 from canvasd.prose.vocabulary import patterns
 
 _WORDS = patterns("replies.txt")
+_LEFT = patterns("items.txt")["label"]
 _BOX_EDGE = re.compile(r"[─━═]{8}")
 
 
@@ -17,6 +18,8 @@ def upshot(reply: str, limit: int, besides: str = "") -> str:
     """Its first words of substance, and a caveat wherever that stands."""
     said = [short_paths(text) for text in substance(reply) if text[1:] not in besides or not besides]
     caveat = next((text for text in reversed(said) if _WORDS["caveat"].search(text) and len(text) <= limit // 2), "")
+    # What is left to do is listed apart.
+    said = said[: next((at for at, text in enumerate(said) if at and _LEFT.fullmatch(text.rstrip(":："))), None)]
     lead = _joined(said, limit)
     if caveat and caveat not in lead:
         lead = _joined([_joined(said, limit - len(caveat) - 3), caveat], limit)
@@ -36,23 +39,30 @@ def tells_of_a_discovery(text: str) -> bool:
 
 
 def substance(reply: str) -> Iterator[str]:
-    boxed = False
-    lines = lines_of(reply)
-    has_box = sum(bool(_BOX_EDGE.search(line.text)) for line in lines) > 1
-    lines = tuple(line for line in lines if line.text)
-    for before, line, after in zip((Line(""), *lines), lines, (*lines[1:], Line("")), strict=False):
-        if line.text.endswith(":") and not (line.heading or after.bullet or after.cells or after.heading):
-            line = line._replace(text=line.text[:-1] + " …")  # it brought in a block of code, which is left out
-        if has_box and _BOX_EDGE.search(line.text):  # an aside, such as a note for a learner
-            boxed = not boxed
-        elif line.heading and not line.outside_code.strip(" .:0123456789"):
-            continue  # only a file's name, over what was done to it
-        elif not (boxed or _WORDS["generic_heading"].fullmatch(line.text) or (line.cells and not before.cells)):
-            for sentence in sentences_of(line.text):
-                filler = _WORDS["filler"].match(sentence)
-                text = sentence[filler.end() if filler else 0 :]
-                if text and not _WORDS["preamble"].match(text) and not question.WORDS["offer"].search(text):
-                    yield text[0].upper() + text[1:] if text != sentence and text.split()[0].isalpha() else text
+    """Its sentences, without cheers, preambles and offers."""
+    for line in _telling_lines(reply):
+        for sentence in sentences_of(line):
+            filler = _WORDS["filler"].match(sentence)
+            text = sentence[filler.end() if filler else 0 :]
+            if text and not _WORDS["preamble"].match(text) and not question.WORDS["offer"].search(text):
+                yield text[0].upper() + text[1:] if text != sentence and text.split()[0].isalpha() else text
+
+
+def _telling_lines(reply: str) -> Iterator[str]:
+    lines = [line for line in lines_of(reply) if line.text]
+    edges = [at for at, line in enumerate(lines) if _BOX_EDGE.search(line.text)]
+    aside = range(edges[0], edges[1] + 1) if len(edges) > 1 else range(0)  # such as a note for a learner
+    for at, (before, line, after) in enumerate(zip([Line(""), *lines], lines, [*lines[1:], Line("")], strict=False)):
+        names_a_file = line.heading and not line.outside_code.strip(" .:0123456789")
+        table_header = line.cells and not before.cells
+        if at in aside or names_a_file or table_header or _WORDS["generic_heading"].fullmatch(line.text):
+            continue
+        if line.heading and line.text[-1].isalnum():
+            yield f"{line.text}:"
+        elif line.text.endswith(":") and not (line.heading or after.bullet or after.cells or after.heading):
+            yield f"{line.text[:-1]} …"  # it brought in a block of code, which is left out
+        else:
+            yield line.text
 
 
 def _joined(sentences: list[str], limit: int) -> str:

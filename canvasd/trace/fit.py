@@ -97,6 +97,9 @@ def fit(
     for group in _ROUTINE:
         if len(whole.get(group, ())) > max(4, max_nodes // 5):
             layout.fold_oldest(group, len(whole[group]))
+    plain_passes = sum(not item.failures for item in whole.get("passed checks", ()))
+    if plain_passes > max(3, max_nodes // 8):
+        layout.fold_oldest("passed checks", plain_passes - 1)
     if (older := len(whole.get("messages", ())) - max(5, max_nodes // 4)) > 1:
         layout.fold_oldest("messages", older)
     for group, keep in _STEPS:

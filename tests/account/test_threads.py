@@ -8,6 +8,10 @@ from canvasd.account import threads
 from canvasd.model.account import Account, Failure, Links, timestamp
 from canvasd.model.checks import Shipment
 from canvasd.shell import understand
+from tests.morning import json_lines
+from tests.rig import a_moment
+from tests.samples import Claude, Codex, write
+from tests.support import canvasd
 
 START, HOUR, DAY = 1_790_000_000, 3600, 86_400
 (PYTEST,) = understand("pytest").checks
@@ -90,3 +94,39 @@ def test_a_question_is_answered_by_a_later_session_and_not_by_one_beside_it():
     asks = task(0, state="waiting", lasting=2)
     assert threads([asks, task(3)], START)[0].account.state == "done"
     assert threads([asks, task(1, lasting=2)], START)[0].account.state == "waiting"
+
+
+def test_one_task_through_two_hosts_and_three_sessions(home):
+    shop = {"cwd": "/work/shop", "gitBranch": "fix/retry"}
+
+    def claude(session, prompt, command, output, reply):
+        result = Claude.result("c", output, is_error="failed" in output)
+        records = [Claude.user(prompt), Claude.assistant(Claude.bash("c", command), stop="tool_use"), result]
+        records += [Claude.assistant(reply), Claude.record("system", subtype="turn_duration")]
+        own = shop | {"sessionId": session}
+        write(home / f".claude/projects/-work-shop/{session}.jsonl", [record | own for record in records])
+        a_moment()
+
+    goal = "Back off between upload retries. Never add a dependency."
+    claude("first", goal, "pytest", "1 failed", "The cap is wrong.\n\nNext steps:\n- Document the retry limit")
+    assert [entry["state"] for entry in json_lines("digest")] == ["failing"]
+
+    ran = {"type": "CommandExecution", "id": "x", "command": ["bash", "-lc", "pytest"], "cwd": "/work/shop"}
+    ran |= {"status": "completed", "exit_code": 0, "aggregated_output": "9 passed in 0.2s"}
+    turn = Codex.turn("fix it", "The cap is 30 s now.", Codex.record("event_msg", type="item_completed", item=ran))
+    meta = Codex.meta("second", git={"branch": "fix/retry"})
+    write(home / ".codex/sessions/2026/12/25/rollout-second.jsonl", [meta, *turn])
+    a_moment()
+
+    shop["gitBranch"] = "main"  # so only the brief ties it to the others
+    prompt = f"Carry on from this: {canvasd('brief', '--session', 'second').stdout}"
+    claude("third", prompt, "git commit -m 'Cap the wait'", "[main 1a2b3c4] Cap the wait", "Committed.")
+
+    entries = json_lines("digest")
+    assert len(entries) == 3 and len({entry["thread"] for entry in entries}) == 1
+    assert not any(entry["failing"] for entry in entries)
+    assert next(entry for entry in entries if entry["session_id"] == "third")["decisions"] == []
+    brief = canvasd("brief", "--session", "third").stdout
+    for fact in ("Back off between upload retries", "Said: `Never add a dependency`", "Document the retry", "1a2b3c4"):
+        assert fact in brief
+    assert "Failing" not in brief and "3 sessions" in canvasd("digest").stdout

@@ -336,3 +336,19 @@ def test_node_ids_hold_from_one_receipt_to_the_next(tmp_path_factory, work):
         assert {node.id for node in earlier.trace.nodes if node.kind != "read"} <= {
             node.id for node in later.trace.nodes
         }
+
+
+def test_the_map_is_a_story_without_filler(maps):
+    commit = sh("git commit -m 'Round half up'", 0, "[main 1a2b3c4] Round half up")
+    first = run(GOAL, "Perfect!", sh("cat cart.py"), sh("pytest", 1, "1 failed"))
+    second = run("go on", "The totals are right.\n\nNext:\n- Open the PR", edit("cart.py"), sh("pytest"), commit)
+    trace = maps(first + second)[-1].trace
+    assert [(edge.label, trace.node(edge.end).label) for edge in trace.edges] == [
+        ("asked", "go on"),
+        ("", "edit cart.py"),
+        ("fixed", "pytest (failed, then passed)"),
+        ("committed", "commit 1a2b3c4 Round half up"),
+        ("reply", "The totals are right."),
+        ("left", "Open the PR"),
+    ]
+    assert all(first.end == second.start for first, second in pairwise(trace.edges))
