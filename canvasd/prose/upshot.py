@@ -10,7 +10,7 @@ from canvasd.prose.text import Line, lines_of, sentences_of
 from canvasd.prose.vocabulary import patterns
 
 _WORDS = patterns("replies.txt")
-_LEFT = patterns("items.txt")["label"]
+_ITEMS = patterns("items.txt")
 _BOX_EDGE = re.compile(r"[─━═]{8}")
 
 
@@ -19,7 +19,9 @@ def upshot(reply: str, limit: int, besides: str = "") -> str:
     said = [short_paths(text) for text in substance(reply) if text[1:] not in besides or not besides]
     caveat = next((text for text in reversed(said) if _WORDS["caveat"].search(text) and len(text) <= limit // 2), "")
     # What is left to do is listed apart.
-    said = said[: next((at for at, text in enumerate(said) if at and _LEFT.fullmatch(text.rstrip(":："))), None)]
+    said = said[
+        : next((at for at, text in enumerate(said) if at and _ITEMS["label"].fullmatch(text.rstrip(":："))), None)
+    ]
     lead = _joined(said, limit)
     if caveat and caveat not in lead:
         lead = _joined([_joined(said, limit - len(caveat) - 3), caveat], limit)

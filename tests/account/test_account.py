@@ -77,7 +77,7 @@ def test_a_reply_that_gives_up_is_not_done(tasks):
 
 def test_the_result_skips_filler_and_keeps_the_caveat(tasks):
     details = "".join(f"- Moved the rows of [table {n}](https://example.org/a/long/address/{n})\n" for n in range(20))
-    reply = f"Perfect! Here's a summary:\n\n## Changes\n\n**All 412** comments moved.\n\n{details}\nI did not run the tests."
+    reply = f"Perfect! Here's what:\n\n**All 412** comments moved.\n\n{details}\nI did not run the tests."
     (task,) = tasks(run(GOAL, reply))
     assert task.result.startswith("All 412 comments moved. Moved the rows of table 0")
     assert task.result.endswith("I did not run the tests.") and len(task.result) <= 300

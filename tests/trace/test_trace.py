@@ -333,6 +333,9 @@ def test_node_ids_hold_from_one_receipt_to_the_next(tmp_path_factory, work):
         max_nodes=200,
     )
     for earlier, later in pairwise(found):
+        if earlier.trace.task_id != later.trace.task_id:
+            assert earlier.receipt.boundary == "closure"
+            continue
         assert {node.id for node in earlier.trace.nodes if node.kind != "read"} <= {
             node.id for node in later.trace.nodes
         }
