@@ -28,6 +28,12 @@ ASKS = {
         "don't push, just handoff",
         "don't forget the handoff",
         "commit + handoff",
+        "fix the bug -> handoff",
+        "handoff to codex",
+        "Write HANDOFF.md",
+        "Handoff summary of the auth work please",
+        "Bitte ein Handoff schreiben, ich bin morgen nicht da.",
+        "请给我一个handoff",
         "I'll go on tomorrow so write a handoff",
         "back tomorrow, handoff please",
         "Bitte schreib einen Handoff für morgen.",
@@ -55,6 +61,8 @@ ASKS = {
         "Mach bitte einen Checkpoint",
         "ここでcheckpointをお願いします",
         "先存檔",
+        "跑完测试后做个checkpoint",
+        "After the tests, checkpoint.",
     ],
     "closure": [
         "wrap up",
@@ -69,7 +77,7 @@ ASKS = {
     "verifier": [
         "verifier",
         "/verifier",
-        "run the verifier",
+        "run the verifier against the spec",
         "Rebuild it, then verifier pass please",
         "跑一下 verifier",
     ],
@@ -95,6 +103,15 @@ def test_any_verdict_answers_the_verifier(reply):
     "prompt",
     [
         "no handoff",
+        "handoff? no, not yet",
+        "train it and save a checkpoint",
+        "title: Handoff",
+        "Implement pause, resume and checkpoint",
+        "write a closure",
+        "Bitte den Checkpoint löschen",
+        "Bitte schreib eine Closure",
+        "closureを使って書いてください",
+        "Wenn die Tests laufen, bitte ein Handoff",
         "no checkpoint yet, keep going",
         "don't wrap up",
         "don't commit and checkpoint",
@@ -144,6 +161,11 @@ def test_the_word_alone_is_no_request(prompt):
 )
 def test_a_request_that_is_put_off_is_no_boundary(reply):
     assert kind_of("handoff", reply) is None
+
+
+def test_work_that_is_still_running_does_not_put_off_its_checkpoint():
+    assert kind_of("checkpoint", "The build is running; waiting on CI.") == "checkpoint"
+    assert kind_of("verifier", "The verifier is running.") is None
 
 
 def test_the_reply_tells_whether_a_condition_was_met():

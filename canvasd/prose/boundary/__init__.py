@@ -1,4 +1,4 @@
-"""Tell from a run's prompt and final reply whether it is a task boundary. docs/boundaries.md explains how."""
+"""Tell from a run's prompt, deeds and final reply whether it is a task boundary. See docs/boundaries.md."""
 
 from canvasd.prose.boundary.detector import read_boundary
 from canvasd.prose.boundary.wrap_up import is_about_the_work

@@ -42,14 +42,16 @@ def _asked_for(prompt: str, reply: str, run: Features) -> Boundary | None:
         return None
     if request.conditional and (run["reply"].isdisjoint(_NAMES[request.kind]) or "later" in run["opening"]):
         return None
-    return Boundary(request.kind, f"asked for a {request.kind}")
+    return Boundary(request.kind, f"{request.kind} requested")
 
 
 def _puts_off(opening: set[str], kind: BoundaryKind) -> bool:
     """Whether a reply asks back, declines, promises it for later, or has only set another agent to it."""
+    if "spawn" in opening and ("agent" in opening or kind == "verifier"):
+        return opening.isdisjoint({"verdict", "passing", "failing"})
     withheld = {scope + name for scope in ("not-", "later-") for name in (*_NAMES[kind], "record")}
     delivers = not opening.isdisjoint({*_NAMES[kind], "done"})
-    return "spawn" in opening or (not delivers and not opening.isdisjoint({"question", *withheld}))
+    return not delivers and not opening.isdisjoint({"question", *withheld})
 
 
 def _announced(run: Features, weights: Weights, threshold: float) -> Boundary | None:

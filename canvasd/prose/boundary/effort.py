@@ -45,15 +45,15 @@ def finished_work(prompt: str, reply: str, run: Features, deeds: Deeds) -> Bound
         return any(calls >= least_calls and length >= least_length for least_calls, least_length in sizes)
 
     asked, ending = folded(prompt_text(prompt)), folded(last_sentence(reply))
-    if WORDS["goes_on"].search(ending) or WORDS["plan"].search(folded(reply_parts(reply)[0])):
+    if "question" in run["opening"] or WORDS["goes_on"].search(ending):
+        return None
+    if WORDS["plan"].search(folded(reply_parts(reply)[0])):
         return None
     kind: BoundaryKind = "checkpoint" if deeds.failing else "closure"  # a failure keeps its task open
-    if deeds.edited_files and reaches(_CHANGE) and "question" not in run["opening"]:
+    if deeds.edited_files and reaches(_CHANGE):
         return Boundary(kind, "made a substantial change")
     if WORDS["review"].search(asked) and reaches(_REVIEW) and "spawn" not in run["opening"]:
         return Boundary("verifier", "gave a review's verdict")
-    if "question" in run["opening"]:
-        return None
     headings = (folded(line.text) for line in lines_of(reply) if line.heading)
     if reaches(_STUDY) and (WORDS["study"].search(asked) or any(map(WORDS["findings"].search, headings))):
         return Boundary("verifier", "reported on an investigation")

@@ -17,10 +17,12 @@ class Request(NamedTuple):
 
 
 def request_in(prompt: str) -> Request | None:
-    for line in folded(prompt_text(prompt)).split("\n"):
-        for sentence in sentences_of(line):
-            if (asking := _asking_part(sentence)) and (named := WORDS["kind"].search(asking)):
-                return Request(cast(BoundaryKind, named.lastgroup), bool(WORDS["condition"].search(sentence)))
+    text = folded(prompt_text(prompt))
+    if not WORDS["kind"].search(text) or WORDS["taken_back"].search(text):
+        return None
+    for sentence in (sentence for line in text.split("\n") for sentence in sentences_of(line)):
+        if (asking := _asking_part(sentence)) and (named := WORDS["kind"].search(asking)):
+            return Request(cast(BoundaryKind, named.lastgroup), bool(WORDS["condition"].search(sentence)))
     return None
 
 
@@ -31,9 +33,11 @@ def is_question(prompt: str) -> bool:
 def _asking_part(sentence: str) -> str | None:
     if WORDS["command"].match(sentence):
         return sentence
-    if WORDS["not_now"].search(sentence) or WORDS["list_of_nouns"].search(sentence):
+    if WORDS["not_now"].search(sentence) or WORDS["mention"].search(sentence):
         return None
-    if clause := next(filter(WORDS["clause"].fullmatch, WORDS["clause_break"].split(sentence)), None):
-        return clause
-    foreign = WORDS["other_language"].search(sentence) and not WORDS["other_doubt"].search(sentence)
-    return sentence if foreign else None
+    foreign = WORDS["other_language"].search(sentence)
+    for clause in WORDS["clause_break"].split(sentence):
+        in_other_words = foreign and WORDS["kind"].search(clause) and not WORDS["other_doubt"].search(clause)
+        if in_other_words or WORDS["clause"].fullmatch(clause):
+            return clause
+    return None
