@@ -47,7 +47,7 @@ def chosen_sessions(settings: config.Config, paths: tuple[Path, ...]) -> Catalog
 def report_troubles(found: Catalogue, troubles: Troubles) -> None:
     """On stderr. Exits 1 if a whole session could not be read."""
     skipped = [f"{path}: left out, since it is not a transcript of a known host" for path in found.unrecognised]
-    for notes in (troubles.problems, troubles.warnings, skipped):
+    for notes in (troubles.problems, found.warnings, troubles.warnings, skipped):
         for note in notes[:MAX_NOTES]:
             click.echo(f"canvasd: {plain(note)}", err=True)
         if len(notes) > MAX_NOTES:

@@ -80,10 +80,11 @@ def cautions(account: Account) -> list[Fact]:
 
 
 def leftovers(account: Account) -> list[Fact]:
+    unfinished = "During" if account.state == "cut_short" else "Running"
     kinds = (("Blocked", "blocked", account.blocked), ("Open", "pending", account.open))
     return [
         Fact(name, point.label, tone, point.node_id)
-        for name, tone, points in (*kinds, ("Running", "running", account.running))
+        for name, tone, points in (*kinds, (unfinished, "running", account.running))
         for point in points
     ]
 
@@ -91,7 +92,7 @@ def leftovers(account: Account) -> list[Fact]:
 def shipped_in_short(account: Account) -> list[str]:
     """The last few things that others can now see, each followed by its link, and the commits by number."""
     public = [each for each in account.shipped if each.kind not in ("commit", "push")]
-    parts = [part for each in public[-_FEW_SHIPMENTS:] for part in (fit(shipment_text(each), 50), each.url) if part]
+    parts = [part for each in public[-_FEW_SHIPMENTS:] for part in (_by_number(each), each.url) if part]
     if len(public) > _FEW_SHIPMENTS:
         parts.append(f"{len(public) - _FEW_SHIPMENTS} more shipped")
     commits = sum(each.kind == "commit" for each in account.shipped)
@@ -103,7 +104,7 @@ def shipped_in_short(account: Account) -> list[str]:
         parts.append(counted(commits, "commit") + ", pushed" * pushed)
     elif pushed and not public:
         parts.append("Pushed")
-    return list(dict.fromkeys(parts))
+    return list(dict.fromkeys(parts))  # a pull request that was opened and merged has one link
 
 
 def sessions_in_short(thread: Thread) -> list[str]:
@@ -114,6 +115,12 @@ def sessions_in_short(thread: Thread) -> list[str]:
 
 def shipment_text(shipment: Shipment) -> str:
     return f"{_SHIPPED[shipment.kind]} {shipment.label}"
+
+
+def _by_number(shipment: Shipment) -> str:
+    if shipment.kind in ("pr", "merge") and shipment.ref:
+        return f"{_SHIPPED[shipment.kind]} PR #{shipment.ref}"
+    return fit(plain(shipment_text(shipment)), 50)
 
 
 def _link(url: str | None) -> str | None:

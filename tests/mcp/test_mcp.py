@@ -71,7 +71,7 @@ def test_sessions_without_a_receipt_and_the_way_back_from_a_file(home, monkeypat
         assert shown["state"] == "cut_short" and shown["id"] in text
         [command] = [node["node_id"] for node in shown["nodes"] if "backfill.py" in node["label"]]
         assert "--quarter 3" in await ask("read_evidence", id=shown["id"], node_id=command)
-        for query in ({"file": "shop/cart.py"},):
+        for query in ({"file": "shop/cart.py"}, {"commit": "9c1e4ab"}):
             assert [row["project"] for row in json.loads(await ask("search", **query))["receipts"]] == ["shop-api"]
         assert json.loads(await ask("search", pr=7))["receipts"] == []
         await ask("search", refused=True)
