@@ -13,7 +13,7 @@ from canvasd.shell.verdict import NO_TESTS
 _PROSE_FILES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".log", ".gitignore", "license")
 _NOT_PROSE = ("requirements", "constraints", "cmakelists")
 
-# Any other command may be a script that runs checks. `git commit` and `git push` run hooks.
+# Any other command may be a script that runs checks.
 _HOUSEKEEPING = re.compile(
     r"(?:cd|ls|cat|echo|grep|rg|sed|head|tail|mkdir|touch|cp|mv|rm|ln|chmod)\b"
     r"|git (?:add|status|diff|log|show|checkout|switch|restore|stash|branch|fetch|pull|mv|rm)\b"
@@ -67,8 +67,10 @@ def _may_be_backed(kind: CheckKind, task: Task) -> bool:
         return True
     if any(check.kind == kind for check, _ in checks):
         return False  # this very check is still running, or ran nothing
+    if task.talk.earlier_checks or task.shipped or task.pull_requests:  # shipping runs hooks and CI
+        return True
     # A build checks types, tests need a build, and a project's own script may run anything.
-    return task.talk.earlier_checks or any(kind != "test" or _ANY_CHECK.search(check.text) for check in ended)
+    return any(kind != "test" or _ANY_CHECK.search(check.text) for check in ended)
 
 
 def _may_have_a_result(check: Item) -> bool:
@@ -76,7 +78,7 @@ def _may_have_a_result(check: Item) -> bool:
 
 
 def _may_have_checked_unseen(task: Task) -> bool:
-    if task.unread_calls or task.shipped or task.pull_requests:
+    if task.unread_calls:
         return True
     if task.folds.keys() - {"reads", "messages", "edits", "finished steps"}:
         return True
@@ -87,7 +89,7 @@ def _may_have_checked_unseen(task: Task) -> bool:
 def _may_run_checks(item: Item) -> bool:
     if item.kind == "command":
         return item.state != "skipped" and not all(map(_HOUSEKEEPING.match, _BETWEEN_STEPS.split(item.subject)))
-    return item.kind in ("subagent", "commit", "shipment")
+    return item.kind == "subagent"
 
 
 def unverified_edits(task: Task) -> list[Item]:

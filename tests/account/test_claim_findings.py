@@ -78,6 +78,13 @@ def test_a_reply_that_claims_no_check_of_its_own(unchecked, reply):
     assert unchecked(run("fix rounding", reply, edit("cart.py"))) == []
 
 
+def test_a_commit_may_run_hooks_but_does_not_excuse_a_run_of_no_tests(unchecked):
+    commit = sh("git commit -am fix", output="[main 1a2b3c4] fix")
+    nothing = sh("pytest", 5, output="no tests ran in 0.01s")
+    assert unchecked(run("fix rounding", CLAIM, edit("cart.py"), commit)) == []
+    assert unchecked(run("fix rounding", CLAIM, edit("cart.py"), nothing, commit)) == ["All tests pass"]
+
+
 def test_an_earlier_task_may_have_run_the_check(unchecked):
     first = run(
         "add invoices",
