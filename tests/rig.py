@@ -11,9 +11,11 @@ import tomli_w
 from click.testing import CliRunner
 
 from canvasd import config
+from canvasd.cli.status import status
 from canvasd.cli.switch import disable, enable
+from canvasd.daemon.instance import sole_instance, state_path
 from canvasd.daemon.loop import Daemon
-from canvasd.daemon.state import open_state, state_path
+from canvasd.daemon.state import open_state
 from canvasd.daemon.switch import switch_on
 from canvasd.daemon.watcher import EVERYTHING
 
@@ -81,6 +83,13 @@ class Rig:
         done = CliRunner().invoke(enable if on else disable, obj=self.config, catch_exceptions=False)
         assert done.exit_code == 0, done.output
         self.auto_build["enabled"] = on
+
+    def status(self, expect):
+        """`canvasd status --json`, beside this daemon."""
+        with sole_instance(self.config):
+            done = CliRunner().invoke(status, ["--json"], obj=self.config, catch_exceptions=False)
+        assert done.exit_code == expect, done.output
+        return json.loads(done.stdout)
 
     def lose_state(self):
         for path in state_path(self.config).parent.glob(f"{state_path(self.config).name}*"):

@@ -19,7 +19,7 @@ from unittest import mock
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from canvasd.daemon.state import state_path
+from canvasd.daemon.instance import state_path
 from tests import gemini_log
 from tests.agent_database import AgentDatabase, database_in, entry
 from tests.opencode_database import OpencodeWriter, text

@@ -22,7 +22,10 @@ Examples:
 @json_option
 @click.pass_obj
 def status(config_option: Path | None, as_json: bool) -> None:
-    """Check the switch, the daemon and each source. Exits 1 if something needs you."""
+    """Check the switch, the daemon and each source.
+
+    Exits 1 if canvasd cannot do its job, and says why. For tasks that need you, see `canvasd digest`.
+    """
     found = current_status(config_path(config_option))
     if as_json:
         say_json({"ok": not found.problems, **asdict(found)})

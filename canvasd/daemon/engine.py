@@ -7,18 +7,20 @@ from dataclasses import astuple, dataclass
 
 from canvasd.config import Config
 from canvasd.daemon.feed import Feed, News, describe_failure
-from canvasd.daemon.ledger import CannotPublish, ConfigChanged, Ledger
+from canvasd.daemon.ledger import DATED_BEFORE, CannotPublish, ConfigChanged, Ledger
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import USUAL_PLACES, source_key
+from canvasd.hosts.reader import Reader
 from canvasd.pipeline import snapshot
 from canvasd.pipeline.follower import Ended, Follower
 from canvasd.pipeline.publisher import describe_bug
 from canvasd.pipeline.sources import active_sources
+from canvasd.trigger.table import exclusion
 
 TURN_SECONDS = 0.05  # then a long session lets the others go first
 MARKER_PATIENCE = 30.0  # how long to wait for an end marker that the host is known to write
-RETRY_SECONDS = 1.0
+RETRY_SOONEST, RETRY_LATEST = 1.0, 30.0
 SAVE_QUIET, SAVE_GAP, SAVE_LATEST = 0.25, 5.0, 30.0
 KEEP_SECONDS = 120.0
 MAX_IN_MEMORY = 128
@@ -37,12 +39,20 @@ class _Session:
     settle_at: float | None = None
     unsaved_since: float | None = None
     saved_at: float = LONG_AGO
-    failure: str = ""
-    retry_at: float | None = None
+    read_to: tuple[Reader, int] | None = None  # where its end was last reached; a rewrite brings a new reader
+    written_to: bool = False  # since the switch, whatever its records' dates say
+    failure: str = ""  # stands until the session has been read to its end
+    needs_output: bool = False
+    retry_at: float = 0.0
+    retry_gap: float = RETRY_SOONEST
 
     @property
     def due(self) -> float | None:
-        return self.retry_at if self.failure else self.settle_at
+        return self.retry_at if self.failure and not self.follower else self.settle_at
+
+    def has_grown_by(self, ended: Ended) -> bool:
+        reader, place = self.read_to or (None, 0)
+        return bool(self.follower and self.follower.reader is reader and ended.end.position >= place)
 
 
 class Engine:
@@ -63,7 +73,6 @@ class Engine:
         self._feeds: dict[str, Feed] = {}
         self._waiting: dict[Key, News] = {}
         self._sessions: dict[Key, _Session] = {}  # least recently read first
-        state.drop_snapshots(self._flavour)
 
     def rescan(self, *, everything: bool) -> None:
         for source in active_sources(self.config):
@@ -138,35 +147,43 @@ class Engine:
         session = self._sessions.pop(news.key, None) or _Session(news, self._clock())
         session.news = news
         try:
-            if (news.gone and session.settle_at is None) or not self._read(session):
+            if (news.gone and session.settle_at is None) or not (self._must_wait(session) or self._read(session)):
                 self._state.forget_session(news.key)
                 return
-            session.failure = ""
         except (ConfigChanged, sqlite3.Error):  # these concern every session
             raise
         except Exception as error:
             self._fail(session, error)
         self._sessions[news.key] = session
 
+    def _must_wait(self, session: _Session) -> bool:
+        """Whether its next receipt would only fail again."""
+        now = self._clock()
+        if not session.needs_output or now < session.retry_at:
+            return session.needs_output
+        session.needs_output, session.retry_at = not self._ledger.can_publish(now), now + RETRY_SOONEST
+        return session.needs_output
+
     def _fail(self, session: _Session, error: Exception) -> None:
         """It will start again from what was last saved."""
-        unwritable = isinstance(error, CannotPublish)
-        why = str(error) if unwritable else describe_failure(session.news.stream, error)
+        session.needs_output = isinstance(error, CannotPublish)
+        why = str(error) if session.needs_output else describe_failure(session.news.stream, error)
         if why != session.failure:
-            log.error("receipt.failed" if unwritable else "session.unreadable", error=why)
+            log.error("receipt.failed" if session.needs_output else "session.unreadable", error=why)
+        session.retry_gap = min(2 * session.retry_gap, RETRY_LATEST) if session.failure else RETRY_SOONEST
+        session.failure, session.retry_at = why, self._clock() + session.retry_gap
         session.follower, session.seen, session.unsaved_since = None, (), None
-        session.failure, session.retry_at = why, self._clock() + RETRY_SECONDS
 
     def _read(self, session: _Session) -> bool:
         """Returns whether the session still exists."""
         key, stream, *_ = session.news
-        since = self._feeds[key.source].since
-        follower = session.follower = session.follower or self._load(session.news)
+        follower = session.follower or self._load(session)
         follower.stream = stream
-        damage_before, deadline = _damage(follower), time.monotonic() + TURN_SECONDS
+        damage = _damage(follower)
+        deadline, too_early = time.monotonic() + TURN_SECONDS, None
         try:
             for ended in follower.runs(keep_going=lambda: time.monotonic() < deadline):
-                self._ledger.handle(ended, key, since)
+                too_early = None if self._hand_on(session, ended) else ended
         except FileNotFoundError:
             if session.settle_at is None:
                 return False
@@ -176,19 +193,37 @@ class Engine:
             self._waiting.setdefault(key, session.news)
         elif session.settle_at is not None and self._clock() >= session.settle_at:
             session.settle_at, session.unsaved_since = None, session.unsaved_since or self._clock()
-            if last := _as_if_ended(follower):
-                self._ledger.handle(last, key, since)
+            if (last := _as_if_ended(follower)) and not self._hand_on(session, last):
+                self._explain_skip(session, last)
+        elif too_early and not follower.reader.run:
+            self._explain_skip(session, too_early)
+        if follower.caught_up:
+            session.read_to = (follower.reader, follower.reader.place())
+            session.failure = session.failure if session.settle_at is not None else ""
         if follower.faults:
-            self._ledger.note_bug(describe_bug(stream, follower.faults))
-        if _damage(follower) != damage_before:
-            _warn(key, follower, was_drifted=damage_before[2])
+            self._ledger.note_trouble(describe_bug(stream, follower.faults))
+        if _damage(follower) != damage:
+            _warn(key, follower, was_drifted=damage[2])
             session.saved_at = LONG_AGO  # so that `status` soon sees it
+        if exclusion(follower.fold.session, self.config.policy):
+            self._save(session)  # at once, since that erases its text
         return True
 
-    def _load(self, news: News) -> Follower:
-        follower = Follower(news.stream, self.config.policy)
-        if saved := self._state.snapshot(news.key, self._flavour):
+    def _hand_on(self, session: _Session, ended: Ended) -> bool:
+        key = session.news.key
+        return self._ledger.handle(ended, key, self._feeds[key.source].since, appended=session.has_grown_by(ended))
+
+    def _explain_skip(self, session: _Session, last: Ended) -> None:
+        """Earlier runs from before the switch are plain history, but one that has only just arrived is suspect."""
+        if session.written_to:
+            self._ledger.pass_over(last, DATED_BEFORE)
+
+    def _load(self, session: _Session) -> Follower:
+        follower = session.follower = Follower(session.news.stream, self.config.policy)
+        saved, mark = self._state.snapshot(session.news.key, self._flavour)
+        if saved:
             snapshot.restore(follower, saved)
+        session.read_to = (follower.reader, follower.reader.place()) if mark and follower.reader.place() else None
         return follower
 
     def _note_progress(self, session: _Session, follower: Follower) -> None:
@@ -197,6 +232,8 @@ class Engine:
         mark = (session.news.mark or session.mark) if follower.caught_up else ""
         if (seen, mark) != (session.seen, session.mark):
             session.mark, session.unsaved_since = mark, session.unsaved_since or now
+        session.written_to |= (session.news.modified or 0) > self._feeds[session.news.key.source].since
+        session.written_to |= bool(session.read_to and session.read_to[1] != reader.place())
         if seen != session.seen:
             session.seen, session.changed_at, session.settle_at = seen, now, None
             if end and end.outcome != "running" and follower.caught_up:

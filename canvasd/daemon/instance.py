@@ -1,22 +1,52 @@
-"""One daemon per config file. The kernel drops the lock when its holder dies, so none is ever stale."""
+"""One daemon per config file: the name of its files, its lock, and its report to `status`."""
 
 import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 
-from canvasd.daemon.state import state_path
+import msgspec
+
+from canvasd.config import state_home
 from canvasd.model.errors import UserError
+
+
+class Report(msgspec.Struct):
+    """What only a running daemon knows. It is kept apart from the state, which may be the trouble."""
+
+    errors: dict[str, list[str]] = {}  # by source
+    problem: str = ""
+    watching: bool = True
+
+
+def state_path(config: Path) -> Path:
+    """Named after the config's real path, as it was when first used: an editor may replace a link with a file."""
+    for note in _notes(config):
+        with suppress(OSError, ValueError):
+            if name := note.read_text():
+                return note.with_name(name)
+    return state_home() / f"{_digest(os.path.realpath(config))}.sqlite"
+
+
+def pin_state_path(config: Path) -> Path:
+    """From now on this name for the config leads to the same state, whatever becomes of its links."""
+    path = state_path(config)
+    with suppress(OSError):
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        for note in _notes(config):
+            _overwrite(note, path.name.encode())
+    return path
 
 
 @contextmanager
 def sole_instance(config: Path) -> Iterator[None]:
-    path = _lock_path(config)
+    """The kernel drops the lock when its holder dies, so none is ever stale."""
+    path = pin_state_path(config).with_suffix(".lock")
     try:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_CLOEXEC, 0o600)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}; make that folder writable, or set XDG_STATE_HOME") from error
     try:
@@ -25,23 +55,50 @@ def sole_instance(config: Path) -> Iterator[None]:
                 f"{config}: a daemon is already running on this config (pid {running_pid(config)}); "
                 "see `canvasd status`, or stop it first"
             )
-        os.pwrite(descriptor, b"%-10d\n" % os.getpid(), 0)
+        with suppress(OSError):  # a full disk
+            os.pwrite(descriptor, b"%-10d\n" % os.getpid(), 0)
         yield
     finally:
         os.close(descriptor)
 
 
 def running_pid(config: Path) -> int | None:
-    """0 for a daemon that has only just started."""
-    try:
-        with open(_lock_path(config), "rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return int(pid) if (pid := file.read(16).strip()).isdigit() else 0
-    except OSError:
-        pass
+    """0 for a daemon that has yet to write it."""
+    with suppress(OSError), open(state_path(config).with_suffix(".lock"), "rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return int(pid) if (pid := file.read(16).strip()).isdigit() else 0
     return None
+
+
+def write_report(state: Path, report: Report) -> bool:
+    """If that fails the file is emptied, which takes no room and tells `status` as much."""
+    path = state.with_suffix(".report")
+    with suppress(OSError):
+        _overwrite(path, msgspec.json.encode(report))
+        return True
+    with suppress(OSError):
+        os.truncate(path, 0)
+    return False
+
+
+def read_report(state: Path) -> Report:
+    for _ in range(3):  # it may be in the middle of a write
+        try:
+            return msgspec.json.decode(state.with_suffix(".report").read_bytes(), type=Report)
+        except FileNotFoundError:
+            return Report()
+        except (OSError, msgspec.DecodeError):
+            time.sleep(0.02)
+    return Report(problem=f"{state.parent}: the daemon cannot write its state; free some space there")
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """In place, which usually works even on a full disk."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        file.write(data)
+        file.truncate()
 
 
 def _take(descriptor: int) -> bool:
@@ -54,5 +111,10 @@ def _take(descriptor: int) -> bool:
     return False
 
 
-def _lock_path(config: Path) -> Path:
-    return state_path(config).with_suffix(".lock")
+def _notes(config: Path) -> list[Path]:
+    names = (config, Path(os.path.realpath(config.parent), config.name))
+    return [state_home() / f"{_digest(name)}.name" for name in names]
+
+
+def _digest(path: Path | str) -> str:
+    return sha256(os.fsencode(path)).hexdigest()[:16]

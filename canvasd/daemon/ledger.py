@@ -4,23 +4,26 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 
 from canvasd.config import Config
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
-from canvasd.daemon.switch import CLOCK_GRAIN, is_before
+from canvasd.daemon.switch import CLOCK_GRAIN, JUST_NOW, is_before
 from canvasd.pipeline.follower import Ended
 from canvasd.pipeline.publisher import BUG, Publisher, Verdict
+from canvasd.pipeline.snapshot import flavour_of
 from canvasd.receipts.output import OutputFolder
 from canvasd.receipts.prune import prune
 from canvasd.stores.jsonl import still_holds
 from canvasd.stores.paths import printable
 
 BEFORE_ENABLED = "before_enabled"
+DATED_BEFORE = "dated_before_enabled"  # it arrived later, so its writer's clock may be wrong
 PRUNE_EVERY = 3600.0
 SWEEP_RETRY = 30.0
 LOCK_PATIENCE = 0.5
-MAX_BUGS = 20
+PROBE_EVERY, TRIAL_BYTES = 1.0, 32_768
 
 
 class ConfigChanged(Exception):
@@ -39,26 +42,29 @@ class Ledger:
         self._state = state
         self._next_sweep = self._next_prune = self._earliest_prune = float("-inf")
         self._config_changed = config_changed
+        self._probed = (float("-inf"), False)
 
-    def handle(self, ended: Ended, key: Key, since: float) -> None:
-        """Safe to repeat for the same run, as happens after a crash, a rewrite or a fork."""
-        state = self._state
-        has_timestamps = ended.stream.host.has_timestamps
-        if has_timestamps and _ended_before(ended, since):
-            return
+    def handle(self, ended: Ended, key: Key, since: float, *, appended: bool) -> bool:
+        """Returns whether the run counts. Safe to repeat for the same run, as after a crash, a rewrite or a fork.
+
+        `appended` means that it follows what the daemon had already read of its session.
+        """
+        state, has_timestamps = self._state, ended.stream.host.has_timestamps
+        if has_timestamps and _dated_before(ended, since):
+            return False
         known = state.reason_for(ended.id)
         # A run that looked failed can turn out well, when the host's end marker comes late.
         if known and not (known == "agent_not_successful" and ended.end.outcome == "success"):
-            return
-        if not has_timestamps and (_ended_before(ended, since) or self._was_there_already(ended, key, since)):
-            state.record_run(ended.id, BEFORE_ENABLED)  # a rewritten file could not tell us again
-            return
+            return True
+        if not has_timestamps and (reason := self._why_old(ended, key, since, appended)):
+            self.pass_over(ended, reason)  # a rewritten file could not tell us again
+            return True
         verdict, names = self._publish(ended)
         # Dying above this line replays the run, which then finds its receipt in place.
         state.record_run(ended.id, verdict.reason, written=verdict.has_receipt)
         about = {"run": ended.id, "host": ended.stream.host.name, "reason": verdict.reason}
         if verdict.problem and verdict.reason == BUG:
-            self.note_bug(verdict.problem)
+            self.note_trouble(verdict.problem)
         elif verdict.problem:
             log.error("receipt.failed", **about, error=verdict.problem)
         elif not verdict.has_receipt:
@@ -66,12 +72,26 @@ class Ledger:
         for name in names:
             self._next_prune = self._earliest_prune
             log.info("receipt.written", **about, path=f"{self.output.path}/{name}")
+        return True
 
-    def note_bug(self, problem: str) -> None:
-        """For `status`, which must still know of it after a restart."""
-        log.error("bug", error=problem)
-        earlier = [bug for bug in self._state.fact("bugs") or () if bug[0] != problem]
-        self._state.set_fact("bugs", [*earlier, (problem, time.time())][-MAX_BUGS:])
+    def pass_over(self, ended: Ended, reason: str) -> None:
+        if not self._state.reason_for(ended.id):
+            self._state.record_run(ended.id, reason)
+            if reason == DATED_BEFORE:
+                log.warning("run.skipped", run=ended.id, host=ended.stream.host.name, reason=reason)
+
+    def note_trouble(self, problem: str) -> None:
+        log.error("session.trouble", error=problem)
+        self._state.note_trouble(problem, flavour_of(self._policy))
+
+    def can_publish(self, now: float) -> bool:
+        """A trial write, which is far cheaper than reading a long session again to find out."""
+        if now >= self._probed[0] + PROBE_EVERY:
+            self._probed = (now, False)
+            with suppress(OSError), self.output.scratch() as scratch:
+                Path(scratch, "trial").write_bytes(bytes(TRIAL_BYTES))
+                self._probed = (now, True)
+        return self._probed[1]
 
     def tidy(self, now: float) -> None:
         """Clear leftover scratch. Apply retention hourly, and after new receipts as often as is cheap."""
@@ -101,16 +121,27 @@ class Ledger:
         if self._config_changed():
             raise ConfigChanged(ended.id)
 
-    def _was_there_already(self, ended: Ended, key: Key, since: float) -> bool:
-        """By the file's size when the switch was flipped. If the file has just moved, this raises: it cannot tell."""
-        if ended.end.time is not None and since <= ended.end.time <= time.time():
-            return False  # sizes are taken a moment after the flip, so a timestamp knows better
-        path = ended.stream.path
-        baselines = self._state.baselines(key, os.stat(path).st_ino)
-        return any(ended.end.position < end.offset and still_holds(path, end) for end in baselines)
+    def _why_old(self, ended: Ended, key: Key, since: float, appended: bool) -> str | None:
+        """For a host whose writers' clocks cannot be trusted. If the file has just moved, this raises."""
+        end, path, now = ended.end, ended.stream.path, time.time()
+        if end.copied_since is not None and _dated_before(ended, since):
+            return BEFORE_ENABLED
+        if end.time is not None and since <= end.time <= now:
+            return None  # sizes are taken a moment after the flip, so such a timestamp knows better
+        inode = os.stat(path).st_ino
+        sizes = [size for size in self._state.baselines(key, inode) if still_holds(path, size)]
+        if any(end.position < size.offset for size in sizes):
+            return BEFORE_ENABLED
+        if appended or any(size.inode == inode and size.offset for size in sizes) or not _dated_before(ended, since):
+            return None
+        if end.time is None:
+            return BEFORE_ENABLED
+        # A new file with old dates is a copy of history, unless they are UTC that was taken for local time.
+        ahead = time.localtime().tm_gmtoff
+        return None if ahead > 0 and since - 1 <= end.time + ahead <= now + JUST_NOW else DATED_BEFORE
 
 
-def _ended_before(ended: Ended, since: float) -> bool:
+def _dated_before(ended: Ended, since: float) -> bool:
     end = ended.end
     if end.copied_since is not None:
         return is_before(end.copied_since, since)

@@ -10,13 +10,15 @@ from pathlib import Path
 
 from canvasd.daemon.config_file import ConfigFile
 from canvasd.daemon.engine import LONG_AGO, Engine
-from canvasd.daemon.instance import sole_instance
+from canvasd.daemon.instance import Report, pin_state_path, sole_instance, write_report
 from canvasd.daemon.ledger import ConfigChanged
 from canvasd.daemon.log import configure_log, log
 from canvasd.daemon.notify import Notifier
-from canvasd.daemon.state import State, is_damage, open_state, state_path
+from canvasd.daemon.state import State, is_damage, open_state
 from canvasd.daemon.switch import switch_off, switch_on
 from canvasd.daemon.watcher import EVERYTHING, Watcher
+from canvasd.pipeline.snapshot import flavour_of
+from canvasd.stores.paths import printable
 
 TICK = 0.8  # config edits are followed within a second
 RESCAN = 4.0
@@ -37,6 +39,7 @@ def serve(config_path: Path) -> None:
 class Daemon:
     def __init__(self, config_path: Path, clock: Callable[[], float] = time.monotonic) -> None:
         self._file = ConfigFile(config_path)
+        self._state_path = pin_state_path(config_path)
         self._clock = clock
         self._watcher = Watcher()
         self._stopping = self._reload_asked = False
@@ -47,12 +50,13 @@ class Daemon:
         self._state_damaged = False
         self._state_error = ""
         self._engine: Engine | None = None
-        self._report: object = None
+        self._report: Report | None = None
+        self._reported = True
         self._next_rescan = self._state_retry = LONG_AGO
 
     @property
     def status(self) -> str:
-        return "paused: the state cannot be saved" if self._state_error else self._file.status
+        return "paused: the state cannot be saved" if self._state_error or not self._reported else self._file.status
 
     def run(self, notifier: Notifier) -> None:
         with closing(self._watcher):
@@ -72,9 +76,9 @@ class Daemon:
             self._follow_config()
             if self._engine:
                 self._turn(self._engine, changed)
-            self._publish_report()
             if self._state:
-                self._state_error = ""
+                self._state.finish_erasing()
+                self._note_recovery()
         except ConfigChanged as interrupted:
             self._drop_engine()  # unsaved, so the run is read and decided again
             self._load_config()
@@ -83,6 +87,7 @@ class Daemon:
             return 0
         except (sqlite3.Error, OSError) as error:  # stores and receipts have handled their own, so this is our state's
             self._state_failed(error)
+        self._publish_report()
         if not self._engine:
             return TICK
         return max(0, min(TICK, min(self._next_rescan, self._engine.next_due()) - self._clock()))
@@ -139,6 +144,8 @@ class Daemon:
         if self._engine and (self._engine.config, self._engine.since) != (settings, since):
             self._engine.save_all()
             self._drop_engine()
+        if settings:
+            state.drop_snapshots(flavour_of(settings.policy))
         if settings and settings.enabled and not self._engine:
             self._engine = Engine(settings, state, since, self._file.changed, self._clock)
             self._next_rescan = LONG_AGO
@@ -153,10 +160,12 @@ class Daemon:
         if self._state and self._clock() >= self._next_rescan and not self._state.is_in_place():
             self._drop_state()
         if self._state is None:
-            self._state, aside = open_state(state_path(self._file.path), known_damaged=self._state_damaged)
+            self._state, aside = open_state(self._state_path, known_damaged=self._state_damaged)
             self._state_damaged, self._synced, self._report = False, False, None
             if aside:
                 log.warning("state.set_aside", path=str(aside), effect="it was damaged; a new one starts from now")
+            if self._state_error:
+                self._state.try_a_write()  # before any session is read again in vain
         return self._state
 
     def _drop_state(self) -> None:
@@ -171,12 +180,21 @@ class Daemon:
         self._state_retry = self._clock() + STATE_RETRY
         if str(error) != self._state_error:
             self._state_error = str(error)
-            log.error("state.failed", path=str(state_path(self._file.path)), error=str(error), effect="trying again")
+            log.error("state.failed", path=str(self._state_path), error=str(error), effect="trying again")
+
+    def _note_recovery(self) -> None:
+        """Only once all that waited has been read and saved, or `status` would waver while the disk is nearly full."""
+        if self._state_error and not (self._engine and self._engine.next_due() <= self._clock()):
+            if self._engine:
+                self._engine.save_all()
+            self._state_error = ""
 
     def _publish_report(self) -> None:
-        """What `status` cannot see for itself."""
-        errors = self._engine.errors() if self._engine else {}
-        report = {"errors": errors, "watching": self._watcher.working}
-        if self._state and report != self._report:
-            self._state.set_fact("report", report)
-            self._report = report
+        report = Report(self._engine.errors() if self._engine else {}, watching=self._watcher.working)
+        if self._state_error:
+            report.problem = (
+                f"{printable(str(self._state_path))}: the daemon cannot save its state ({self._state_error}), so it "
+                "writes no receipts; free some space there, or make that folder writable"
+            )
+        if report != self._report or not self._reported:
+            self._report, self._reported = report, write_report(self._state_path, report)

@@ -5,20 +5,21 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
-from canvasd.config import state_home
 from canvasd.model.errors import UserError
 from canvasd.model.record import Health
 from canvasd.stores.jsonl import Cursor
 
 VERSION = 1
 SNAPSHOT_DAYS = 90
+MAX_TROUBLES = 20
+BUSY_MS = 2000
 
+_KEY = "source = ? AND path = ? AND session = ?"
 _SIGNS_OF_DAMAGE = ("no such", "Could not decode", "malformed")
 
 _SCHEMA = f"""
@@ -47,10 +48,6 @@ class Key(NamedTuple):
     session: str = ""
 
 
-def state_path(config: Path) -> Path:
-    return state_home() / f"{sha256(os.fsencode(os.path.realpath(config))).hexdigest()[:16]}.sqlite"
-
-
 def is_damage(error: sqlite3.Error) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(
@@ -76,10 +73,11 @@ def open_state(path: Path, *, known_damaged: bool = False) -> tuple["State", Pat
 class State:
     def __init__(self, path: Path, *, check: bool = False) -> None:
         self.path = path
+        self._erased = True  # text was removed that the -wal file may still hold
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):  # SQLite would make it readable by everyone
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        self._db = sqlite3.connect(path, timeout=5, isolation_level=None)
+        self._db = sqlite3.connect(path, timeout=BUSY_MS / 1000, isolation_level=None)
         try:
             self._prepare()
             # Damage that is found only when a run needs that page would cost that run its receipt.
@@ -97,6 +95,7 @@ class State:
         # A power cut may lose the last commits. Those runs are then read again, and their receipts found in place.
         for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "temp_store = MEMORY", "cache_size = -512"):
             self._db.execute(f"PRAGMA {pragma}")
+        self._db.execute("PRAGMA secure_delete = ON")
         if version < VERSION:
             self._db.executescript(_SCHEMA)
         self._db.execute("SELECT 1 FROM facts, sources, baselines, sessions, runs LIMIT 1").fetchall()
@@ -121,12 +120,26 @@ class State:
         finally:
             self._db.execute("PRAGMA synchronous = NORMAL")
 
-    def fact(self, name: str) -> Any:
-        row = self._db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
-        return orjson.loads(row[0]) if row else None
+    def finish_erasing(self) -> None:
+        """Empty the -wal file if text was removed. While someone reads the state, that waits for a later call."""
+        if self._erased:
+            self._db.execute("PRAGMA busy_timeout = 0")
+            self._erased = bool(self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+            self._db.execute(f"PRAGMA busy_timeout = {BUSY_MS}")
 
-    def set_fact(self, name: str, value: object) -> None:
-        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, orjson.dumps(value).decode()))
+    def try_a_write(self) -> None:
+        self._db.execute("REPLACE INTO facts VALUES ('written_at', ?)", (time.time(),))
+
+    def troubles(self) -> list[tuple[str, str, float]]:
+        """What `status` must still tell after a restart: each problem, under which flavour, and when it last arose."""
+        row = self._db.execute("SELECT value FROM facts WHERE name = 'troubles'").fetchone()
+        return orjson.loads(row[0]) if row else []
+
+    def note_trouble(self, problem: str, flavour: str) -> None:
+        troubles = [*(old for old in self.troubles() if old[0] != problem), (problem, flavour, time.time())]
+        self._db.execute(
+            "REPLACE INTO facts VALUES ('troubles', ?)", (orjson.dumps(troubles[-MAX_TROUBLES:]).decode(),)
+        )
 
     def sources(self) -> dict[str, float]:
         """Each source that is being followed, and since when. None while the switch is off."""
@@ -150,35 +163,33 @@ class State:
         rows = self._db.execute("SELECT path, session, mark FROM sessions WHERE source = ?", (source,))
         return {Key(source, path, session): mark for path, session, mark in rows}
 
-    def snapshot(self, key: Key, flavour: str) -> bytes | None:
-        sql = "SELECT snapshot FROM sessions WHERE source = ? AND path = ? AND session = ? AND flavour = ?"
-        row = self._db.execute(sql, (*key, flavour)).fetchone()
-        return row[0] if row else None
+    def snapshot(self, key: Key, flavour: str) -> tuple[bytes | None, str]:
+        """With the session's mark, which is empty unless it had been read to its end."""
+        sql = f"SELECT snapshot, mark FROM sessions WHERE {_KEY} AND flavour = ?"
+        return self._db.execute(sql, (*key, flavour)).fetchone() or (None, "")
 
     def save_session(self, key: Key, mark: str, health: Health, flavour: str, snapshot: bytes | None) -> None:
-        values = (
-            key.path,
-            key.session,
-            key.source,
-            mark,
-            orjson.dumps(health).decode(),
-            time.time(),
-            flavour,
-            snapshot,
-        )
-        self._db.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+        self._erased |= snapshot is None and self._has_text(key)
+        values = (key.path, key.session, key.source, mark, orjson.dumps(health).decode(), time.time(), flavour)
+        self._db.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*values, snapshot))
 
     def forget_session(self, key: Key) -> None:
-        self._db.execute("DELETE FROM sessions WHERE source = ? AND path = ? AND session = ?", key)
+        self._erased |= self._has_text(key)
+        self._db.execute(f"DELETE FROM sessions WHERE {_KEY}", key)
 
     def drop_snapshots(self, keep_flavour: str) -> None:
         """Those made under other settings may hold what is now to be redacted. All can be made again."""
         sql = "UPDATE sessions SET snapshot = NULL, flavour = '' WHERE flavour != '' AND (flavour != ? OR saved_at < ?)"
-        self._db.execute(sql, (keep_flavour, time.time() - SNAPSHOT_DAYS * 86_400))
+        if self._db.execute(sql, (keep_flavour, time.time() - SNAPSHOT_DAYS * 86_400)).rowcount:
+            self._erased = True
+            self._db.execute("VACUUM")  # the first release left old text in free pages
 
-    def healths(self, source: str) -> list[tuple[str, float, Health]]:
-        rows = self._db.execute("SELECT path, saved_at, health FROM sessions WHERE source = ?", (source,))
-        return [(path, saved_at, Health(**orjson.loads(health))) for path, saved_at, health in rows]
+    def _has_text(self, key: Key) -> bool:
+        return bool(self._db.execute(f"SELECT 1 FROM sessions WHERE {_KEY} AND snapshot NOT NULL", key).fetchall())
+
+    def healths(self, source: str) -> list[tuple[Key, float, Health]]:
+        rows = self._db.execute("SELECT path, session, saved_at, health FROM sessions WHERE source = ?", (source,))
+        return [(Key(source, *name), saved_at, Health(**orjson.loads(health))) for *name, saved_at, health in rows]
 
     def reason_for(self, run_id: str) -> str | None:
         row = self._db.execute("SELECT reason FROM runs WHERE id = ?", (run_id,)).fetchone()

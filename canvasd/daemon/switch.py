@@ -9,7 +9,8 @@ from pathlib import Path
 
 from canvasd.config import Config
 from canvasd.config.edit import set_enabled
-from canvasd.daemon.state import State, open_state, state_path
+from canvasd.daemon.instance import pin_state_path, state_path
+from canvasd.daemon.state import State, open_state
 from canvasd.hosts import HOSTS
 from canvasd.model.errors import StoreError, UserError
 from canvasd.model.source import Source
@@ -81,7 +82,7 @@ def is_before(moment: float, since: float) -> bool:
 def _record(config: Path, change: Callable[[State], object], warn: Callable[[str], None]) -> None:
     """The config file is the switch, so trouble with the state is only worth a warning."""
     try:
-        state, aside = open_state(state_path(config))
+        state, aside = open_state(pin_state_path(config))
         with closing(state):
             change(state)
         if aside:

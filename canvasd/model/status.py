@@ -14,6 +14,7 @@ class SourceStatus:
     lag_seconds: int = 0
     unreadable: int = 0
     unknown: int = 0
+    unread_calls: int = 0  # tool calls that may hold work which canvasd could not follow
     problems: list[str] = field(default_factory=list)
 
 

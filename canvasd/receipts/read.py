@@ -17,6 +17,7 @@ from canvasd.model.filter import Filter
 from canvasd.model.receipt import FORMAT, Draft, Node, Receipt, Trace, ref_of
 from canvasd.receipts import imported
 from canvasd.receipts.layout import FOLDER_NAME
+from canvasd.receipts.order import newest_first
 from canvasd.stores.text import decode
 
 EVERYTHING = Filter()
@@ -139,9 +140,7 @@ def folder_names(output_dir: Path) -> list[str]:
         names = os.listdir(output_dir)
     except FileNotFoundError:
         return []
-    return sorted(
-        (name for name in names if FOLDER_NAME.fullmatch(name) or imported.NAME.fullmatch(name)), reverse=True
-    )
+    return newest_first(output_dir, (n for n in names if FOLDER_NAME.fullmatch(n) or imported.NAME.fullmatch(n)))
 
 
 def id_of(name: str) -> str:

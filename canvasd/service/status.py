@@ -9,8 +9,9 @@ from pathlib import Path
 
 from canvasd import config
 from canvasd.daemon.feed import describe_failure
-from canvasd.daemon.instance import running_pid
-from canvasd.daemon.state import Key, State, state_path
+from canvasd.daemon.instance import Report, read_report, running_pid, state_path
+from canvasd.daemon.ledger import BEFORE_ENABLED, DATED_BEFORE
+from canvasd.daemon.state import Key, State, is_damage
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.daemon.tree import mark_of
 from canvasd.model.account import timestamp
@@ -18,8 +19,12 @@ from canvasd.model.record import Health
 from canvasd.model.source import Source
 from canvasd.model.status import SourceStatus, Status
 from canvasd.pipeline.history import health_warning
+from canvasd.pipeline.publisher import BUILD_FAILED
+from canvasd.pipeline.snapshot import flavour_of
 from canvasd.pipeline.sources import FoundSession, active_sources, catalogue
 from canvasd.receipts.layout import FOLDER_NAME
+from canvasd.receipts.order import newest_first
+from canvasd.service.obstacles import is_suspended, why_unwritable
 from canvasd.stores.paths import printable
 
 RECENT_SECONDS = 24 * 3600  # older trouble is still counted, but no longer fails the check
@@ -33,8 +38,7 @@ class _Memory:
     """What the daemon's state says."""
 
     since: dict[str, float] = field(default_factory=dict)
-    errors: dict[str, list[str]] = field(default_factory=dict)
-    healths: dict[str, list[tuple[str, float, Health]]] = field(default_factory=dict)
+    healths: dict[Key, tuple[float, Health]] = field(default_factory=dict)
     marks: dict[Key, str] = field(default_factory=dict)
 
 
@@ -49,92 +53,110 @@ def current_status(path: Path) -> Status:
         return status
     status.enabled, status.output_dir = settings.enabled, printable(str(settings.output_dir))
     status.warnings += settings.warnings
+    report = read_report(state_path(path)) if status.running else Report()
+    if status.enabled:
+        _check_daemon(status, settings, report)
     sources = active_sources(settings)
-    memory = _recall(status, state_path(path), sources)
-    status.sources = [_source_status(source, memory, status) for source in sources]
+    memory = _recall(status, settings, sources)
+    status.sources = [_source_status(source, memory, report, status) for source in sources]
     status.problems += [problem for source in status.sources for problem in source.problems]
     if status.enabled and not status.running:
         status.problems.append("canvasd is enabled but not running; run `canvasd service install`, or `canvasd watch`")
     if not any(source.found for source in status.sources):
         status.warnings.append("no agent's transcripts were found yet; check [[sources]] in the config")
     with suppress(OSError):
-        names = [name for name in os.listdir(settings.output_dir) if FOLDER_NAME.fullmatch(name)]
-        status.receipts, status.last_receipt = len(names), max(names, default=None)
+        names = newest_first(settings.output_dir, filter(FOLDER_NAME.fullmatch, os.listdir(settings.output_dir)))
+        status.receipts, status.last_receipt = len(names), names[0] if names else None
     return status
 
 
-def _recall(status: Status, path: Path, sources: list[Source]) -> _Memory:
-    memory = _Memory()
+def _check_daemon(status: Status, settings: config.Config, report: Report) -> None:
+    """Folders are checked here too, since the daemon meets an obstacle only when it has something to write."""
+    if report.problem:
+        status.paused = True
+        status.problems.append(report.problem)
+    elif why := why_unwritable(folder := state_path(settings.path).parent):
+        status.problems.append(f"{printable(str(folder))}: the daemon cannot save its state: {why}")
+    if not any(str(status.output_dir) in error for errors in report.errors.values() for error in errors):
+        why = why_unwritable(settings.output_dir)
+        status.problems += [f"{status.output_dir}: cannot write receipts: {why}"] if why else []
+    if status.pid and is_suspended(status.pid):
+        status.problems.append(f"the daemon is suspended; resume it with `kill -CONT {status.pid}`")
+    if not report.watching:
+        status.warnings.append("file events are not working, so receipts may take a few seconds")
+
+
+def _recall(status: Status, settings: config.Config, sources: list[Source]) -> _Memory:
+    memory, path, lately = _Memory(), state_path(settings.path), time.time() - RECENT_SECONDS
     if not os.path.exists(path):
         return memory
     try:
         with closing(State(path)) as state:
-            memory.since = state.sources()
-            report = (state.fact("report") if status.running else None) or {}
-            counts, bugs = state.run_counts(), state.fact("bugs") or ()
+            memory.since, counts, troubles = state.sources(), state.run_counts(), state.troubles()
             for name in map(source_key, sources):
-                memory.healths[name] = state.healths(name)
+                memory.healths |= {key: (saved_at, health) for key, saved_at, health in state.healths(name)}
                 memory.marks |= state.marks(name)
     except (OSError, sqlite3.Error) as error:
-        status.problems.append(f"{path}: {error}; the daemon sets a damaged state aside when it starts")
+        damaged = isinstance(error, sqlite3.Error) and is_damage(error)
+        fix = "the daemon sets a damaged state aside when it starts" if damaged else "check that disk and folder"
+        status.problems.append(f"{path}: {error}; {fix}")
         return memory
-    status.problems += [problem for problem, when in bugs if when > time.time() - RECENT_SECONDS]
-    memory.errors = report.get("errors", {})
-    if report.get("watching") is False:
-        status.warnings.append("file events are not working, so receipts may take a few seconds")
     if status.enabled and memory.since:
         status.enabled_since = timestamp(min(memory.since.values()))
+    # Another release, or other patterns, may have mended it.
+    flavour = flavour_of(settings.policy)
+    status.problems += [problem for problem, under, when in troubles if under == flavour and when > lately]
     for reason, written, count, last in counts:
-        if not written and reason != "before_enabled":
+        if not written and reason != BEFORE_ENABLED:
             status.skips[reason] = count
-        if reason == "build_failed" and last > time.time() - RECENT_SECONDS:
+        if reason == BUILD_FAILED and last > lately:
             status.problems.append(
-                f"build_failed: the builder failed on {count} run(s); see the log, mend or remove any `command` "
+                f"{reason}: the builder failed on {count} run(s); see the log, mend or remove any `command` "
                 "in the config, and then run `canvasd scan`"
+            )
+        if reason == DATED_BEFORE and last > lately:
+            status.warnings.append(
+                f"{reason}: {count} run(s) arrived with dates from before canvasd was enabled, and were taken for "
+                "history; if they are new, mend their writer's clock or time zone, and run `canvasd scan`"
             )
     return memory
 
 
-def _source_status(source: Source, memory: _Memory, overall: Status) -> SourceStatus:
+def _source_status(source: Source, memory: _Memory, report: Report, overall: Status) -> SourceStatus:
     name, now = source_key(source), time.time()
     status = SourceStatus(source.host, printable(str(source.path)), found=os.path.isdir(source.path))
-    healths = {path: (saved_at, health) for path, saved_at, health in memory.healths.get(name, ())}
-    counted = [health for _, _, health in memory.healths.get(name, ())]
-    drifted = {
-        path: health
-        for path, saved_at, health in memory.healths.get(name, ())
-        if health.drifted and saved_at > now - RECENT_SECONDS
-    }
+    healths = {key: dated for key, dated in memory.healths.items() if key.source == name}
     with closing(catalogue([source])) as found:
-        problems = [*found.problems, *memory.errors.get(name, ())]
-        status.sessions = len(found.found)
+        problems = [*found.problems, *report.errors.get(name, ())]
+        overall.warnings += [f"{source.host}: {warning}" for warning in found.warnings]
         newest = sorted(found.found, key=lambda session: -session.modified)
-        status.last_activity = timestamp(max(newest[0].modified, 0)) if newest else None
         for session in newest[:SAMPLED_SESSIONS] if overall.enabled else ():
-            path = printable(session.stream.path)
             try:
-                health = _sample(session)
+                if health := _sample(session):
+                    healths[_key(name, session)] = (session.modified, health)
             except FileNotFoundError:
                 continue
             except Exception as error:
                 problems.append(describe_failure(session.stream, error))
-                continue
-            if health and health.drifted and session.modified > now - RECENT_SECONDS:
-                drifted[path] = health
-            if health and path not in healths:
-                counted.append(health)
-        since = memory.since.get(name, memory.since.get(USUAL_PLACES))
-        if overall.enabled and since is not None:
-            until = now - SAVE_ALLOWANCE * overall.running
-            behind = [
-                session
-                for session in newest
-                if since <= session.modified <= until and _is_behind(name, session, memory)
-            ]
-            status.behind, status.lag_seconds = len(behind), round(now - behind[-1].modified) if behind else 0
-    status.unreadable = sum(health.unreadable for health in counted)
-    status.unknown = sum(health.unknown for health in counted)
-    problems += [f"{path}: {health_warning(health)}" for path, health in drifted.items()]
+    status.sessions = len(newest)
+    status.last_activity = timestamp(max(newest[0].modified, 0)) if newest else None
+    since = memory.since.get(name, memory.since.get(USUAL_PLACES))
+    if overall.enabled and since is not None:
+        until = now - SAVE_ALLOWANCE * overall.running
+        behind = [one for one in newest if since <= one.modified <= until and _is_behind(name, one, memory)]
+        status.behind, status.lag_seconds = len(behind), round(now - behind[-1].modified) if behind else 0
+    for key, (when, health) in healths.items():
+        status.unreadable += health.unreadable
+        status.unknown += health.unknown
+        status.unread_calls += health.unread_calls
+        where = f"{key.path}, session {key.session}" if key.session else key.path
+        if health.drifted and when > now - RECENT_SECONDS:
+            problems.append(f"{where}: {health_warning(health)}")
+        if health.unread_calls and when > now - RECENT_SECONDS:
+            overall.warnings.append(
+                f"{source.host}: {where}: {health.unread_calls} tool call(s) could not be understood, "
+                "so its receipts may lack work"
+            )
     status.problems = [f"{source.host}: {problem}" for problem in dict.fromkeys(problems)]
     return status
 
@@ -148,10 +170,12 @@ def _sample(session: FoundSession) -> Health | None:
     return reader.health
 
 
+def _key(source: str, session: FoundSession) -> Key:
+    return Key(source, printable(session.stream.path), session.stream.session)
+
+
 def _is_behind(source: str, session: FoundSession, memory: _Memory) -> bool:
-    stream = session.stream
-    saved = memory.marks.get(Key(source, printable(stream.path), stream.session or ""))
     try:
-        return saved != (session.mark or str(mark_of(os.stat(stream.path))))
+        return memory.marks.get(_key(source, session)) != (session.mark or str(mark_of(os.stat(session.stream.path))))
     except OSError:
         return False

@@ -67,6 +67,8 @@ def _source(source: SourceStatus, screen: Screen) -> str:
         facts.append(counted(source.unreadable, "unreadable record"))
     if source.unknown:
         facts.append(counted(source.unknown, "unknown record"))
+    if source.unread_calls:
+        facts.append(f"{counted(source.unread_calls, 'tool call')} not understood")
     return f"{source.host} in {screen.path(source.path)}: {', '.join(facts)}"
 
 

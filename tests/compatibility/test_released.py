@@ -106,6 +106,17 @@ def test_the_daemon_loses_no_run_that_ended_while_it_was_down(rig):
     assert earlier["id"] in [receipt["previous"] for receipt in rig.receipts()]
 
 
+def test_the_state_is_found_through_a_link_and_after_an_editor_replaces_the_link(rig):
+    link = rig.config.with_name("link.toml")
+    link.symlink_to(rig.config)
+    rig.config = link
+    rig.poll().stop()
+    rig.replace_config(link.read_text())
+    rig.append([assistant(HANDOFF[1])], "open.jsonl")
+
+    assert sessions_with_receipts(rig.settle()) == ["open", "s1", "shop-api"]
+
+
 def test_scan_knows_the_receipts_and_alone_brings_back_the_rest(rig):
     assert json.loads(output(rig, "scan", "--json"))["already_there"] == 2
     assert sessions_with_receipts(rig) == ["deleted", "earlier", "s1", "shop-api", "untimed"]

@@ -1,13 +1,15 @@
 """`canvasd watch` as a real process."""
 
+import fcntl
 import json
+import os
 import resource
 import signal
 import stat
 
 import pytest
 
-from canvasd.daemon.state import state_path
+from canvasd.daemon.instance import state_path
 from tests.rig import EVERY_RUN, Rig, assistant, numbered, run, sh, user
 from tests.support import canvasd
 from tests.watch_process import Watch, eventually
@@ -83,7 +85,33 @@ def test_when_no_file_can_grow_the_daemon_stays_up_and_then_catches_up(tmp_path)
         rig.append(numbered(1))
         watch.hear("STATUS=paused: the state cannot be saved")
         assert rig.numbers() == []
+        assert "cannot write its state" in canvasd("--config", rig.config, "status", expect=1).stdout
 
         resource.prlimit(watch.process.pid, resource.RLIMIT_FSIZE, limits)
         watch.hear("STATUS=enabled")
         eventually(lambda: rig.numbers() == [1] and not rig.scratch())
+        canvasd("--config", rig.config, "status")
+
+
+def test_a_process_that_keeps_the_output_folder_locked_is_reported_and_cannot_freeze_the_daemon(tmp_path):
+    rig = Rig(tmp_path, **EVERY_RUN)
+    rig.out.mkdir(parents=True)
+    suspended_scan = os.open(rig.out, os.O_RDONLY)
+    fcntl.flock(suspended_scan, fcntl.LOCK_EX)
+    with Watch(rig) as watch:
+        rig.append(numbered(1))
+        eventually(lambda: watch.log("receipt.failed"))
+        assert "keeps it locked" in canvasd("--config", rig.config, "status", expect=1).stdout
+        assert watch.stop() == 0
+
+    with Watch(rig) as watch:
+        eventually(lambda: len(watch.log("receipt.failed")) == 2)
+        os.close(suspended_scan)
+        eventually(lambda: rig.numbers() == [1])
+
+
+def test_status_fails_while_the_daemon_is_suspended(tmp_path):
+    rig = Rig(tmp_path)
+    with Watch(rig) as watch:
+        watch.process.send_signal(signal.SIGSTOP)
+        assert "suspended" in canvasd("--config", rig.config, "status", expect=1).stdout

@@ -6,10 +6,11 @@ import shutil
 import subprocess
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from canvasd.daemon.state import state_path
+from canvasd.daemon.instance import state_path
 from canvasd.hosts import HOSTS
 from canvasd.model.errors import StoreError
 from canvasd.receipts.layout import FOLDER_NAME
@@ -127,6 +128,18 @@ def test_no_session_id_record_id_or_label_can_steer_a_path(tmp_path, text):
     made = [str(path.relative_to(rig.out)) for path in set(tmp_path.rglob("*")) - before]
     inside = r"(/(receipt|trace|canvas)\.json|/canvas\.mmd|/summary\.txt|/refs(/[a-z]+[-_][0-9a-f]+\.txt)?)?"
     assert [name for name in made if not re.fullmatch(FOLDER_NAME.pattern + inside, name)] == []
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs /proc")
+def test_an_idle_daemon_holds_no_database(tmp_path):
+    rig = Rig(tmp_path, [("openclaw", tmp_path)], **EVERY_RUN).poll()
+    with closing(AgentDatabase(database_in(tmp_path))) as database:
+        database.append("s", numbered_entries(1))
+        assert rig.settle().numbers() == [1]
+
+    assert not [link for link in Path("/proc/self/fd").iterdir() if str(database.path) in os.path.realpath(link)]
+    with closing(AgentDatabase(database.path, "DELETE", timeout=0)) as repairing:
+        assert repairing.db.execute("PRAGMA journal_mode").fetchall() == [("delete",)]
 
 
 def test_closing_does_not_checkpoint_what_the_host_left_in_its_wal(tmp_path):

@@ -1,28 +1,27 @@
 """The config file is the switch: what the daemon does for each thing that it can find there."""
 
-import json
 import os
-import sqlite3
 import sys
 import time
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
 from structlog.testing import capture_logs
 
-from canvasd.cli.status import status as status_command
 from canvasd.daemon.engine import Engine
-from canvasd.daemon.instance import sole_instance
+from canvasd.daemon.instance import running_pid, sole_instance, state_path
 from canvasd.daemon.ledger import Ledger
-from canvasd.daemon.state import state_path
 from canvasd.hosts.reader import Reader
 from canvasd.pipeline import publisher
 from canvasd.pipeline.follower import Follower
+from canvasd.session.fold import SessionFold
 from tests.agent_database import AgentDatabase, database_in, entry, numbered_entries
 from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, a_moment, lines, numbered, run, stamp
+from tests.samples import Claude, write
 from tests.support import canvasd
+
+YEAR = 365 * 86_400
 
 with_and_without_timestamps = pytest.mark.parametrize("timed", [True, False], ids=["timed", "untimed"])
 
@@ -32,13 +31,6 @@ def rig(tmp_path):
     rig = Rig(tmp_path, **EVERY_RUN)
     yield rig
     rig.stop()
-
-
-def status(rig, expect):
-    with sole_instance(rig.config):
-        done = CliRunner().invoke(status_command, ["--json"], obj=rig.config, catch_exceptions=False)
-    assert done.exit_code == expect, done.output
-    return json.loads(done.stdout)
 
 
 def events(log, name):
@@ -148,7 +140,7 @@ def test_a_config_that_does_not_load_pauses_and_then_catches_up(rig, timed, text
 
     [paused] = events(log, "config.paused")
     assert str(rig.config) in paused["problems"][0]
-    assert rig.numbers() == [] and status(rig, expect=1)["paused"]
+    assert rig.numbers() == [] and rig.status(expect=1)["paused"]
 
     a_moment()
     rig.configure()
@@ -215,10 +207,6 @@ def test_other_edits_apply_only_to_later_runs(tmp_path, timed):
 def test_a_new_redact_pattern_covers_text_that_was_read_before_it(rig):
     rig.poll().append(run("migrate the billing tables of ACME-4711", "That was number 1."))
     rig.settle().configure(redactPatterns=[r"ACME-\d+"])
-    rig.poll()
-    with closing(sqlite3.connect(state_path(rig.config))) as state:
-        assert not any(b"ACME" in (row[0] or b"") for row in state.execute("SELECT snapshot FROM sessions"))
-
     rig.append(numbered(2))
     assert [receipt["title"].count("ACME") for receipt in rig.poll().receipts()] == [1, 0]
 
@@ -270,10 +258,10 @@ def test_old_runs_without_timestamps_stay_old_when_their_file_moves_as_it_is_rea
     path, handle = rig.append(numbered(1, timed=False)), Ledger.handle
     rig.poll().append(numbered(2, timed=False))
 
-    def move_first(*arguments):
+    def move_first(*arguments, **options):
         if path.exists():
             path.rename(rig.sessions / "moved.jsonl")
-        handle(*arguments)
+        return handle(*arguments, **options)
 
     monkeypatch.setattr(Ledger, "handle", move_first)
     assert rig.settle().numbers() == [2]
@@ -310,7 +298,7 @@ def test_a_builder_that_fails_three_times_gives_build_failed_and_no_fallback(rig
     rig.poll().append(numbered(1))
     rig.settle()
 
-    report = status(rig, expect=1)
+    report = rig.status(expect=1)
     assert report["skips"] == {"build_failed": 1} and "build_failed" in report["problems"][0]
     assert tries.read_text() == "xxx" and list(rig.out.iterdir()) == []
 
@@ -334,7 +322,7 @@ def test_each_skip_is_logged_and_counted_by_its_reason(tmp_path, settings, recor
         rig.settle()
 
     assert [entry["reason"] for entry in events(log, "run.skipped")] == [reason]
-    assert status(rig, expect=0)["skips"] == {reason: 1} and not rig.out.exists()
+    assert rig.status(expect=0)["skips"] == {reason: 1} and not rig.out.exists()
 
 
 @pytest.mark.parametrize("listed", [True, False])
@@ -362,7 +350,7 @@ def test_a_format_that_has_drifted_makes_status_fail(rig):
     with capture_logs() as log:
         rig.settle()
 
-    [problem] = status(rig, expect=1)["problems"]
+    [problem] = rig.status(expect=1)["problems"]
     assert "s.jsonl" in problem and len(events(log, "source.drifted")) == 1
 
 
@@ -374,11 +362,36 @@ def test_a_database_without_our_tables_makes_status_fail_and_stops_no_other_sour
         with capture_logs() as log:
             rig.poll().append(numbered(1))
             assert rig.settle().numbers() == [1]
-        [problem] = status(rig, expect=1)["problems"]
+        [problem] = rig.status(expect=1)["problems"]
         assert "transcript_events" in problem and len(events(log, "source.failed")) == 1
 
         database.db.execute("ALTER TABLE transcript_v2 RENAME TO transcript_events")
-        status(rig.poll(), expect=0)
+        rig.poll().status(expect=0)
+
+
+def test_status_says_when_calls_could_not_be_understood(tmp_path):
+    rig = Rig(tmp_path, [("claude-code", tmp_path)]).poll()
+    script = {"type": "tool_use", "id": "c", "name": "REPL", "input": {"code": "await Bash(command)"}}
+    write(tmp_path / "projects/p/s.jsonl", [Claude.user("fix it"), Claude.assistant(script, stop="tool_use")])
+
+    report = rig.settle().status(expect=0)
+    assert report["sources"][0]["unread_calls"] == 1 and "s.jsonl: 1 tool call" in report["warnings"][0]
+
+
+def test_a_bug_in_deciding_one_run_fails_status_and_the_session_goes_on(rig, monkeypatch):
+    def trips_once(*_):
+        monkeypatch.setattr(SessionFold, "close", close)
+        raise KeyError("words from the transcript")
+
+    close = SessionFold.close
+    monkeypatch.setattr(SessionFold, "close", trips_once)
+    rig.poll().append(numbered(1) + numbered(2))
+    with capture_logs() as log:
+        rig.settle()
+
+    report = rig.status(expect=1)
+    assert rig.numbers() == [2] and "words" not in str(log) and report["sources"][0]["unreadable"] == 0
+    assert "s.jsonl" in report["problems"][0] and "a bug in canvasd" in report["problems"][0]
 
 
 def test_a_broken_record_is_counted_and_stepped_over(rig):
@@ -388,7 +401,7 @@ def test_a_broken_record_is_counted_and_stepped_over(rig):
         rig.settle()
 
     assert rig.numbers() == [1] and [entry["unreadable"] for entry in events(log, "record.damaged")] == [1]
-    assert status(rig, expect=0)["sources"][0]["unreadable"] == 1
+    assert rig.status(expect=0)["sources"][0]["unreadable"] == 1
 
 
 def test_a_bug_in_drawing_one_run_costs_only_that_receipt(rig, monkeypatch):
@@ -406,7 +419,7 @@ def test_a_bug_in_drawing_one_run_costs_only_that_receipt(rig, monkeypatch):
 
     assert rig.numbers() == [2] and "job 1" not in str(log)
     rig.stop()
-    [problem] = status(rig.poll(), expect=1)["problems"]
+    [problem] = rig.poll().status(expect=1)["problems"]
     assert "s.jsonl" in problem and "a bug in canvasd" in problem
 
 
@@ -425,7 +438,7 @@ def test_a_bug_in_reading_one_session_stops_no_other(rig, monkeypatch):
         rig.settle()
 
     assert rig.numbers() == [2] and "words" not in str(log)
-    assert "bad.jsonl: canvasd raised KeyError" in status(rig, expect=1)["problems"][0]
+    assert "bad.jsonl: canvasd raised KeyError" in rig.status(expect=1)["problems"][0]
 
 
 def test_an_edit_in_place_that_keeps_the_same_size_is_seen(rig):
@@ -434,6 +447,51 @@ def test_an_edit_in_place_that_keeps_the_same_size_is_seen(rig):
     rig.config.write_text(rig.config.read_text().replace("enabled = true", "enabled =false"))
 
     assert rig.poll().daemon.status == "disabled"
+
+
+@pytest.mark.parametrize("change", ["edited with sed -i", "pointed elsewhere", "moved behind a link"])
+def test_a_config_keeps_its_daemon_and_its_state_whatever_becomes_of_its_links(rig, change):
+    def link_to_a_copy(name):
+        (rig.root / name).write_text(rig.config.read_text())
+        rig.config.unlink()
+        rig.config.symlink_to(rig.root / name)
+
+    if change != "moved behind a link":
+        link_to_a_copy("dotfile.toml")
+    with sole_instance(rig.config):
+        rig.poll()
+        rig.configure() if change == "edited with sed -i" else link_to_a_copy("another.toml")
+        assert running_pid(rig.config) == os.getpid()
+    rig.stop()
+    rig.append(numbered(1))
+    a_moment()
+
+    assert rig.poll().numbers() == [1]
+
+
+@pytest.mark.parametrize("written", [0, YEAR], ids=["by a wrong writer", "under a wrong clock"])
+def test_receipts_dated_in_the_future_outrank_no_later_one(rig, written):
+    rig.configure(keepCount=3)
+    rig.poll().append([record for number in (1, 2, 3) for record in numbered(number, at=time.time() + YEAR + number)])
+    for folder in rig.poll().out.iterdir():
+        os.utime(folder, (time.time() - 60 + written,) * 2)
+    rig.append(numbered(4))
+
+    assert rig.poll(after=600).numbers() == [2, 3, 4]
+    newest = rig.receipts()[0]["id"]
+    assert rig.status(expect=0)["last_receipt"].endswith(newest)
+    assert newest in canvasd("--config", rig.config, "show", "last").stdout
+
+
+def test_the_state_grows_by_under_100_bytes_a_run(tmp_path):
+    def size_after(runs):
+        rig.append([record for _ in range(runs) for record in run("[no-canvas] hello", "Hello.")])
+        rig.poll().stop()
+        return state_path(rig.config).stat().st_size
+
+    rig = Rig(tmp_path).poll()
+    before = size_after(1)
+    assert 0 < size_after(1000) - before < 100 * 1000
 
 
 def test_a_source_that_is_removed_and_listed_again_starts_from_now(rig):
@@ -487,6 +545,6 @@ def test_an_end_marker_that_is_due_is_waited_for_and_counts_even_when_late(tmp_p
     a_moment()
     assert rig.poll().poll(after=10).numbers() == []
     if stop_reason == "length":
-        assert status(rig.poll(after=30), expect=0)["skips"] == {"agent_not_successful": 1}
+        assert rig.poll(after=30).status(expect=0)["skips"] == {"agent_not_successful": 1}
 
     assert rig.step(mark("session.ended")).numbers() == [1]

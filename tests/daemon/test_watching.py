@@ -351,7 +351,11 @@ def test_a_huge_session_that_keeps_growing_takes_turns_with_the_rest(rig, monkey
     assert rig.poll().numbers() == [1, 2]
 
 
-@pytest.mark.parametrize("between", [lambda rig: rig.poll(after=600), Rig.stop], ids=["idle", "restart"])
+@pytest.mark.parametrize(
+    "between",
+    [lambda rig: rig.poll(after=600), Rig.stop, lambda rig: rig.configure(minMessages=2, keepDays=9, settleMs=9)],
+    ids=["idle", "restart", "an edit that changes no stored text"],
+)
 def test_an_append_costs_only_its_own_records(rig, monkeypatch, between):
     rig.poll().append(numbered(1) + numbered(2))
     between(rig.poll())

@@ -11,7 +11,10 @@ from itertools import count
 import pytest
 from structlog.testing import capture_logs
 
-from canvasd.daemon.state import state_path
+from canvasd.daemon import engine
+from canvasd.daemon.instance import state_path
+from canvasd.daemon.state import State
+from canvasd.hosts.chat.reader import ChatReader
 from canvasd.model.errors import UserError
 from canvasd.receipts.output import OutputFolder
 from tests.rig import EVERY_RUN, Rig, a_moment, numbered, run
@@ -148,6 +151,56 @@ def test_an_output_folder_that_cannot_be_made_is_reported_once_and_retried(tmp_p
     assert failure["event"] == "receipt.failed" and str(rig.out) in failure["error"]
     rig.out.parent.unlink()
     assert rig.tick(after=1).numbers() == [1]
+
+
+def test_while_receipts_cannot_be_written_status_never_wavers_and_the_session_is_not_read_again(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    rig = Rig(tmp_path, minMessages=1, triggerPatterns=["number"]).poll()
+    rig.append([record for _ in range(5) for record in run("thanks", "Welcome.")] + numbered(1))
+    decoded, decode = [], ChatReader.decode
+    monkeypatch.setattr(ChatReader, "decode", lambda reader, record: decoded.append(1) or decode(reader, record))
+    monkeypatch.setattr(engine, "TURN_SECONDS", 0)  # as if the session were long
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(OutputFolder, "scratch", full)
+        rig.poll()
+        decoded.clear()
+        for _ in range(5):
+            rig.poll(after=60).append(run("thanks", "Welcome."))
+        assert not decoded and "No space left" in rig.status(expect=1)["problems"][0]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", full)  # now a trial succeeds, and the receipt still fails
+        for _ in range(12):
+            rig.now += 60
+            rig.daemon.step()
+            rig.status(expect=1)
+    assert rig.poll(after=60).numbers() == [1]
+
+
+def test_status_fails_for_an_output_folder_in_the_way_even_before_any_run(tmp_path):
+    rig = Rig(tmp_path).poll()
+    rig.out.parent.write_text("a file in the way")
+    assert "memory is not a folder" in rig.status(expect=1)["problems"][0]
+
+
+def test_while_the_state_cannot_be_saved_status_never_wavers(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    rig = Rig(tmp_path, **EVERY_RUN).poll()
+    rig.append(numbered(1) + numbered(2) + numbered(3))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engine, "TURN_SECONDS", 0)
+        patch.setattr(State, "save_session", full)  # smaller writes still fit
+        rig.settle()
+        for _ in range(12):
+            rig.now += 1
+            rig.daemon.step()
+            assert "disk is full" in rig.status(expect=1)["problems"][0]
+
+    assert rig.settle().numbers() == [1, 2, 3] and not rig.status(expect=0)["paused"]
 
 
 def test_only_the_scratch_of_dead_processes_is_swept(tmp_path):
