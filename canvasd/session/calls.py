@@ -38,6 +38,8 @@ class Calls:
         call.run = session.runs
         if event.action == "question":
             run.waiting_for = call.asks = self._scrub.line(event.subject or event.name)
+        elif event.action in ("edit", "command") and run.waiting_for and not self._is_open(run.waiting_for):
+            run.waiting_for = None  # the work goes on without an answer
         if (known := session.calls.get(event.id)) and event.id:  # the host has learnt more about this call
             call.index, call.at = known.index, known.at
         elif run.tools is not None:
@@ -62,7 +64,7 @@ class Calls:
         if event.status == "pending":
             session.run.waiting_for = call.asks = call.asks or one_line(f"Approve: {call.text or ' '.join(call.paths)}")
         elif call.action == "question":
-            if state != "running":
+            if event.status in ("ok", "failed"):  # a refused question is still unanswered
                 self._answered(call)
         else:
             self._answered(call)
@@ -100,6 +102,9 @@ class Calls:
         self._session.calls.clear()
         if run.got_report and not run.subagent_ended:  # the host did not say whose report it was
             self._end_oldest_job("delegation", Observed("done"))
+
+    def _is_open(self, question: str) -> bool:
+        return any(call.asks == question for call in (*self._session.calls.values(), *self._session.jobs.values()))
 
     def _answered(self, call: OpenCall) -> None:
         run = self._session.run

@@ -1,24 +1,30 @@
 """Keep one item for each check, and clear the failures that later work makes good."""
 
 import re
+from dataclasses import replace
 
 from canvasd.model.checks import Check, Shipment
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.run import Tally
 from canvasd.session.scrub import one_line
 from canvasd.session.task import Item, Task, node_id
-from canvasd.shell import CheckRun, left_failing
-from canvasd.shell.verdict import NOT_RUN, NOT_SEEN, PENDING
+from canvasd.shell import CheckRun, Command, left_failing
+from canvasd.shell.checks import checks_format
+from canvasd.shell.places import is_within
+from canvasd.shell.verdict import NO_TROUBLE, NOT_RUN, NOT_SEEN, PENDING
 
 MAX_COUNTED = 256
+STALE_RUNS = 3  # requests after which a failure in code that has changed gives way to a like check's pass
 
-_ABOUT_CI = re.compile(r"(?i)\b(?:ci|checks?|workflows?|pipelines?|actions)\b")
+_ABOUT_CI = re.compile(r"(?i)\b(?:ci|pr|checks?|workflows?|pipelines?|actions|builds?|tests?|green|fail\w*)\b")
 _ABOUT_LINT = re.compile(r"(?i)lint|clippy|format|\bci\b")
 
 
 def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: Observed) -> None:
     check, key = run.check, f"check {run.check.key}"
     item = task.items.get(key) or Item(node_id("check", check.key), "check", one_line(check.text), "running", "", [])
+    if item.check and not check.ran:  # a script runs what it ran before, though `tail` may hide that
+        check = replace(check, ran=item.check.ran)
     if run.passed is None and not _news_without_result(item, run):
         return
     same_call = item.locators[:1] == [call.at] and item.state in ("done", "failed")
@@ -26,6 +32,7 @@ def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: 
         item.attempts, item.failures = item.attempts - 1, item.failures - (item.state == "failed")
     failure_at = item.locators[-1:] if item.state == "failed" and not same_call else []
     item.last_failure = item.excerpt if failure_at else item.last_failure
+    item.subject = one_line(check.text) if check.kind == "ci" or run.passed is False else item.subject
     item.check, item.excerpt, item.locators = check, call.evidence(seen, output=True), call.locators(seen)
     item.error = one_line(run.why) if run.passed is False else ""
     if run.passed is None:
@@ -47,6 +54,16 @@ def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: 
         task.last_check = task.clock
 
 
+def record_tidying(task: Task, command: Command) -> None:
+    """Formatting mends a formatter's check, and a test that is deleted fails no more."""
+    removed = {command.place.folder(path) for path in command.writes} if "rm" in command.stems else set()
+    for item, check in failing_checks(task) if command.formats or removed else ():
+        if command.formats and checks_format(check):
+            item.state, item.note, item.error = "unknown", " (failed, then formatted)", ""
+        elif check.tool in removed or (check.scope and removed.issuperset(check.scope)):
+            item.state, item.note, item.error = "skipped", " (failed, then deleted)", ""
+
+
 def failing_checks(task: Task) -> list[tuple[Item, Check]]:
     return [(item, item.check) for item in task.items.values() if item.state == "failed" and item.check]
 
@@ -58,9 +75,9 @@ def make_good(item: Item, how: str, evidence: Item) -> None:
 
 
 def _news_without_result(item: Item, run: CheckRun) -> bool:
-    """A run with no result clears no failure, unless CI is running again. One that never began changes nothing."""
+    """A run with no result clears a failure only if the error is gone. One that never began changes nothing."""
     if item.state == "failed":
-        return run.why == PENDING
+        return run.why in (PENDING, NO_TROUBLE)
     if run.check.kind == "ci" and run.why == NOT_SEEN:
         return bool(item.locators) and item.state == "running"
     return run.why != NOT_RUN or item.state == "running"
@@ -88,11 +105,17 @@ def _passed(task: Task, check: Check, passing: Item, *, first: bool) -> None:
             item.state, item.note = "unknown", " (failed, then mended locally)"
         else:
             item.check = left
+            item.aside |= edited > item.order and task.runs - item.run >= STALE_RUNS and _is_beside(check, failed)
     for item in task.items.values():
-        if item.conflict and item.state == "failed" and edited > item.order:
-            item.state, item.note, item.error = "skipped", " (conflicted, then resolved)", ""
+        if item.kind == "command" and item.state == "failed" and edited > item.order:
+            item.aside = True  # the code has changed since, and passes
         elif item.state == "pending" and item.check and left_failing(check, item.check) is None:
             item.state, item.note = "done", ""
+
+
+def _is_beside(passed: Check, failed: Check) -> bool:
+    nested = is_within(passed.folder, failed.folder) or is_within(failed.folder, passed.folder)
+    return nested and failed.kind != "deploy" and failed.kind in (passed.kind, *passed.includes)
 
 
 def _is_push(item: Item) -> bool:
@@ -100,14 +123,16 @@ def _is_push(item: Item) -> bool:
 
 
 def _is_aside(task: Task, check: Check) -> bool:
-    """Another pull request's CI, or lint in files that the task has left alone."""
+    """The CI of other work, or lint in files that the task has left alone."""
     asked = task.asked()
     if check.kind == "ci":
-        if not check.scope:
-            return not (task.shipped or task.pull_requests or _ABOUT_CI.search(asked))
+        pushed = any(one.kind in ("push", "pr") for one in task.shipped)
+        if not check.scope:  # the current branch's, or one run
+            return not (pushed or task.files or task.pull_requests or _ABOUT_CI.search(asked))
         number = check.scope[0]
-        pushed_here = number.isdecimal() and any(one.kind == "push" for one in task.shipped) and not task.pull_requests
-        return not (number in map(str, task.pull_requests) or pushed_here)
+        return not (
+            number in map(str, task.pull_requests) or (pushed and number.isdecimal() and not task.pull_requests)
+        )
     if check.kind != "lint" or not (check.failed_files and task.files) or _ABOUT_LINT.search(asked):
         return False
     edited = {path.rpartition("/")[2] for path in task.files}

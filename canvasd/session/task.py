@@ -11,7 +11,7 @@ from canvasd.model.events import State
 from canvasd.model.record import Locator
 from canvasd.session.open_call import Log
 from canvasd.session.talk import Talk
-from canvasd.shell import is_named_in
+from canvasd.shell import covers, is_named_in
 
 Kind = Literal[
     "goal", "request", "reply", "plan", "command", "check", "edit", "commit", "shipment", "subagent", "compaction",
@@ -80,6 +80,14 @@ class Item:
         return f", {self.attempts} attempts" if self.state == "failed" and self.attempts > 1 else ""
 
 
+def _repeats(later: Item, earlier: Item) -> bool:
+    """Whether two failures are one, seen under two spellings."""
+    if not (later.check and earlier.check and later.check.kind == earlier.check.kind):
+        return False
+    same_place = later.error == earlier.error and bool(set(later.check.failed_files) & set(earlier.check.failed_files))
+    return same_place or covers(later.check, earlier.check)
+
+
 @dataclass(slots=True)
 class Fold:
     """Items of which only a count and a sample are left."""
@@ -114,6 +122,7 @@ class Task:
     pull_requests: list[int] = field(default_factory=list)  # that it opened, checked out, merged or worked on
     files: list[str] = field(default_factory=list)  # that it edited; folding the items loses none
     logs: list[Log] = field(default_factory=list)
+    sandboxes: list[str] = field(default_factory=list)  # temporary repositories, in which nothing counts
     root: str | None = None  # where its first check ran, if the host names no folder
     unread_calls: int = 0
     request: str = ""
@@ -139,7 +148,12 @@ class Task:
         deeds = [
             item for item in self.items.values() if item.kind in ("command", "check", "edit", "commit", "shipment")
         ]
-        return [item for item in deeds if item.state == "failed" and not item.aside and self._stands(item, deeds[-1])]
+        failed = [item for item in deeds if item.state == "failed" and not item.aside and self._stands(item, deeds[-1])]
+        return [
+            item
+            for at, item in enumerate(failed)
+            if not any(_repeats(later, item) for later in failed[at + 1 : at + 20])
+        ]
 
     def _stands(self, item: Item, last_deed: Item) -> bool:
         if item.kind == "check":

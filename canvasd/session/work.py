@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from canvasd.model.checks import Shipment
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Plan, State
-from canvasd.session.checking import record_check
+from canvasd.session.checking import record_check, record_tidying
 from canvasd.session.open_call import Log, Observed
 from canvasd.session.open_call import OpenCall as OpenCall
 from canvasd.session.run import Tally
@@ -15,10 +15,12 @@ from canvasd.session.scrub import Scrubber, one_line
 from canvasd.session.shipping import record_branch, record_shipment, settle_merges
 from canvasd.session.task import Item, Kind, Task, node_id
 from canvasd.shell import Command, Verdict, error_line, judge, shipping
+from canvasd.shell.places import is_within
 from canvasd.shell.tables import EFFECTS
 from canvasd.shell.verdict import NOT_RUN, CheckRun, shows_branch
 
 MAX_LOGS = 8
+MAX_SANDBOXES = 8
 MAX_OUTPUT = 12_000
 MAX_PLAN_STEPS = 200
 
@@ -92,10 +94,12 @@ class Work:
         return replace(seen, output=self.scrub.whole(seen.output, MAX_OUTPUT))
 
     def _command(self, call: OpenCall, command: Command, seen: Observed) -> None:
-        looks = command.role == "read" and seen.state != "running" and not call.job
-        telling = command.role != "read" or seen.state == "failed" or shows_branch(command) or command.pull_requests
+        looks = command.role == "read" and seen.state != "running" and _command_key(call) not in self.task.items
+        telling = command.role != "read" or seen.state == "failed" or shows_branch(command) or "gh pr" in command.stems
         seen = self._with_log(call, self._redacted(seen) if telling else replace(seen, output=""))
         verdict = _judge(call, command, seen)
+        if self._is_in_sandbox(command):
+            verdict = Verdict(verdict.failed)
         if seen.state == "failed" or verdict.failed:
             seen = replace(seen, state="failed" if verdict.failed else "done")
         if seen.state != "skipped":
@@ -111,17 +115,27 @@ class Work:
                 self._edit(call, command.place.absolute(path), Observed("done"))
         if seen.state == "done" or verdict.shipped:
             self._done_another_way(command.stems if seen.state == "done" else ("git commit",))
+        if seen.state == "done":
+            record_tidying(self.task, command)
         self._outcomes(call, verdict, seen)
         results = [run.passed for run in (*verdict.runs, *verdict.scripted)]
         explained = False in results or None in results or any(one.fate == "failed" for one in verdict.shipped)
         unstarted = any(run.why == NOT_RUN for run in verdict.runs) and False not in results
         if seen.state == "failed" and (verdict.conflict or unstarted or not explained):
             part = command.conflicting if verdict.conflict else command.last
-            self._attempt(call, part.text, part.stem, seen).conflict = verdict.conflict
+            item = self._attempt(call, part.text, part.stem, seen)
+            item.conflict, item.aside = verdict.conflict, self._is_in_sandbox(command)
         elif any(one.fate != "pending" for one in verdict.shipped) and seen.state != "running":
             self.task.items.pop(_command_key(call), None)  # its shipments stand for it
         elif not command.checks and (seen.state != "done" or command.role != "edit" or call.job):
             self._attempt(call, call.subject, command.stem, seen)
+
+    def _is_in_sandbox(self, command: Command) -> bool:
+        sandboxes = self.task.sandboxes
+        if command.sandbox and command.sandbox not in sandboxes:
+            sandboxes[:] = [*sandboxes[1 - MAX_SANDBOXES :], command.sandbox]
+        folder = command.place.absolute(command.directory or "")
+        return any(is_within(folder, sandbox) for sandbox in sandboxes)
 
     def _outcomes(self, call: OpenCall, verdict: Verdict, seen: Observed) -> None:
         for run in (*verdict.runs, *verdict.scripted):

@@ -1,5 +1,7 @@
 """Sort a checker's arguments into what it runs on, what narrows it, and noise."""
 
+from itertools import takewhile
+
 from canvasd.shell.tables import ARGUMENTS
 
 MAX_ARGUMENTS = 64
@@ -16,7 +18,7 @@ def sort_arguments(program: str, words: list[str]) -> tuple[list[str], list[str]
         if not word.startswith("-"):
             if word and not word.isdigit() and (operands or word not in ARGUMENTS.fillers):
                 operands.append(word)
-        elif flag in ARGUMENTS.valued.get(program, ()) or flag.endswith(ARGUMENTS.credential_endings):
+        elif flag in ARGUMENTS.valued.get(program, ()) or _takes_credential(flag):
             value = value if equals else next(rest, "")
         elif flag in narrowing:
             filters.append(f"{flag} {quoted(value if equals else next(rest, ''))}".strip())
@@ -25,6 +27,15 @@ def sort_arguments(program: str, words: list[str]) -> tuple[list[str], list[str]
         elif flag in ARGUMENTS.valued["any"] and not equals:
             next(rest, "")
     return operands, filters
+
+
+def without_credentials(words: list[str]) -> list[str]:
+    """Up to the first flag that takes one."""
+    return list(takewhile(lambda word: not _takes_credential(word.partition("=")[0]), words[:MAX_ARGUMENTS]))
+
+
+def _takes_credential(flag: str) -> bool:
+    return flag.startswith("-") and flag.endswith(ARGUMENTS.credential_endings)
 
 
 def quoted(word: str) -> str:

@@ -1,9 +1,10 @@
 """Recognise the checks in one step."""
 
 import re
+from dataclasses import replace
 
 from canvasd.model.checks import Check, CheckKind
-from canvasd.shell.arguments import is_dry_run, quoted, sort_arguments
+from canvasd.shell.arguments import is_dry_run, quoted, sort_arguments, without_credentials
 from canvasd.shell.places import Place, join
 from canvasd.shell.steps import Step
 from canvasd.shell.tables import ARGUMENTS, CHECKS, EFFECTS
@@ -20,7 +21,28 @@ _ALL_KINDS: tuple[CheckKind, ...] = ("test", "lint", "typecheck", "build")
 
 def checks_in(step: Step, place: Place) -> list[Check]:
     words = [place.relative(word, step.directory) for word in step.words]
-    return _recognise(step.program, words, place.folder(step.directory))
+    folder = place.folder(step.directory)
+    checks = _recognise(step.program, words, folder)
+    if len(checks) == 1 and step.program in CHECKS.package_managers | {
+        "mise",
+        "turbo",
+        "nx",
+    }:  # these are read as typed
+        typed = " ".join(map(quoted, without_credentials(words)))[:MAX_TEXT]
+        return [replace(checks[0], text=" ".join(typed.split()) + f" (in {folder})" * bool(folder))]
+    return checks
+
+
+def formats(step: Step) -> bool:
+    """Whether a step that is no check rewrites files as a formatter's check would have them."""
+    names = {" ".join([step.program, *step.words[1:length]]) for length in (1, 2)}
+    runs_targets = step.program in CHECKS.package_managers or step.program in CHECKS.task_runners
+    named = any(word.partition(":")[0] in ("fmt", "format") for word in step.words[1:4])
+    return not names.isdisjoint(CHECKS.formatters) or (runs_targets and named)
+
+
+def checks_format(check: Check) -> bool:
+    return check.tool in CHECKS.formatters or not {"fmt", "format"}.isdisjoint((check.suite or "").split())
 
 
 def _recognise(program: str, words: list[str], folder: str) -> list[Check]:
@@ -74,6 +96,8 @@ def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] 
     kind = _KINDS[tool]
     operands, filters = sort_arguments(program, arguments[:start] + arguments[start + length :])
     idle = CHECKS.idle_commands.union(CHECKS.idle_tools.get(tool, ()))
+    if tool in ("tsc", "tsgo", "vue-tsc"):
+        folder, filters = _project_folder(folder, filters)
     if tool in CHECKS.formatters:
         if CHECKS.check_flags.isdisjoint(arguments):
             return []
@@ -81,6 +105,13 @@ def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] 
         return []
     includes: tuple[CheckKind, ...] = ("build",) if tool in ("tsc", "tsgo") and "--noEmit" not in arguments else ()
     return [_check(kind, CHECKS.same_tool.get(tool, tool), folder, operands, filters, includes=includes)]
+
+
+def _project_folder(folder: str, filters: list[str]) -> tuple[str, list[str]]:
+    """`tsc -p web/tsconfig.json` is `tsc` in `web`."""
+    project = next((text.partition(" ")[2] for text in filters if text.startswith(("-p ", "--project "))), "")
+    directory, _, name = project.rpartition("/") if project.endswith(".json") else (project, "", "")
+    return join(folder, directory), [f"-p {name}"] * (name not in ("", "tsconfig.json"))
 
 
 def _runner(program: str, arguments: list[str], folder: str) -> list[Check]:
@@ -212,8 +243,8 @@ def _check(
     if folder:
         text += f" (in {folder.removeprefix('@')})"
     if tool.startswith("go "):  # Go runs one package, unless the path ends in dots
-        operands = [path.removesuffix("...") if path.endswith("...") else f"{path}/*" for path in operands or ["."]]
-    paths = {join(folder, path) for path in operands} or {folder}
+        operands = [path if path.endswith("...") else f"{path}/*" for path in operands or ["."]]
+    paths = {join(folder, path.removesuffix("...")) for path in operands} or {folder}
     scope = () if "" in paths else tuple(sorted(paths))
     narrowed = tuple(sorted(text[:MAX_TEXT] for text in filters))
     suite = " ".join(part for part in _parts(name) if part not in CHECKS.neutral_words) if label else None

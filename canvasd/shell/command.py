@@ -6,7 +6,7 @@ from typing import Literal
 from canvasd.model.checks import Check
 from canvasd.shell import effects, forge
 from canvasd.shell.arguments import is_dry_run
-from canvasd.shell.checks import MAX_TEXT, checks_in
+from canvasd.shell.checks import MAX_TEXT, checks_in, formats
 from canvasd.shell.places import Place, join
 from canvasd.shell.shipping import Attempt, attempt_in
 from canvasd.shell.steps import Step, steps_of
@@ -48,6 +48,8 @@ class Command:
     risky: bool = False
     asks: bool = False  # it ends in grep, diff or the like, whose exit code 1 is no failure
     script: Wiring | None = None  # it runs a script that is no check, whose output may show what that did
+    formats: bool = False  # it runs a formatter
+    sandbox: str | None = None  # the temporary folder in which it makes a repository, to try something out
     new_branch: str | None = None
     pull_requests: tuple[tuple[int, bool], ...] = ()  # each number, and whether it works on it or only looks
 
@@ -96,14 +98,16 @@ def understand(command: str, place: Place | None = None) -> Command:
         _directory(steps[main]),
         tuple(check for _, check in checks),
         wire(steps, checking),
-        tuple(attempt for _, attempt in attempts if not _is_sandbox(stems)),
-        wire(steps, [at for at, _ in attempts if not _is_sandbox(stems)]),
+        tuple(attempt for _, attempt in attempts),
+        wire(steps, [at for at, _ in attempts]),
         tuple(dict.fromkeys(path for paths in written.values() for path in paths))[:MAX_NAMES],
         _logs(steps, checking, savers) if doers else _names([word for at in lookers for word in steps[at].words[1:]]),
         any(check.kind == "deploy" for _, check in checks)
         or any(effects.is_risky(steps[at], stems[at]) for at in actors),
         stems[-1] in effects.ASKERS,
         wire(steps, scripts[-1:])[0] if scripts else None,
+        any(formats(steps[at]) for at in actors if at not in checking),
+        _sandbox(steps, stems, place),
         next(filter(None, map(forge.new_branch, reversed(steps))), None),
         tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
     )
@@ -122,9 +126,13 @@ def _checks(steps: list[Step], actors: list[int], place: Place) -> list[tuple[in
     return found[:MAX_CHECKS]
 
 
-def _is_sandbox(stems: list[str]) -> bool:
-    """A repository made in a temporary folder to try something out."""
-    return "git init" in stems and "mktemp" in stems
+def _sandbox(steps: list[Step], stems: list[str], place: Place) -> str | None:
+    if "git init" not in stems:
+        return None
+    step = steps[stems.index("git init")]
+    named = [word for word in step.words[2:] if word.startswith(("/", "$"))]
+    folder = place.absolute(join(_directory(step) or "", "".join(named[-1:])))
+    return folder if "$" in folder or f"{place.folder(folder)}/".startswith(EFFECTS.scratch_folders) else None
 
 
 def _is_script(step: Step) -> bool:

@@ -28,7 +28,23 @@ def left_failing(later: Check, earlier: Check) -> Check | None:
         if failed and all(any(_is_as_wide(one, other) for one in passed) for other in failed):
             return None
     related = any(_runs_the_same(one, other) for one in passed for other in (earlier, *earlier.ran))
+    if (
+        related
+        and _only_failed_to_compile(earlier)
+        and later.folder == earlier.folder
+        and not _narrows_package(later, earlier)
+    ):
+        return None
     return _less_what_passed(later, earlier) if related else earlier
+
+
+def _only_failed_to_compile(check: Check) -> bool:
+    return check.tool.partition(" ")[0] in CHECKS.compile_first and bool(check.failed_files) and not check.failed_tests
+
+
+def _narrows_package(later: Check, earlier: Check) -> bool:
+    extra = {text.partition(" ")[0] for text in later.filters if text not in earlier.filters}
+    return not extra.isdisjoint({"-p", "--package", "-pl", "--project"})
 
 
 def _runs_the_same(later: Check, earlier: Check) -> bool:
@@ -40,7 +56,10 @@ def _runs_the_same(later: Check, earlier: Check) -> bool:
     if later.suite is not None and earlier.suite is not None:
         return later.suite == earlier.suite or (later.suite, earlier.suite) == ("", "unit")
     script, tool = (earlier, later) if later.suite is None else (later, earlier)
-    if script.ran or script.suite not in ("", "unit") or (script is earlier and script.kind == "lint"):
+    if script.suite == tool.tool:  # `test:bats`
+        return True
+    shown = any(one.suite is None for one in script.ran)
+    if shown or script.suite not in ("", "unit") or (script is earlier and script.kind == "lint"):
         return False  # it showed what it runs, it is not the main suite, or it may run several linters
     return tool.tool in CHECKS.node_tools if script.tool.startswith("npm ") else tool.tool not in CHECKS.separate_suites
 

@@ -12,6 +12,8 @@ from canvasd.shell.wrappers import after_options
 _PULL_URL = re.compile(r"/(?:pulls?|merge_requests)/(\d{1,9})\b")
 _VALUED = frozenset({"-R", "--repo", "-i", "--interval", "-L", "--limit", "-j", "--job", "--json", "-q", "--jq"})
 _NEW_BRANCH_FLAGS = ("-b", "-B", "-c", "-C")
+_RUN_HEADING = re.compile(r"(?m)^(?=[✓X*] .* · \d+$)")
+_CHECK_ROW = re.compile(r"[^\t]+\t(?:pass|fail|pending|skipping)\t[^\t]*\t([^\t]+)")  # name, state, time and link
 _LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # job, step and time
 
 
@@ -62,9 +64,11 @@ def ci_check(step: Step) -> Check | None:
 
 def ci_state(text: str) -> str | None:
     """`failed`, `pending` or `passed`, by the last screen that a watch drew."""
-    screen = text.rpartition("Refreshing ")[2]
+    screen = _RUN_HEADING.split(text.rpartition("Refreshing ")[2])[-1]
+    rows = {row[1] if (row := _CHECK_ROW.match(line)) else at: line for at, line in enumerate(screen.splitlines())}
+    screen = "\n".join(rows.values())  # a check's last row stands for it
     return next(
-        (state for state, rows in SUMMARIES.ci.items() if any(compiled(row).search(screen) for row in rows)), None
+        (state for state, signs in SUMMARIES.ci.items() if any(compiled(sign).search(screen) for sign in signs)), None
     )
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from canvasd.model.checks import Shipment, ShipmentKind
 from canvasd.shell import forge
 from canvasd.shell.arguments import is_dry_run
+from canvasd.shell.checks import MAX_TEXT
 from canvasd.shell.steps import Step
 from canvasd.shell.summaries import has_trouble
 from canvasd.shell.tables import SHIPMENTS, compiled
@@ -62,7 +63,10 @@ def attempt_in(step: Step) -> Attempt | None:
     elif kind == "publish":
         plan = Shipment(kind, " ".join([name or "", *operands[:1]]))
     quiet = kind in ("merge", "publish") or "-q" in words or "--quiet" in words or any(map(_is_quiet_cluster, words))
-    return Attempt(plan, " ".join(step.text.partition("\n")[0].split()), quiet, "--auto" in words)
+    text = step.text.partition("\n")[0]
+    if name and plan.label and kind in ("commit", "pr"):  # without the rest of the message
+        text = f'{name} {"-m" if kind == "commit" else "--title"} "{plan.label}"'
+    return Attempt(plan, " ".join(text[:MAX_TEXT].split()), quiet, "--auto" in words)
 
 
 def fates(attempts: tuple[Attempt, ...], wiring: tuple[Wiring, ...], text: str, failed: bool | None) -> list[Shipped]:

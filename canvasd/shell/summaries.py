@@ -24,6 +24,7 @@ _TROUBLE = re.compile(
     \b (?: errors? | fail(?:ed|ures?|s)? | fatal | cannot | could\ not | denied | killed | abort\w* ) \b
     (?! [./_-]\w )  # part of a name, as in error.c"""
 )
+_TASK_NAME = re.compile(r"^\[\w+:[\w:-]+\] ")
 _ADVICE = re.compile(r"(?i)hint:|warning\b|note:|\[?(?:command )?exit(?:ed with)? code|[>$+] ")
 
 
@@ -31,7 +32,7 @@ def excerpt(output: str) -> str:
     """The start and the end of some output, without colours. Results stand in one or the other."""
     if len(output) > HEAD + TAIL:
         output = output[:HEAD].rpartition("\n")[0] + "\n" + output[-TAIL:].partition("\n")[2]
-    return _ANSI.sub("", output)
+    return _ANSI.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def signs_in(text: str) -> list[tuple[str, str]]:
@@ -48,7 +49,7 @@ def error_line(text: str, topic: Topic = "any") -> str:
     lines = _lines(text)
     for pattern in (*SUMMARIES.reasons.get(topic, ()), *SUMMARIES.reasons["any"], *SUMMARIES.failed.get(topic, ())):
         if found := next(_matches(pattern, lines), None):
-            return " ".join(found.string.split())
+            return " ".join(_TASK_NAME.sub("", found.string).strip("━─ ").split())
     plain = [line for line in lines if not _ADVICE.match(line)] or [""]
     return " ".join(next(filter(has_trouble, plain), plain[0] if len(plain) < 4 else plain[-1]).split())
 

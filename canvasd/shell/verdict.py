@@ -9,11 +9,12 @@ from canvasd.shell.command import Command, understand
 from canvasd.shell.places import Place
 from canvasd.shell.results import results_of
 from canvasd.shell.shipping import Shipped
-from canvasd.shell.summaries import blamed_in, echoed_commands, error_line, excerpt, signs_in
+from canvasd.shell.summaries import blamed_in, echoed_commands, error_line, excerpt, has_trouble, signs_in
 from canvasd.shell.tables import EFFECTS
 from canvasd.shell.wiring import Wiring
 
 NOT_SEEN, NOT_RUN, NO_TESTS, PENDING = "result not seen", "did not run", "no tests ran", "pending"
+NO_TROUBLE = "no summary, but no error"
 
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)? (?:code|status):? (\d{1,3})\b")
 _REFUSAL = re.compile(
@@ -24,6 +25,7 @@ _BAD_FOLDER = re.compile(r"\bcd:(?:\d+:)? [^\n]{0,300}?(?i:no such file|can't cd
 _INSTALL_FAILED = re.compile(r"ERESOLVE|EUSAGE|E404|ERR_PNPM_(?:FETCH|OUTDATED)|No matching distribution|No solution")
 _COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error): |command not found|timed out")
 _CONFLICT = re.compile(r"(?m)^CONFLICT \(|^Automatic merge failed")
+_SHOW_BRANCH = {"git status", "git checkout", "git switch", "git worktree", "git branch", "git rev-parse"}
 _INTERRUPTED = 130
 
 
@@ -62,7 +64,7 @@ def judge(command: Command, failed: bool | None, exit_code: int | None, output: 
     answered = bool(failed) and command.asks and _is_answer(command, exit_code, text)
     seen = _Seen(text, failed, answered, whole and failed is not None)
     runs = _runs(command, seen)
-    scripted = _scripted(command, command.script, seen) if command.script and not runs else ()
+    scripted = _scripted(command, command.script, seen) if command.script and not (runs or command.attempts) else ()
     check_failed = any(run.passed is False for run in (*runs, *scripted))
     if failed and not check_failed and any(run.why in (PENDING, NO_TESTS) for run in runs):
         failed = None  # their exit code says just that
@@ -73,12 +75,14 @@ def judge(command: Command, failed: bool | None, exit_code: int | None, output: 
     conflict = not EFFECTS.conflict_makers.isdisjoint(command.stems) and bool(_CONFLICT.search(text))
     went_wrong = check_failed or conflict or any(one.fate == "failed" for one in shipped)
     branch = forge.branch_shown(text) if shows_branch(command) else None
+    if command.text in ("git branch --show-current", "git rev-parse --abbrev-ref HEAD") and not failed:
+        branch = next((name for name in text.split()[:1] if name != "HEAD"), None)
     branch = branch or (command.new_branch if failed is False else None)
     return Verdict(went_wrong or (bool(failed) and not answered), runs, scripted, tuple(shipped), conflict, branch)
 
 
 def shows_branch(command: Command) -> bool:
-    return not {"git status", "git checkout", "git switch", "git worktree"}.isdisjoint(command.stems)
+    return not _SHOW_BRANCH.isdisjoint(command.stems)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,22 +119,26 @@ def _runs(command: Command, seen: _Seen) -> tuple[CheckRun, ...]:
     signs = signs_in(seen.text)
     inside = _echoed(command, seen.text).checks if any(check.suite is not None for check in command.checks) else ()
     runs = []
-    for check, passed in zip(command.checks, seen.results(command.checks, command.wiring), strict=True):
+    results = seen.results(command.checks, command.wiring)
+    for check, wired, passed in zip(command.checks, command.wiring, results, strict=True):
         if check.suite is not None:
             own = [one for one in inside if len(command.checks) == 1 or one.kind in (check.kind, *check.includes)]
             check = replace(check, ran=tuple(one for one in own if one.key != check.key))
-        runs.append(_ci_run(check, seen) if check.kind == "ci" else _run(check, passed, seen, signs))
+        runs.append(_ci_run(check, seen) if check.kind == "ci" else _run(check, passed, wired, seen, signs))
     return tuple(runs)
 
 
-def _run(check: Check, passed: bool | None, seen: _Seen, signs: list[tuple[str, str]]) -> CheckRun:
+def _run(check: Check, passed: bool | None, wired: Wiring, seen: _Seen, signs: list[tuple[str, str]]) -> CheckRun:
     summed_up = any(sign in ("failed", "passed") and topic == check.kind for sign, topic in signs)
     if check.kind == "test" and ("empty", "test") in signs and not _ran_tests(seen.text, signs):
         return CheckRun(check, None, NO_TESTS)
-    if ("unstarted", "any") in signs and not summed_up and (passed is False or not seen.text.count("\n") > 2):
+    if ("unstarted", "any") in signs and not summed_up and (passed is False or seen.text.count("\n") <= 2):
         return CheckRun(check, None, NOT_RUN)
     if passed is None:
-        return CheckRun(check, None, NOT_RUN if seen.failed and not seen.answered else NOT_SEEN)
+        if seen.failed and not seen.answered:
+            return CheckRun(check, None, NOT_RUN)
+        clean = seen.whole and wired.view == "end" and seen.text.strip() and not has_trouble(seen.text)
+        return CheckRun(check, None, NO_TROUBLE if clean else NOT_SEEN)
     if passed:
         return CheckRun(check, True)
     files, tests = blamed_in(seen.text)
@@ -167,4 +175,4 @@ def _scripted(command: Command, wired: Wiring, seen: _Seen) -> tuple[CheckRun, .
     inner = _echoed(command, seen.text)
     if not wired.exposed or wired.followed:
         seen = replace(seen, failed=None, whole=False)
-    return tuple(run for run in _runs(inner, seen) if run.passed is not None)
+    return tuple(run for run in _runs(inner, seen) if run.passed is not None and run.check.suite is None)

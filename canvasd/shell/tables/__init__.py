@@ -33,6 +33,7 @@ class Checks(Struct, forbid_unknown_fields=True):
     neutral_words: Names
     separate_suites: Names
     node_tools: Names
+    compile_first: Names
     idle_tools: dict[str, Names]
     same_tool: dict[str, str]
     wider_tools: dict[str, Names]

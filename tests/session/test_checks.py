@@ -1,0 +1,245 @@
+"""Which failures stand, and what makes one good."""
+
+import pytest
+
+from canvasd.model import events
+from canvasd.shell import covers
+from tests.session.working import ROOT, Agent
+
+PYTEST = "FAILED tests/test_vat.py::test_rate - assert 19 == 20\n1 failed, 8 passed in 0.2s"
+JEST = "FAIL src/vat.test.ts\n  ● rates › rounds up\n\nTests: 1 failed, 8 passed, 9 total"
+GO = "--- FAIL: TestRate (0.00s)\nFAIL\nFAIL\texample.com/shop/vat\t0.1s"
+CARGO = "test vat::rate ... FAILED\ntest result: FAILED. 3 passed; 1 failed"
+RUSTC = "error[E0425]: cannot find value `rate`\n --> src/vat.rs:4:9\nerror: could not compile `shop`"
+TSC = "src/vat.ts(4,9): error TS2304: Cannot find name 'rate'."
+CI_RED = "lint\tpass\t9s\thttps://example.com/1\ntest\tfail\t1m\thttps://example.com/2"
+CI_GREEN = CI_RED.replace("fail", "pass")
+CI_BUSY = CI_RED.replace("fail", "pending")
+PUSHED = "To example.com:shop.git\n   1a2b3c4..5d6e7f8  vat -> vat"
+
+
+@pytest.mark.parametrize(
+    ("failed", "output", "passed", "shown"),
+    [
+        ("pytest", PYTEST, "TZ=UTC /opt/venv/bin/python -m pytest", ""),
+        ("pytest", PYTEST, "mise exec python@3.12 -- rtk proxy pytest", ""),
+        ("pytest", PYTEST, "rtk pytest | tail -1", "Pytest: 9 passed"),
+        ("pytest", PYTEST, f"pytest {ROOT}/tests/test_vat.py", ""),
+        ("pytest", PYTEST, "pytest -k 'test_rate or test_total'", ""),
+        ("pytest", PYTEST, "pytest tests/test_vat.py::test_rate", ""),
+        ("pytest -k vat", "", "scripts/test", ""),
+        ("pytest", PYTEST, "./go.sh", "+ pytest -q\n9 passed in 0.2s"),
+        ("pytest", PYTEST, "make ci", "ruff check .\npytest -q\n9 passed in 0.2s"),
+        ("npx tsc --noEmit", TSC, "npm run check", "> shop@1.0.0 check\n> tsc --noEmit && eslint src"),
+        ("npm run types", f"> tsc --noEmit\n{TSC}", "npx tsc", ""),
+        ("npx tsc -p web/tsconfig.json", TSC, "cd web && npx tsc", ""),
+        ("npm test", JEST, "npx jest src/vat.test.ts", ""),
+        ("npm test", JEST, "npm run test:ci", ""),
+        ("pnpm --filter @shop/web test", JEST, "cd apps/web && pnpm test", ""),
+        ("pnpm --filter web test", JEST, "pnpm -r test", ""),
+        ("cd ~/shop/web && npm test", JEST, "npm --prefix web test", ""),
+        ("go test ./...", GO, "go test ./vat -run 'TestRate$'", ""),
+        ("go test ./vat -run TestRateTable", "", "go test ./vat -run TestRate", ""),
+        ("cargo test", CARGO, "cargo test rate", ""),
+        ("cargo test total", RUSTC, "cargo test refund", ""),
+        ("cargo fmt --check", "Diff in src/vat.rs:4:", "cargo fmt", ""),
+        ("python test_idea.py", "AssertionError", "rm test_idea.py", ""),
+        ("./test.sh | tail -3", "not ok 2 rate", "./test.sh | tail -3", "ok 2 rate"),
+    ],
+)
+def test_later_work_makes_a_failure_good(failed, output, passed, shown):
+    agent = Agent().run(failed, output, 0 if "|" in failed else 1)
+    assert len(agent.failing) == 1
+    assert agent.run(passed, shown).failing == []
+
+
+@pytest.mark.parametrize(
+    ("failed", "output", "passed", "shown"),
+    [
+        ("pytest", PYTEST, "pytest --ignore tests/test_vat.py", "8 passed"),
+        ("pytest", PYTEST, "pytest -k 'not test_rate'", "8 passed"),
+        ("pytest", PYTEST, "pytest tests/test_cart.py", "2 passed"),
+        ("pytest", PYTEST, "pytest tests/test_vat.py -k total", "1 passed"),
+        ("pytest", PYTEST, "true || pytest", ""),
+        ("pytest", PYTEST, "git stash && pytest; git stash pop", "9 passed"),
+        ("pytest", PYTEST, "npm test", "Tests: 9 passed"),
+        ("npx jest", JEST, "npx jest --passWithNoTests", "No tests found, exiting with code 0"),
+        ("npx playwright test", "1 failed", "npm test", "Tests: 9 passed"),
+        ("npm run test:e2e", "1 failed", "npm test", "Tests: 9 passed"),
+        ("npx tsc --noEmit", TSC, "npm run check", "> shop@1.0.0 check\n> eslint src"),
+        (f"cd {ROOT}/web && npm test", JEST, f"cd {ROOT}/api && npm test", "Tests: 9 passed"),
+        ("pnpm --filter web test", JEST, "pnpm --filter api test", "Tests: 9 passed"),
+        ("make -C web test", "", "make -C api test", ""),
+        ("go test ./...", GO, "go test ./... -run TestRates", "ok  \texample.com/shop/vat\t0.1s [no tests to run]"),
+        ("cargo test", CARGO, "cargo test -- --skip rate", "test result: ok. 3 passed; 0 failed"),
+        ("cargo clippy", RUSTC, "cargo fmt", ""),
+    ],
+)
+def test_a_pass_that_does_not_reach_the_failure_leaves_it(failed, output, passed, shown):
+    agent = Agent().run(failed, output, 1)
+    before = agent.failing
+    assert agent.run(passed, shown).failing == before != []
+
+
+def test_two_narrower_passes_together_make_a_failure_good():
+    agent = Agent().run("pytest", f"FAILED tests/test_cart.py::test_sum\n{PYTEST}", 1)
+    assert agent.run("pytest tests/test_vat.py").failing == ["pytest"]
+    assert agent.run("pytest tests/test_cart.py").failing == []
+
+
+def test_one_failure_under_two_spellings_is_told_once():
+    assert Agent().run("npm test", JEST, 1).run("npx jest src/vat.test.ts", JEST, 1).failing == ["jest src/vat.test.ts"]
+
+
+def test_the_folder_comes_from_the_call_or_from_the_host():
+    agent = Agent().run("npm test", JEST, 1, directory=f"{ROOT}/web")
+    assert agent.run("npm test").failing == ["npm test (in web)"]
+    agent.apply(events.Context(cwd=f"{ROOT}/web"))
+    assert agent.run("npm test").failing == []
+
+
+def test_folders_stay_apart_where_the_host_names_none():
+    agent = Agent(cwd=None).run("cd /srv/web && npm test", JEST, 1)
+    assert agent.run("cd /srv/api && npm test").failing == ["npm test"]
+    assert agent.run("npm test").failing == []
+
+
+def test_a_pass_in_another_session_of_the_project_covers_a_failure():
+    (failed,) = Agent().run(f"cd {ROOT}/api && pytest", PYTEST, 1).task.standing_failures()
+    elsewhere = Agent(cwd="/work/shop").run("cd /work/shop/api && pytest").run("cd web && pytest")
+    assert [covers(item.check, failed.check) for item in elsewhere.task.items.values()] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "output", "state"),
+    [
+        ("pytest -k nothing", 5, "9 deselected in 0.01s", "unknown"),
+        ("python -m unittest", 0, "Ran 0 tests in 0.000s\n\nOK", "unknown"),
+        ("cargo test nothing", 0, "running 0 tests\ntest result: ok. 0 passed; 0 failed", "unknown"),
+        ("cargo test", 0, "test result: ok. 4 passed; 0 failed\ntest result: ok. 0 passed; 0 failed", "done"),
+        ("go test ./...", 0, "?   \tx/cmd\t[no test files]\nok  \tx/vat\t0.1s", "done"),
+        ("pytest", 127, "bash: line 1: pytest: command not found", "skipped"),
+        ("mypy . 2>&1 | tail", 0, "zsh: command not found: mypy", "skipped"),
+        ("npm run lint", 1, 'npm error Missing script: "lint"', "skipped"),
+        ("mypy config", 0, "Success: no issues found in 2 source files", "done"),
+    ],
+)
+def test_a_check_of_nothing_neither_passes_nor_fails(command, code, output, state):
+    agent = Agent().run(command, output, code)
+    assert ([state for _, state in agent.states("check")], agent.failing) == ([state], [])
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "error"),
+    [
+        ("mypy .", "a.py:3: note: see\nb.py:41: error: No return\nFound 1 error", "b.py:41: error: No return"),
+        ("pytest", PYTEST, "FAILED tests/test_vat.py::test_rate - assert 19 == 20"),
+        ("cargo test", f"   Compiling shop\n{RUSTC}", "error[E0425]: cannot find value `rate`"),
+        ("go test", f"    vat_test.go:9: using the table\n{GO}", "--- FAIL: TestRate (0.00s)"),
+        ("npm run build", f"> tsc\n{TSC}\nnpm error code 2", TSC),
+        ("./deploy.sh", "Traceback (most recent call last):\n  File 'a'\nKeyError: 'host'", "KeyError: 'host'"),
+    ],
+)  # fmt: skip
+def test_a_failure_has_its_error_line(command, output, error):
+    assert [item.error for item in Agent().run(command, output, 1).task.standing_failures()] == [error]
+
+
+def test_nothing_that_is_kept_of_the_output_holds_a_secret():
+    secret = "ghp_" + "a1B2" * 9
+    agent = Agent().run("npm test", f"> jest {secret}\n● {secret}\nError: bad token {secret}\nTests: 1 failed", 1)
+    assert agent.task.standing_failures()[0].check.failed_tests
+    assert secret not in repr(agent.session)
+
+
+@pytest.mark.parametrize(
+    ("goal", "command", "failing"),
+    [
+        ("Run the nightly backup", "cd ops && ./backup.sh --full", ["./backup.sh --full"]),
+        ("请运行backup.sh", "./backup.sh", ["./backup.sh"]),
+        ("Why does npm run dev crash?", "ls; npm run dev", ["npm run dev"]),
+        ("Try shopctl search", "mkdir -p out; shopctl search 'two words'", ["shopctl search 'two words'"]),
+        ("Try shopctl search", "shopctl status", []),
+        ("Run the nightly backup", "./backup.sh; rmdir lock", []),
+        ("Add a curl example to the README", "curl localhost:9", []),
+        ("Find every use of grep", "grep -r grep missing/", []),
+    ],
+)
+def test_a_failed_command_stands_if_the_user_asked_for_it(goal, command, failing):
+    assert Agent(goal).run(command, "it broke", 2).failing == failing
+
+
+def test_a_command_that_then_works_is_history():
+    agent = Agent("Run the nightly backup").run("./backup.sh", "no", 1).run("sudo ./backup.sh --force")
+    assert agent.failing == []
+
+
+def test_a_command_stands_if_the_agent_tried_again_and_gave_up():
+    agent = Agent("把周报发给团队").run("mailer send weekly", "error: no account", 1)
+    assert agent.failing == []
+    assert agent.run("mailer send weekly --account work", "error: locked", 1).failing == [
+        "mailer send weekly --account work"
+    ]
+
+
+def test_a_conflict_stands_behind_a_hidden_exit_code_until_it_is_resolved():
+    agent = Agent("Merge main in").run("git fetch; git merge origin/main || true", "CONFLICT (content): in vat.py")
+    assert agent.failing == ["git merge origin/main"]
+    assert agent.edit().run("git add -A").failing == []
+
+
+def test_lint_in_files_that_the_task_left_alone_is_history():
+    old, new = (f"src/{name}.py:3:8: F401 unused\nFound 1 error." for name in ("legacy", "vat"))
+    assert Agent().edit().run("ruff check", old, 1).failing == []
+    assert Agent().edit().run("ruff check", new, 1).failing == ["ruff check"]
+    assert Agent("Fix the lint errors").edit().run("ruff check", old, 1).failing == ["ruff check"]
+
+
+def test_an_old_failure_in_changed_code_gives_way_to_a_like_pass():
+    agent = Agent().run("npx tsc src/a.ts --strict -p odd.json", TSC, 1).edit().run("npx vue-tsc -p app.json")
+    assert len(agent.failing) == 1
+    for _ in range(3):
+        agent.told("go on").edit()
+    assert agent.run("npx vue-tsc -p app.json").failing == []
+
+
+def test_ci_is_a_check_where_the_agent_looked():
+    agent = Agent().run("git push", PUSHED).run("gh pr checks", CI_BUSY, 8)
+    assert (agent.states("check"), agent.failing) == ([("CI: gh pr checks", "pending")], [])
+    (failure,) = agent.run("gh pr checks | cat", CI_RED).task.standing_failures()
+    assert failure.error.startswith("test fail")
+    assert (
+        agent.run("gh pr checks --watch", f"Refreshing checks\n{CI_BUSY}\n{CI_GREEN}").states("check")[0][1] == "done"
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "error"),
+    [
+        ("gh pr view --json statusCheckRollup", '[{"conclusion":"FAILURE","name":"e2e"}]', "e2e failed"),
+        ("gh run watch 77", "* vat CI · 77\n* unit\nX vat CI · 77\nX unit in 9s", "X unit in 9s"),
+        ("gh run view 77 --log-failed", "unit\tRun\t2026-01-02T03:04:05.6Z ##[error]no rate", "no rate"),
+    ],
+)
+def test_ways_of_seeing_ci_fail(command, output, error):
+    agent = Agent("Why is CI red?").run(command, output)
+    assert [item.error for item in agent.task.standing_failures()] == [error]
+
+
+def test_the_ci_of_another_pull_request_is_no_failure_of_the_task():
+    assert Agent("Fix PR 12").run("gh pr checks 31", CI_RED, 1).failing == []
+    assert Agent("Fix PR 12").run("gh pr checks 12", CI_RED, 1).failing == ["CI: gh pr checks 12"]
+
+
+def test_a_new_push_outdates_a_red_ci():
+    agent = Agent("Fix PR 12").run("gh pr checks 12", CI_RED, 1).run("git push", PUSHED)
+    assert (agent.failing, agent.states("check")[0][1]) == ([], "unknown")
+
+
+def test_green_ci_makes_good_only_what_was_pushed_since():
+    agent = Agent().run("pytest", PYTEST, 1).run("gh pr checks", CI_GREEN)
+    assert agent.failing == ["pytest"]
+    assert agent.run("git push", PUSHED).run("gh pr checks", CI_GREEN).failing == []
+
+
+def test_a_merge_makes_failures_good():
+    assert Agent().run("pytest", PYTEST, 1).run("gh pr merge 12 --squash").failing == []
