@@ -8,7 +8,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-STEERING_VARIABLES = ("XDG_", "CANVASD_CONFIG", "OPENCLAW_", "CLAUDE_", "CODEX_", "HERMES_", "NOTIFY_", "NO_COLOR")
+STEERING_VARIABLES = ("XDG_", "CANVASD_CONFIG", "NOTIFY_", "NO_COLOR")
+STEERING_VARIABLES += ("OPENCLAW_", "CLAUDE_", "CODEX_", "HERMES_", "GEMINI_", "OPENCODE_")
 
 
 @pytest.fixture(autouse=True)
