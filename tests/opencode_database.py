@@ -13,6 +13,9 @@ CREATE TABLE session (
 );
 CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, time_created INTEGER, time_updated INTEGER, data TEXT);
 CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, data TEXT);
+CREATE TABLE session_message (
+    id TEXT PRIMARY KEY, session_id TEXT, type TEXT, time_created INTEGER, time_updated INTEGER, data TEXT
+);
 CREATE TABLE event (aggregate_id TEXT);
 """ + "".join(f"CREATE TABLE {table} AS SELECT 'dummy' AS token;" for table in SECRET_TABLES)
 

@@ -66,9 +66,9 @@ class Database:
     def columns(self, table: str) -> set[str]:
         return {row[1] for row in self.query(f"PRAGMA table_info({table})")}
 
-    def query(self, sql: str, *values: object) -> list[Row]:
+    def query(self, sql: str, *values: object, **named: object) -> list[Row]:
         try:
-            return self._connect().execute(sql, values).fetchall()
+            return self._connect().execute(sql, named or values).fetchall()
         except sqlite3.DataError as error:
             raise TooLarge("it holds a value of over 64 MiB") from error
         except sqlite3.Error as error:

@@ -180,6 +180,21 @@ def test_an_undo_that_is_read_while_its_rows_are_deleted_adds_no_receipt(host, r
     assert len(rig.settle().receipts()) == 2
 
 
+def test_a_session_that_moves_to_the_newer_api_is_read_on(host, rig):
+    def through_the_api(prompt, reply, at):
+        answer = {"content": [text(reply)], "finish": "stop", "time": {"completed": at + 1}}
+        rows = [(f"a{at}", "user", at, {"text": prompt}), (f"b{at}", "assistant", at + 1, answer)]
+        for name, kind, created, data in rows:
+            values = (name, kind, created, created, json.dumps(data))
+            host.db.execute("INSERT INTO session_message VALUES (?, 's', ?, ?, ?, ?)", values)
+
+    host.run("first", "One.")
+    through_the_api("first", "One.", host.clock - 2)  # a run that is stored both ways counts once
+    assert len(rig.poll().receipts()) == 1
+    through_the_api("second", "Two.", host.clock + 5000)
+    assert outcomes(host) == [("first", "success"), ("second", "success")] and len(rig.settle().receipts()) == 2
+
+
 def test_a_command_in_a_new_shape_is_unread(host):
     host.run("test it", "Done.", tool("bash", script=["pytest"]))
     assert [call.action for call in events_in(host.path, Call)] == ["unread"]

@@ -26,7 +26,6 @@ API_MESSAGES = "session_message"  # the newer API's, with their parts inline
 
 Key = tuple[int, str]  # a message's place in its session: time of creation, then id
 
-_HAS_KEY = "typeof(time_created) = 'integer' AND time_created >= 0 AND typeof(id) = 'text'"
 _UNTITLED = re.compile(r"(New|Child) session - \d{4}-")
 _FORK_MARK = re.compile(r" \(fork #\d+\)$")
 
@@ -50,14 +49,14 @@ class OpencodeDatabase(SessionDatabase):
 
     def sessions(self) -> dict[str, Stamp]:
         last_rows = [
-            f"""(SELECT time_updated || ' ' || id || ' ' || length(data) FROM {table} WHERE session_id = s.id
-                 ORDER BY time_created DESC, id DESC LIMIT 1)"""
+            f"""coalesce((SELECT time_updated || ' ' || id || ' ' || length(data) FROM {table} WHERE session_id = s.id
+                 ORDER BY time_created DESC, id DESC LIMIT 1), '')"""
             for table in (MESSAGES, API_MESSAGES)
             if self.columns[table]
         ]
         writes = "SELECT seq FROM event_sequence WHERE aggregate_id = s.id" if self.columns["event_sequence"] else "0"
         rows = self.db.query(
-            f"SELECT id, ({writes}), coalesce({', '.join(last_rows)}, NULL) FROM session s ORDER BY time_created, id"
+            f"SELECT id, ({writes}), max({', '.join(last_rows)}, '') FROM session s ORDER BY time_created, id"
         )
         return {
             session: Stamp(f"{count} {last}", moment(last.partition(" ")[0]) or 0.0)
@@ -93,21 +92,18 @@ class OpencodeDatabase(SessionDatabase):
 
     def has_up_to(self, session: str, key: Key, count: int) -> bool:
         """Whether that message is still there, and still the last of so many."""
-        sql = f"""SELECT count(*), sum(id = ?) FROM {self._table(session)}
-                  WHERE session_id = ? AND (time_created, id) <= (?, ?) AND {_HAS_KEY}"""
-        return self.db.query(sql, key[1], session, *key) == [(count, 1)]
+        sql = f"SELECT count(*), sum(id = :id) FROM ({self._keys()}) WHERE (time_created, id) <= (:time, :id)"
+        return self.db.query(sql, session=session, time=key[0], id=key[1]) == [(count, 1)]
 
     def messages(self, session: str, after: Key) -> Iterator[tuple[Key, Record]]:
         """A message that cannot be read has empty `data`."""
-        table = self._table(session)
-        sql = f"""SELECT time_created, id FROM {table} WHERE session_id = ? AND (time_created, id) > (?, ?)
-                  AND {_HAS_KEY} ORDER BY time_created, id LIMIT {PAGE_ROWS}"""
-        while keys := self.db.query(sql, session, *after):
-            for after in keys:
-                data = self._content(table, after[1])
-                record = Record(self.store, session, after[0], orjson.dumps(messages.lasting(data)), data)
-                record.id = _record_id(string(data.get("role")), after[0])
-                record.time = moment(data.get("completed")) or moment(after[0])
+        sql = f"SELECT * FROM ({self._keys()}) WHERE (time_created, id) > (:time, :id) ORDER BY 1, 2 LIMIT {PAGE_ROWS}"
+        while rows := self.db.query(sql, session=session, time=after[0], id=after[1]):
+            for created, message, table in rows:
+                after, data = (created, message), self._content(table, message)
+                record = Record(self.store, session, created, orjson.dumps(messages.lasting(data)), data)
+                record.id = _record_id(string(data.get("role")), created)
+                record.time = moment(data.get("completed")) or moment(created)
                 yield after, record
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:
@@ -116,12 +112,18 @@ class OpencodeDatabase(SessionDatabase):
     def records_at(self, session: str, position: int) -> list[Record]:
         return list(takewhile(lambda record: record.position == position, self.records(session, position - 1)))
 
-    def _table(self, session: str) -> str:
-        if self.columns[API_MESSAGES] and not self.db.query(
-            f"SELECT 1 FROM {MESSAGES} WHERE session_id = ? LIMIT 1", session
-        ):
-            return API_MESSAGES
-        return MESSAGES
+    def _keys(self) -> str:
+        """A query for a session's messages, in which the newer API's count from its first prompt after all others."""
+        ours = "session_id = :session AND typeof(time_created) = 'integer' AND typeof(id) = 'text'"
+        keys = f"SELECT time_created, id, '{MESSAGES}' FROM {MESSAGES} WHERE {ours}"
+        if not self.columns[API_MESSAGES]:
+            return keys
+        last = f"SELECT coalesce(max(time_created), 0) FROM {MESSAGES} WHERE {ours}"
+        first = (
+            f"SELECT min(time_created) FROM {API_MESSAGES} WHERE {ours} AND type = 'user' AND time_created > ({last})"
+        )
+        return f"""{keys} UNION ALL SELECT time_created, id, '{API_MESSAGES}' FROM {API_MESSAGES}
+                   WHERE {ours} AND time_created >= ({first})"""
 
     def _content(self, table: str, message: str) -> dict[str, Any]:
         """The message is read before its parts: once it says that it is complete, so are they."""

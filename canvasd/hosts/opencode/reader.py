@@ -51,7 +51,7 @@ _TASK_REPORT = re.compile(r'<task id="(?P<id>[^"]{1,80})" state="(?P<state>compl
 
 @dataclass
 class OpencodeReader(Reader):
-    last: Key = (-1, "")
+    last: Key = (0, "")
     count: int = 0  # of the messages up to `last`
     origin: str = ""  # the session that this one is a fork of
     prompt: str = ""  # a digest of the open run's, with its time
