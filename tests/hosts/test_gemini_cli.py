@@ -179,8 +179,9 @@ def test_a_command_in_a_new_shape_is_unread(log):
     assert events_in(log, Call)[-1].action == "unread" and len(explained(log)[0]["tools"]) == 1
 
 
-def test_responses_in_a_new_shape_are_drift(log):
-    append(log, [record for _ in range(3) for record in (user("hello"), message("model", "Hi."))])
+@pytest.mark.parametrize("change", [{"type": "model"}, {}, {"model": "m", "content": {"text": "Hi."}}])
+def test_responses_in_a_new_shape_are_drift(log, change):
+    append(log, [record for _ in range(3) for record in (user("hello"), message("gemini", "Hi.") | change)])
     assert "format may have changed" in canvasd("explain", expect=None).stderr
 
 

@@ -200,10 +200,12 @@ def test_a_command_in_a_new_shape_is_unread(host):
     assert [call.action for call in events_in(host.path, Call)] == ["unread"]
 
 
-def test_parts_in_a_new_shape_are_drift(host):
-    for _ in range(2):
-        host.prompt("hello")
-        host.step({"type": "prose", "body": "Hi."})
+@pytest.mark.parametrize(("old", "new"), [('"text"', '"prose"'), ('"finish"', '"reason"'), ('"completed"', '"ended"')])
+def test_rows_in_a_new_shape_are_drift(host, old, new):
+    for _ in range(3):
+        host.run(*SMALL_TALK)
+    for table in ("message", "part"):
+        host.db.execute(f"UPDATE {table} SET data = replace(data, ?, ?)", (old, new))
     assert "format may have changed" in canvasd("explain", expect=None).stderr
 
 

@@ -23,7 +23,7 @@ MAX_PATH_BYTES = 4096
 
 
 def store_at(path: str) -> Store:
-    return Document(path, "messages") if path.endswith(".json") else JsonlFile(path)
+    return Document(path, "messages") if path.lower().endswith(".json") else JsonlFile(path)
 
 
 @dataclass

@@ -12,6 +12,8 @@ _FROM_THE_HOST = (
     "I ran the following shell command:\n",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
+    "Background execution update:\n",
+    "User has manually exited Plan Mode.",
     "System: Potential loop detected.",
     "[System: You ",
     "[Continuing from previous AI thoughts",

@@ -66,7 +66,9 @@ class TranscriptReader(Reader):
         if is_new:
             remember(self.seen, record.id, False, MAX_REMEMBERED)
         if kind == "gemini":
-            is_real = "model" in record.data  # the host makes up the others
+            is_real = "model" in record.data  # the host makes up the others, always as a list of parts
+            if not is_real and not isinstance(record.data.get("content"), list):
+                self.health.count_unknown()
             return self._response(record, is_new) if is_real and (is_new or record.id == self.response) else []
         if not is_new or self.compressing:
             return []

@@ -173,10 +173,10 @@ class OpencodeReader(Reader):
                 continues = bool(events) and type(events[-1]) is Say
                 events.append(Say(record, text, joiner="\n\n" if continues else None))
         self.health.unread_calls += sum(type(event) is Call and event.action == "unread" for event in events)
-        if events:
-            self.health.count_message()
-        elif _outcome(record.data) == "success":  # an answer whose text is not where we look for it
+        if _has_drifted(record.data, has_content=bool(events)):
             self.health.count_unknown()
+        elif events:
+            self.health.count_message()
         return events
 
 
@@ -192,6 +192,13 @@ def _outcome(step: dict[str, Any]) -> Outcome | None:
     if calls or not step["completed"] or step["finish"] in _GOES_ON:
         return None
     return "failed" if step["finish"] in _CUT_OFF else "success"
+
+
+def _has_drifted(step: dict[str, Any], *, has_content: bool) -> bool:
+    """An answer has content, and a step that is over says both when and why."""
+    if not has_content:
+        return _outcome(step) == "success"
+    return not step["error"] and bool(step["finish"]) != bool(step["completed"])
 
 
 def _may_lack_parts(record: Record, session: SessionRow) -> bool:
