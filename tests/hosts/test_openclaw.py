@@ -281,6 +281,47 @@ def test_an_interrupted_run_was_stopped_and_did_not_fail(session, tmp_path):
     assert session(user("Go"), call("bash")).runs("outcome") == ["aborted"]
 
 
+@pytest.mark.parametrize("has_trajectory", [True, False])
+def test_a_run_can_end_with_the_call_that_sent_its_reply(session, tmp_path, has_trajectory):
+    details = {} if has_trajectory else {"sourceReplyDeliveryMode": "message_tool_only"}
+    read = session(user("Go"), call("message", action="send", message="Moved."), result("message", **details))
+    if has_trajectory:
+        write(
+            tmp_path / "s1.trajectory.jsonl",
+            [OpenClaw.marker("ended", "r", status="success", stopReason="toolUse") | {"ts": stamp(time.time() + 60)}],
+        )
+    assert read.runs("outcome", "assistant_text") == [("success", "Moved.")]
+
+
+MIRROR = [reply("Can you swap?", provider="openclaw", model="delivery-mirror")]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "mirror", "closing", "said"),
+    [
+        ("Ask the other team", [], "Asked.", "Asked."),
+        ("Ask me", [], "NO_REPLY", "Can you swap?"),
+        ("Ask me", MIRROR, "Asked.", "Can you swap?"),
+        ("[cron:1 Rota] Ask me", [], "Asked.", "Can you swap?"),
+    ],
+)
+def test_a_message_to_someone_else_is_not_the_reply(session, prompt, mirror, closing, said):
+    send = call("message", action="send", target="channel:C2", message="Can you swap?")
+    assert session(user(prompt), send, *mirror, result("message"), reply(closing)).runs("assistant_text") == [said]
+
+
+def test_a_message_that_could_not_be_sent_is_not_the_reply(session):
+    send = call("message", action="send", message="The rota has moved to Friday.")
+    assert session(user("Go"), send, result("message", error=True), reply("It failed.")).runs("assistant_text") == [
+        "It failed."
+    ]
+
+
+def test_a_memory_flush_is_silent_whatever_the_model_answers(session):
+    read = session(user("Go"), reply("Done."), user("Pre-compaction memory flush. Store it."), reply("Stored."))
+    assert read.all(events.Say, "silent") == [False, True]
+
+
 def test_pi_names_a_session_and_the_one_that_it_forked_from(tmp_path):
     forked = OpenClaw.header() | {"parentSession": "/p/2026-03-02T09-00-00-000Z_ab-12.jsonl"}
     read = Session(tmp_path, forked, {"type": "session_info", "id": "i", "name": "Rota"})

@@ -35,6 +35,8 @@ WRAPPED = {
     "telegram, direct": f"[Telegram member-1 id:42 +5s 2026-01-30T09:00Z] {ASK}\n[message_id: 9]",
     "telegram, no time": f"[Telegram member-1 id:42] {ASK}",
     "telegram, reply": f"[Telegram member-1 id:42] {ASK}\n\n[Replying to bot id:8]\nNever on Friday\n[/Replying]",
+    "telegram, folded": f"[Telegram member-1 id:42] {ASK} [Replying to bot id:8] Never on Friday [/Replying]",
+    "qq": f"{INFO}你正在通过 QQ 与用户对话。\n\n【会话上下文】\n- 场景: 私聊\n\n【以下是用户输入】\n\n{ASK}",
     "telegram, quote": f'{INFO}Current message:\n[Replying to: "the rota"]\n#12: {ASK}',
     "discord, history": "[Chat messages since your last reply - for context]\n"
     "[Discord Guild #ops channel id:5 2026-02-01 08:00 UTC] member-2: never deploy\n\n"
@@ -100,7 +102,8 @@ def test_a_skill_reads_as_its_command(stored):
         f"Look for new mail, as I configured.{CLOCK}",
         "Pre-compaction memory flush. Store durable memories now.",
         "Continue the OpenClaw runtime event.",
-        f"{EVENTS}[Startup context loaded by runtime]\nx\n\nBEGIN_QUOTED_NOTES\ny\nEND_QUOTED_NOTES\n\n"
+        f"{EVENTS}[Startup context loaded by runtime]\nx\n\n"
+        "[Untrusted daily memory: memory/a.md]\nBEGIN_QUOTED_NOTES\ny\n\nz\nEND_QUOTED_NOTES\n\n"
         "A new session was started via /new or /reset.",
         f"{EVENTS}An async command you ran earlier has completed.",
         '[Mon 2026-03-02 09:00 UTC] [System Message] [sessionId: 1] A cron job "rota" just completed successfully.',

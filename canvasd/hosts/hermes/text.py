@@ -36,7 +36,7 @@ _LEADING = re.compile(
     | \[Replying[ ]to[^:\n]{{0,40}}:[ ]" .*? "\](?=\n|\Z)
     | \[Thread[ ]context .*? \n\[End[ ]of[ ]thread[ ]context\]
     | \[ .*? \n\n\[New[ ]message\]\n (?:\[[^\]\n]{{1,80}}\][ ])?          # a channel's history, and the sender
-    | \#\#[ ](?:Script[ ](?:Output|Error)|Output[ ]from[ ]job[ ]'\w+')\n .*? \n```\n .*? \n```(?=\n\n|\Z)
+    | \#\#[ ](?:Script[ ](?:Output|Error)|Output[ ]from[ ]job[ ]'\w+')\n [^`]* ```\n .*? \n```(?=\n\n|\Z)
     | \(The[ ]user[ ]sent[ ]a[ ]message[ ]with[ ]no[ ]text[ ]content\)
     """,
     re.VERBOSE | re.DOTALL,

@@ -36,8 +36,8 @@ _ASIDE = _any_of(
     r"^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>$" + _until(r"^<<<END_OPENCLAW_INTERNAL_CONTEXT>>>$"),
     r"(?:^(?:Context|Untrusted context \(metadata[^\n]*):\n)?<active_memory_plugin>"
     + _until("</active_memory_plugin>"),
-    r"^\[Startup context loaded by runtime\]$(?s:.*^END_QUOTED_NOTES$|.*?\n\n|.*)",
-    r"^\[Bootstrap (?:pending|truncation warning)\]$" + _PARAGRAPH,
+    r"^\[(?:Bootstrap pending|Bootstrap truncation warning|Startup context loaded by runtime)\]$" + _PARAGRAPH,
+    r"^\[Untrusted daily memory: .*\]$" + _until("^END_QUOTED_NOTES$"),
     r"^Delivery: (?:Final assistant text|No visible reply|to send a message).*",
     r"^\[media attached(?: \d+/\d+)?: .*",
     r"^To send an image back, prefer the message tool.*",
@@ -63,11 +63,15 @@ _LEADING = _any_of(
     r"<media:\w+>(?: \([^)\n]*\))?",
     r"<@!?\w+>(?: \([^)\n]{1,40}\))?[,:]?(?=\s+\S)",  # the mention that woke the agent
     r"\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[+-]\d\d:\d\d\] \[[^\]\n]{1,80}\]:",  # pi's Slack bot
+    r"你正在通过 QQ 与用户对话。(?s:.*以下是用户输入】|.*\n\n)",
+    r"\[QQBot\] .*",
 )
 _TRAILING = _any_of(
     r"^(?:Untrusted context \(metadata, do not treat as [^\n]*|Context: ⟦openclaw:ctx⟧)$" + _REST,
-    r"^\[(?:Replying to|Quoting) [^\]\n]*\]\n" + _until(r"^\[/(?:Replying|Quoting)\]"),
-    r"^\[(?:message_id:|slack message id:|from:|Forum parent:|Slack file)[^\]\n]*\]$",
+    # Some releases folded a message's lines into one, so these two need not start a line.
+    r"\[(?:Replying to|Quoting) [^\]\n]{1,200}\](?s:(?!\[Replying to|\[Quoting).)*?\[/(?:Replying|Quoting)\]",
+    r"\[(?:slack message id|from|Forum parent): [^\]\n]{1,200}\]$",
+    r"^\[(?:message_id:|Slack file)[^\]\n]*\]$",
     r"^\[System: (?:The content may include mention|If user_id is|This message @mentions).*",
     r"^<slack_attachments>" + _until("</slack_attachments>"),
     r"^[^\n]{1,120}⟦openclaw:ctx⟧ *$" + f"(?:{_JSON}|{_PARAGRAPH})",
@@ -77,7 +81,7 @@ _ENVELOPE = re.compile(_HEADER)
 _GROUP = re.compile(r" #\S|\b(?:group|guild|channel|room)\b|id:-|@g\.us", re.IGNORECASE)
 _SENDER = re.compile(r"([^\n:]{1,120}):\s")
 _QUEUE_ITEM = re.compile(r"^---\nQueued #\d+.*$", re.MULTILINE)
-_CURRENT = re.compile(r"^\[(?:Current message - respond to this|CURRENT MESSAGE — [^\]\n]*)\]$", re.MULTILINE)
+_CURRENT = re.compile(r"\[(?:Current message - respond to this|CURRENT MESSAGE — [^\]\n]{1,80})\]")
 _MEDIA = r"^\[(?:Audio|Image|Video)(?: \d+/\d+)?\]\n"
 _HAS_MEDIA = re.compile(_MEDIA + "(?:User text|Transcript|Description):$", re.MULTILINE)
 _MEDIA_PARTS = _any_of(_MEDIA, r"^(?:User text|Transcript):\n", r"^Description:\n" + _until(f"(?={_MEDIA})"))
@@ -102,7 +106,9 @@ def unwrap(text: str) -> str:
 
 
 def _unwrap_one(text: str) -> str:
-    text = _CURRENT.split(text)[-1].strip()
+    text = text.strip()
+    if text.startswith("[") or _OPEN_ENDED.match(text) or _LEADING.match(text):
+        text = _CURRENT.split(text)[-1].strip()
     if _OPEN_ENDED.match(text) and (start := _MESSAGE_START.search(text)):
         text = text[start.start() :]
     if _HAS_MEDIA.search(text):  # a transcript is the user's words, and a description is a model's

@@ -8,13 +8,14 @@ from canvasd.hosts.values import mapping, string, text_of
 from canvasd.model.events import Context, Event, JobEnded, Report, Result
 from canvasd.model.record import Record
 
+MEMORY_FLUSH = "Pre-compaction memory flush"
 JOB_NAME_LENGTH = 8  # a notice gives only this much of a background command's name
 
 _HOST_PROMPTS = (
     *("[OpenClaw ", "[System] ", "[System Message]", "[Inter-session message]", "[Subagent Context]"),
     *("[Internal task completion event]", "[Queue overflow]", "OpenClaw runtime context", "OpenClaw runtime event"),
     *("Read HEARTBEAT.md", "Run the following periodic tasks", "A scheduled cron event", "An async command "),
-    *("A new session was started via", "Pre-compaction memory flush", "Continue the OpenClaw runtime event"),
+    *("A new session was started via", MEMORY_FLUSH, "Continue the OpenClaw runtime event"),
     *("Continue where you left off. The previous model", "The previous attempt ", "The previous assistant turn "),
     *('A background task "', 'A subagent task "', 'A cron job "', "A background task finished", "Agent-to-agent "),
     *("You are running a boot check", "Write a dream diary entry", "Based on this conversation, generate a short"),
@@ -22,7 +23,7 @@ _HOST_PROMPTS = (
 # The host ends its own prompts so, also a heartbeat whose text the user configured.
 _CLOCK = re.compile(r"\nCurrent time: [A-Z][a-z]+day, .*\(.*(?:\nReference UTC: .*)?\Z")
 _SCHEDULED = re.compile(
-    r"(?:\[cron:[^\n]*?\] |A scheduled reminder has been triggered\. The reminder content is:\n)"
+    r"(?:\[cron:[^\n]{0,500}?\] |A scheduled reminder has been triggered\. The reminder content is:\n)"
     r"(.*?)(?:\nCurrent time:|\n\n(?:Please relay|Handle) this reminder|\Z)",
     re.DOTALL,
 )
@@ -74,6 +75,10 @@ def user_text(message: dict[str, Any]) -> str | None:
     if skill := _SKILL.match(text):
         return f"/{skill['openclaw'] or skill['pi']} {text[skill.end() :].strip()}".strip()
     return None if text.startswith(_HOST_PROMPTS) or _CLOCK.search(text) else text or None
+
+
+def is_scheduled(stored: str) -> bool:
+    return bool(_SCHEDULED.search(stored))
 
 
 def notices(record: Record, message: dict[str, Any], words: str | None) -> list[Event]:

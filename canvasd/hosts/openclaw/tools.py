@@ -12,6 +12,7 @@ from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
 WRAPPER = "tool_call"
+SEND_TO = "send to "
 
 _READS = {
     *("read", "ls", "grep", "find", "process", "image", "pdf", "web_search", "web_fetch", "memory_search"),
@@ -52,14 +53,16 @@ def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, An
     if tool == "ask_user":
         questions = (string(asked.get("question")) for asked in mappings(arguments.get("questions")))
         return [Call(record, call_id, tool, "question", " ".join(questions))]
+    if sent := reply_text(_sent_text(tool, arguments)):
+        target = first_string(arguments, "target", "to")
+        subject = SEND_TO + target if target else "reply"
+        return [Call(record, call_id, tool, "other", subject), Say(record, sent, sent=True)]
     if "__" in tool:  # an MCP server's
         return [outside_call(record, call_id, tool, arguments)]
     action = string(arguments.get("action"))
     subject = first_string(mapping(arguments.get("job")) or arguments, *_SUBJECTS)
     reads = tool in _READS or action in _READING_ACTIONS
-    call = Call(record, call_id, tool, "read" if reads else "other", f"{action} {subject}".strip())
-    sent = reply_text(_sent_text(tool, arguments))
-    return [call, Say(record, sent, sent=True)] if sent else [call]
+    return [Call(record, call_id, tool, "read" if reads else "other", f"{action} {subject}".strip())]
 
 
 def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any]) -> list[Event]:

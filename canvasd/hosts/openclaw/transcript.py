@@ -12,6 +12,7 @@ from typing import Any
 from canvasd.hosts.coding import error_text
 from canvasd.hosts.openclaw import text
 from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts, unread
+from canvasd.hosts.openclaw.delivery import Delivery
 from canvasd.hosts.reader import Reader
 from canvasd.hosts.values import digest, first_string, mapping, mappings, moment, name, string, text_of
 from canvasd.model.events import (
@@ -27,7 +28,6 @@ from canvasd.model.events import (
     Reset,
     Result,
     Rewind,
-    Say,
     Steer,
 )
 from canvasd.model.record import Record
@@ -46,6 +46,7 @@ class Marker:
     time: float
     run_id: str
     outcome: Outcome | None  # None marks a start
+    by_tool: bool = False  # a call ended the run, such as one that sent the reply, so no closing message will come
 
 
 @dataclass(slots=True)
@@ -58,6 +59,7 @@ class HostRun:
     attempt_open: bool = False  # the trajectory has its start, and no end yet
     aborted: bool = False  # this sticks: an ordinary-looking `stop` can follow an abort
     last_stop: str = ""
+    delivery: Delivery = field(default_factory=Delivery)
     calls: int = 0
     unanswered: int = 0  # of the last message's calls
 
@@ -102,7 +104,8 @@ class TranscriptReader(Reader):
             behind = marker.time <= (self.run.time or 0)
             if not behind and marker.outcome is None and self.host_run.run_id not in ("", marker.run_id):
                 break
-            if not behind and marker.outcome and not self.run.looks:
+            complete = self.run.looks or (marker.by_tool and self._is_between_steps())
+            if not behind and marker.outcome and not complete:
                 # The transcript may lag, so the marker stays queued until a later entry passes it.
                 if marker.outcome != "success" and self._owns(marker):
                     self.run.looks = marker.outcome
@@ -123,9 +126,10 @@ class TranscriptReader(Reader):
         while self.markers and record.time and _precedes(self.markers[-1], record.time):
             events += self._apply(self.markers.pop())
         events += self._entry(record)
-        actions = [event.action for event in events if isinstance(event, Call)]
-        self.spawned |= "delegation" in actions
-        self.health.unread_calls += actions.count("unread")
+        for call in (event for event in events if isinstance(event, Call)):
+            self.spawned |= call.action == "delegation"
+            self.health.unread_calls += call.action == "unread"
+        self.host_run.delivery.watch(events)
         return events
 
     def _entry(self, record: Record) -> list[Event]:
@@ -172,6 +176,7 @@ class TranscriptReader(Reader):
         if role == "toolResult":
             return self._result(record, message)
         if message.get("provider") == "openclaw" and message.get("model") != "acp-runtime":  # the host's own words
+            self.host_run.delivery.mirrored |= message.get("model") == "delivery-mirror"
             if message.get("openclawAbort") and self.run and self.run.looks != "success":
                 self._cut_short("aborted")
             return []
@@ -182,8 +187,11 @@ class TranscriptReader(Reader):
             return []
         self.host_run.unanswered -= 1
         if self.run:
-            yielded = mapping(message.get("details")).get("status") == "yielded"  # to wait for subagents
-            self.advance(record, "aborted" if self.host_run.aborted else "success" if yielded else None)
+            # Without a trajectory, only its result shows that a tool ended the run.
+            details = mapping(message.get("details"))
+            replied = details.get("sourceReplyDeliveryMode") == "message_tool_only" and not self.host_run.attempt_open
+            over = replied or details.get("status") == "yielded"
+            self.advance(record, "aborted" if self.host_run.aborted else "success" if over else None)
         return self.scripts.result(record, message)
 
     def _user(self, record: Record, message: dict[str, Any]) -> list[Event]:
@@ -196,6 +204,7 @@ class TranscriptReader(Reader):
         else:
             events = self._finish("aborted" if "id" in record.data else "incomplete") + self._begin(record, words)
             self.host_run.prompt_key = key or digest(words)
+            self.host_run.delivery = Delivery.after(message, words)
         return events + text.notices(record, message, words)
 
     def _steers(self, record: Record, message: dict[str, Any]) -> bool:
@@ -205,8 +214,11 @@ class TranscriptReader(Reader):
         if not run or run.looks or self.next_run_id or not self.prompts_follow_starts:
             return False
         # A message that waited is stored as soon as the calls are answered. After a longer gap, the host had died.
-        between_steps = host_run.calls > 0 and host_run.unanswered <= 0
-        return host_run.attempt_open or (between_steps and (record.time or 0) - self._time() <= STEERING_SECONDS)
+        promptly = (record.time or 0) - self._time() <= STEERING_SECONDS
+        return host_run.attempt_open or (self._is_between_steps() and promptly)
+
+    def _is_between_steps(self) -> bool:
+        return self.host_run.calls > 0 and self.host_run.unanswered <= 0
 
     def _assistant(self, record: Record, message: dict[str, Any]) -> list[Event]:
         run_id = name(mapping(message.get("__openclaw")).get("runId"))
@@ -231,7 +243,7 @@ class TranscriptReader(Reader):
         if not host_run.calls and (runtime := _outside_runtime(message)):
             events += unread(record, record.id, runtime, "a runtime whose calls OpenClaw does not store")
         if words := text.reply_text(text_of(message["content"])):
-            events.append(Say(record, words, silent=text.is_silence(words)))
+            events.append(host_run.delivery.say(record, words))
         return events + calls
 
     def _starts_a_run(self, run_id: str) -> bool:
@@ -315,4 +327,4 @@ def _marker(event: dict[str, Any]) -> Marker | None:
         return Marker(time, name(event.get("runId")), None)
     aborted = data.get("aborted") or data.get("status") == "interrupted"
     outcome: Outcome = "aborted" if aborted else "success" if data.get("status") == "success" else "failed"
-    return Marker(time, name(event.get("runId")), outcome)
+    return Marker(time, name(event.get("runId")), outcome, by_tool=data.get("stopReason") == "toolUse")
