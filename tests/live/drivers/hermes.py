@@ -14,7 +14,7 @@ class Hermes(Driver):
         model = {"provider": "custom", "default": "mock", "context_length": 128000}
         config = {
             "model": {**model, "base_url": f"{self.model_url}/v1", "api_key": DUMMY_KEY},
-            "platform_toolsets": {"cli": ["terminal", "file"]},
+            "platform_toolsets": {"cli": ["terminal", "file", "clarify"]},
             # Each of these would try to download something.
             "security": {"tirith_enabled": False, "allow_lazy_installs": False},
             "model_catalog": {"enabled": False},

@@ -5,7 +5,24 @@ from pathlib import Path
 
 from tests.live.drivers.base import DUMMY_KEY, Driver, write_at_home
 from tests.live.model.replies import Call
-from tests.live.processes import wait_for
+from tests.live.processes import PATIENCE, wait_for
+
+CONFIG = ".openclaw/openclaw.json"
+
+
+def configure(**sections):
+    """Settings for a gateway that is yet to start."""
+    write_at_home(CONFIG, json.dumps(sections))
+
+
+def script(code):
+    """The model's call in Code Mode."""
+    return Call("exec", {"code": code})
+
+
+def ask_gateway(method, **params):
+    command = ["openclaw", "gateway", "call", method, "--json", "--params", json.dumps(params)]
+    return json.loads(subprocess.check_output(command, timeout=PATIENCE))
 
 
 class OpenClaw(Driver):
@@ -29,7 +46,8 @@ class OpenClaw(Driver):
             "update": {"checkOnStart": False},
             "discovery": {"mdns": {"mode": "off"}},
         }
-        write_at_home(".openclaw/openclaw.json", json.dumps(config))
+        earlier = json.loads((Path.home() / CONFIG).read_text()) if (Path.home() / CONFIG).exists() else {}
+        write_at_home(CONFIG, json.dumps(config | earlier))
         output = Path.home() / "gateway.log"
         with output.open("w") as log:
             gateway = subprocess.Popen([self.program, "gateway", "run"], stdout=log, stderr=log)

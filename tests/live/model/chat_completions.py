@@ -13,7 +13,8 @@ def is_aside(request):
 
 def stream(request, reply):
     if isinstance(reply, Call):
-        function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+        arguments = reply.arguments(request) if callable(reply.arguments) else reply.arguments
+        function = {"name": reply.tool, "arguments": json.dumps(arguments)}
         call = {"index": 0, "id": new_id("call"), "type": "function", "function": function}
         delta, finish = {"tool_calls": [call]}, "tool_calls"
     else:

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -13,7 +14,7 @@ class Say:
 @dataclass(frozen=True)
 class Call:
     tool: str
-    arguments: dict | str
+    arguments: dict | str | Callable[[dict], dict]  # a function is given the model's request
 
 
 @dataclass(frozen=True)
