@@ -1,6 +1,8 @@
 """The config file. pydantic is slow to import, so it is brought in only when there is a file to check."""
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +15,7 @@ from canvasd.model.source import Source
 if TYPE_CHECKING:
     from canvasd.config.schema import Settings
 
-__all__ = ["Config", "ConfigError", "config_path", "defaults", "load", "output_dir", "state_home"]
+__all__ = ["Config", "ConfigError", "config_path", "defaults", "for_reading", "load", "output_dir", "state_home"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,22 @@ def load(path: Path) -> Config:
     return _config(read_settings(path), path)
 
 
-def _config(settings: "Settings", path: Path) -> Config:
+def for_reading(path: Path) -> Config:
+    """For commands that write nothing: every valid setting, with the mistakes as warnings. The file need not exist.
+
+    Raises ConfigError only if it cannot be opened, since nothing then says what it hides.
+    """
+    path = path.absolute()
+    if not os.path.lexists(path):
+        return defaults(path)
+
+    from canvasd.config.salvage import salvage
+
+    settings, warnings = salvage(read_text(path), path)
+    return _config(settings, path, warnings)
+
+
+def _config(settings: "Settings", path: Path, mistakes: Sequence[str] = ()) -> Config:
     block = settings.symbolic_canvas.auto_build
     state_dir = state_folder(settings.state_dir, path)
     return Config(
@@ -47,7 +64,7 @@ def _config(settings: "Settings", path: Path) -> Config:
         policy=block.policy(path.parent),
         retention=Retention(block.keep_days, block.keep_count),
         sources=tuple(dict.fromkeys(entry.source(path.parent) for entry in settings.sources)),
-        warnings=tuple(f"{path}: {warning}" for warning in block.warnings()),
+        warnings=(*mistakes, *(f"{path}: {warning}" for warning in block.warnings())),
     )
 
 
@@ -58,9 +75,9 @@ def defaults(path: Path) -> Config:
 
 
 def output_dir(path: Path) -> Path:
-    """The receipts folder, quickly, and despite mistakes in other keys. Raises ConfigError if it cannot be told."""
+    """`for_reading(path).output_dir`, without pydantic where that is plain: its import takes longer than a search."""
     path = path.absolute()
-    document = parse(read_text(path), path) if os.path.exists(path) else None
-    if document is None:
-        return defaults(path).output_dir
-    return stated_output_dir(document, path) or load(path).output_dir
+    with suppress(ConfigError):
+        if stated := stated_output_dir(parse(read_text(path), path), path):
+            return stated
+    return for_reading(path).output_dir

@@ -22,7 +22,7 @@ _MODELS: dict[str, type[BaseModel]] = {
 # table: key: field
 FIELDS = {table: {str(f.alias): f for f in model.model_fields.values()} for table, model in _MODELS.items()}
 
-_TABLE_OF = {name: table for table, fields in FIELDS.items() for name in fields}
+TABLE_OF = {name: table for table, fields in FIELDS.items() for name in fields}
 _HEADERS = {"symbolicCanvas": f"[{BLOCK}]", "autoBuild": f"[{BLOCK}]", "sources": "[[sources]]"}
 _PLACES = {"": "to the top of the file, above every [table]", BLOCK: f"under [{BLOCK}]", "sources": "under [[sources]]"}
 
@@ -63,16 +63,16 @@ def _printable(name: str) -> str:
 
 
 def _explain_unknown(name: str, table: str) -> str:
-    guess = closest(name.rpartition(".")[2], _TABLE_OF)
+    guess = closest(name.rpartition(".")[2], TABLE_OF)
     if guess is None:
         return f"unknown key; remove it, or use one of {', '.join(FIELDS[table])}"
     if guess in _HEADERS:
         return f"unknown table; did you mean {_HEADERS[guess]}?"
-    if _TABLE_OF[guess] == table:
+    if TABLE_OF[guess] == table:
         return f"unknown key; did you mean {guess}?"
     if guess == name:
-        return f"is in the wrong place; move it {_PLACES[_TABLE_OF[guess]]}"
-    return f"unknown key; if you meant {guess}, move it {_PLACES[_TABLE_OF[guess]]}"
+        return f"is in the wrong place; move it {_PLACES[TABLE_OF[guess]]}"
+    return f"unknown key; if you meant {guess}, move it {_PLACES[TABLE_OF[guess]]}"
 
 
 def _explain(detail: ErrorDetails) -> str:

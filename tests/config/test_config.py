@@ -281,10 +281,10 @@ def test_the_quick_output_dir_needs_no_file_and_overlooks_other_mistakes(path):
         HEADER + "outDir = 1",
     ],
 )
-def test_the_quick_output_dir_does_not_guess(path, text):
+def test_the_quick_output_dir_agrees_with_reading_a_broken_file(path, text):
     path.write_text(text)
-    with pytest.raises(ConfigError):
-        config.output_dir(path)
+    assert config.for_reading(path).warnings
+    assert config.output_dir(path) == config.for_reading(path).output_dir
 
 
 def test_the_quick_output_dir_and_the_switch_import_no_pydantic(path):

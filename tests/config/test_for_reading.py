@@ -1,0 +1,96 @@
+"""A config with mistakes, as the commands that only read see it."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from canvasd import config
+from canvasd.redact import Redactor
+from tests.config.test_config import EVERY_KEY, HEADER
+
+
+@pytest.fixture
+def read(tmp_path):
+    def for_reading(text):
+        (tmp_path / "config.toml").write_text(text, encoding="utf-8")
+        return config.for_reading(tmp_path / "config.toml")
+
+    return for_reading
+
+
+def test_a_sound_file_reads_as_it_loads(read):
+    got = read(EVERY_KEY)
+    assert got == config.load(got.path)
+
+
+def test_no_file_gives_the_defaults_and_imports_no_pydantic(tmp_path):
+    assert config.for_reading(tmp_path / "none") == config.defaults(tmp_path / "none")
+    program = "import sys, pathlib, canvasd.config as c; c.for_reading(pathlib.Path('none')); print(*sys.modules)"
+    assert b"pydantic" not in subprocess.check_output([sys.executable, "-c", program])
+
+
+def test_a_file_that_cannot_be_opened_is_an_error(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "unmounted")
+    with pytest.raises(config.ConfigError):
+        config.for_reading(tmp_path / "link")
+
+
+@pytest.mark.parametrize(
+    "typo",
+    ["enabled = ture", "enable = true", 'enabled = "yes"', "enabled: true", "enabled", "colour = 1", "```", "= 3"],
+)
+def test_a_typo_costs_only_its_own_line(read, typo):
+    text = EVERY_KEY.replace('["ship it"]', '[\n  "ship it", # mine\n]')
+    sound, got = read(text.replace("enabled = true", "")), read(text.replace("enabled = true", typo))
+    assert replace(got, warnings=got.warnings[1:]) == sound
+    assert str(got.path) in got.warnings[0]
+
+
+@pytest.mark.parametrize("entry", ['host = "emacs"\npath = "x"', 'host = "chat"', "host = chat\npath = 1"])
+def test_a_bad_source_leaves_the_others(read, entry):
+    assert read(f"{EVERY_KEY}[[sources]]\n{entry}").sources == read(EVERY_KEY).sources
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "exlude = ['secret*']\nredactPaterns = ['ACME']",
+        HEADER + "excludeFolders = ['secret*']\nredact = ['ACME']",
+        HEADER + "exclude = 'secret*'\nredact_patterns = 'ACME'",
+        "exclude = ['secret*']\nredactPatterns = ['ACME']",
+        "[symbolicCanvas.autobuild]\nexclude = ['secret*']\nredactPatterns = ['ACME']",
+        "[symbolicCanvas.autoBuild\nexclude = ['secret*']\nredactPatterns = ['ACME']",
+        "[[sources]]\nhost = 'chat'\npath = 'x'\nexclude = ['secret*']\nredactPatterns = ['ACME']",
+        HEADER + "triggerPatterns = ['a'\nexclude = ['secret*']\nredactPatterns = ['ACME']",
+    ],
+)
+def test_a_misspelt_or_misplaced_key_still_hides(read, text):
+    got = read(text)
+    assert (got.policy.exclude, got.policy.redact_patterns) == (("secret*",), ("ACME",))
+    assert got.warnings
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "exclude = [secret*]",
+        "exclude = ['a', 2]",
+        "exclude ['a']",
+        "exclude = ['a']\nexclude = ['b']",
+        "exclude = [\n'a'\n'b'\n]",
+        "exclude = ['a']\n'b',\n]",
+        "exlude = [“a”]",
+        "ignore = ['a']",
+        "maxNodes = 9 exclude = ['a']",
+        "redactPatterns = ['ACME(']",
+        'redactPatterns = ["ACME-\\d+"]',
+        "redactPatterns = ['ACME'",
+    ],
+)
+def test_when_it_is_unclear_what_to_hide_everything_is_hidden(read, lines):
+    got = read(f'{HEADER}outputDir = "/out"\n{lines}')
+    assert (got.policy.exclude, str(got.output_dir)) == (("*",), "/out")
+    assert Redactor(got.policy.redact_patterns)("any\ntext") == "[redacted]"
+    assert "no transcript is shown" in got.warnings[-1]
