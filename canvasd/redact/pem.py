@@ -1,10 +1,12 @@
 """Private keys, which tools often cut at one end, indent, number or escape."""
 
+import re
 from collections.abc import Iterator
 
 from canvasd.redact.finding import Pattern, Span
 
-_ARMOUR = Pattern(r"-{3,5}[ ]?(?:(BEGIN)|END)[A-Z0-9 ]{0,30}[ ]PRIVATE[ ]KEY(?:[ ]BLOCK)?[ ]?-{0,5}")
+_LABEL = "PRIVATE KEY"
+_ARMOUR = Pattern(rf"-{{3,5}}[ ]?(?:(BEGIN)|END)[A-Z0-9 ]{{0,30}}[ ]{re.escape(_LABEL)}(?:[ ]BLOCK)?[ ]?-{{0,5}}")
 _BASE64 = r"[A-Za-z0-9+/=]"
 _GAP = r"""(?>\\+[rn]|[rn]\\|\d{1,6}[\t→]|[\t→]\d{1,6}|\+(?=\s)|[\s"',>|#\\-]){0,40}+"""  # also when read backwards
 _KEY_HEAD = Pattern(rf"""
@@ -15,6 +17,8 @@ _KEY_BODY = Pattern(rf"{_BASE64}{{40}} | \A(?>\s|\\+[rn])++{_BASE64}++(?>(?>\s|\
 
 
 def private_keys(text: str) -> Iterator[Span]:
+    if _LABEL not in text:
+        return
     previous = None
     for line in _ARMOUR.re.finditer(text):
         between = text[previous.end() if previous else 0 : line.start()]

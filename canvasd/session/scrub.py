@@ -3,7 +3,7 @@
 import re
 
 from canvasd.model.cut import GAP, cut_line, cut_middle
-from canvasd.redact import Redactor
+from canvasd.redact import WITHHELD, Redactor
 
 MAX_LABEL = 300
 MAX_MESSAGE = 2 * 1024 * 1024
@@ -28,12 +28,18 @@ class Scrubber:
     def __init__(self, patterns: tuple[str, ...] = ()) -> None:
         self._redact = Redactor(patterns)
 
+    @property
+    def timed_out(self) -> frozenset[int]:
+        """The user's patterns, numbered from 1, for which a text was withheld."""
+        return frozenset(self._redact.timed_out)
+
     def whole(self, text: str, limit: int = MAX_MESSAGE) -> str:
         """All of the text, or its two ends if it is over about `limit` characters."""
         if len(text) <= limit + 2 * _MARGIN:
             return self._scrub(text)
         end = limit * 3 // 5 + _MARGIN
-        return self._scrub(text[:end])[:-_EDGE] + GAP + self._scrub(text[-end:])[_EDGE:]
+        head, tail = self._scrub(text[:end]), self._scrub(text[-end:])
+        return WITHHELD if WITHHELD in (head, tail) else head[:-_EDGE] + GAP + tail[_EDGE:]
 
     def excerpt(self, text: str, limit: int) -> str:
         return cut_middle(self.whole(text, limit), limit)
