@@ -32,6 +32,7 @@ _SYNTAX = re.compile(
     r"""["#$%&*<>@\[\\`~]
       | :(?![ ])                    # a style, an icon or a link
       | (?<![^\W_])_ | _(?![^\W_])  # emphasis, unless inside a word
+      | (?<==)= | \^                # Obsidian's highlight and block id
       | ^[-+=]                      # a list or a rule
       | (?<=\d)[.)](?![^ ])         # a numbered list
       | (?<=www)\.                  # a link
@@ -41,13 +42,16 @@ _SYNTAX = re.compile(
 )
 
 
-def draw(nodes: Sequence[Entry], edges: Sequence[Edge]) -> str:
+def draw(nodes: Sequence[Entry], edges: Sequence[Edge], caption: str = "") -> str:
     """The diagram. If not everything fits, what needs attention is kept and a last node counts the rest."""
     chosen = _fitting(((at, _node_line(nodes[at])) for at in _by_importance(nodes)), _ROOM_FOR_NODES)
     drawn = {nodes[at]["node_id"] for at in chosen}
     left_out = [node for node in nodes if node["node_id"] not in drawn]
     hidden = {node["node_id"] for node in left_out}
     lines = [chosen[at] for at in sorted(chosen)]
+
+    if caption:  # a node of its own: inside a subgraph, viewers lay a diagram out differently
+        lines.insert(0, f'caption["{_literal(caption)}"]\nstyle caption fill:none,stroke:none')
 
     room = _ROOM - _size("\n".join(lines))
     fan_out: Counter[str] = Counter()
@@ -72,7 +76,7 @@ def draw(nodes: Sequence[Entry], edges: Sequence[Edge]) -> str:
     states = {nodes[at]["state"] for at in chosen}
     lines += [f"classDef {state} {style},color:#111" for state, style in _STYLES.items() if state in states]
     # Viewers shrink a diagram to the page's width, so whichever is longer, the spine or its widest fan, runs down.
-    direction = "TD" if len(fan_out) > max([6, *fan_out.values()]) else "LR"
+    direction = "TD" if len(fan_out) > max([0 if caption else 6, *fan_out.values()]) else "LR"
     return f"graph {direction}\n" + "\n".join(lines) + "\n"
 
 

@@ -91,3 +91,20 @@ def test_a_huge_trace_keeps_what_needs_attention_and_counts_the_rest(drawn, labe
     note = labels.pop("omitted")
     assert {"n_s0", "n_s3000", "n_s5000", "n_s7000", "n_s9999"} <= set(labels)
     assert f"{len(nodes) - len(labels)} nodes and {len(edges) - len(graph['edges'])} edges" in note
+
+
+MARKUP = ["<img src=x>", "`**b**`", "[a](http://x.test)", "%%{init: {}}%%", "```", "~~~", "[[Note]]", "![[a.png]]"]
+MARKUP += ["$x$ $$y$$", "%% hidden", "#tag ==mark== ^block", "a\n```\n# b", "www.x.test"]
+
+
+def test_markup_of_github_and_obsidian_stays_text_in_labels_and_the_caption(drawn):
+    assert_labels_survive(drawn, MARKUP)
+    trace = {"nodes": [{"label": label} for label in MARKUP], "meta": {"caption": " ".join(MARKUP)}}
+
+    [graph] = drawn(trace)
+
+    assert [visible(node["label"]) for node in graph["vertices"] if node["id"] == "caption"] == [
+        visible("".join(MARKUP))
+    ]
+    source = build(trace, lambda ref: True)["mermaid"]
+    assert [live for live in ("<", "`", "~", "[[", "[a]", "%%", "$", "==", "://") if live in source] == []
