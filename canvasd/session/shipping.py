@@ -95,5 +95,5 @@ def _supersede(task: Task, shipment: Shipment, evidence: Item, *, idle: bool) ->
     for item, check in () if idle else failing_checks(task):
         if shipment.kind == "merge" and check.kind != "deploy":
             make_good(item, "merged", evidence)
-        elif shipment.kind == "push" and check.kind == "ci":
-            item.state, item.note, item.error = "unknown", " (failed, then pushed again)", ""
+        elif check.kind == "ci" and shipment.kind in ("commit", "push", "pr"):  # it ran on code that has since changed
+            item.state, item.note, item.error = "unknown", " (failed before the latest change)", ""

@@ -156,8 +156,10 @@ class Task:
         ]
 
     def _stands(self, item: Item, last_deed: Item) -> bool:
-        if item.kind == "check":
-            return True
+        if item.check:  # CI moves on by itself, so a look at it goes stale unless the task pushed what it ran
+            return (
+                item.check.kind != "ci" or item.run >= last_deed.run or any(one.kind == "push" for one in self.shipped)
+            )
         if item.kind == "edit" or self.runs - item.run >= RECENT_RUNS:
             return False
         if item.kind == "shipment":

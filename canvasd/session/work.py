@@ -118,10 +118,9 @@ class Work:
         if seen.state == "done":
             record_tidying(self.task, command)
         self._outcomes(call, verdict, seen)
-        results = [run.passed for run in (*verdict.runs, *verdict.scripted)]
-        explained = False in results or None in results or any(one.fate == "failed" for one in verdict.shipped)
-        unstarted = any(run.why == NOT_RUN for run in verdict.runs) and False not in results
-        if seen.state == "failed" and (verdict.conflict or unstarted or not explained):
+        explained = any(run.passed is False for run in (*verdict.runs, *verdict.scripted))
+        explained |= any(one.fate == "failed" for one in verdict.shipped)
+        if seen.state == "failed" and (verdict.conflict or not explained):
             part = command.conflicting if verdict.conflict else command.last
             item = self._attempt(call, part.text, part.stem, seen)
             item.conflict, item.aside = verdict.conflict, self._is_in_sandbox(command)

@@ -1,6 +1,7 @@
 """What a whole command line is for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from canvasd.model.checks import Check
@@ -54,6 +55,7 @@ class Command:
     pull_requests: tuple[tuple[int, bool], ...] = ()  # each number, and whether it works on it or only looks
 
 
+@lru_cache(maxsize=128)  # agents repeat themselves, above all when they run checks
 def understand(command: str, place: Place | None = None) -> Command:
     place, steps = place or Place(), steps_of(command)
     if not steps:
@@ -91,7 +93,7 @@ def understand(command: str, place: Place | None = None) -> Command:
         role,
         " ".join(part.text[:MAX_TEXT].split()),
         part.stem,
-        _part(steps, stems, last),
+        replace(_part(steps, stems, last), stem=stems[_main(stems, last[::-1])][:MAX_TEXT]),
         _part(steps, stems, merges) if merges else Part(),
         tuple(dict.fromkeys(stem[:MAX_TEXT] for stem in stems))[:MAX_NAMES],
         place,

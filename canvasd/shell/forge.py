@@ -11,6 +11,9 @@ from canvasd.shell.wrappers import after_options
 
 _PULL_URL = re.compile(r"/(?:pulls?|merge_requests)/(\d{1,9})\b")
 _VALUED = frozenset({"-R", "--repo", "-i", "--interval", "-L", "--limit", "-j", "--job", "--json", "-q", "--jq"})
+_BEFORE_SUBCOMMAND = EFFECTS.global_options | {"-R", "--repo"}
+_ABOUT_PULL_REQUESTS = SHIPMENTS.pull_request_work | SHIPMENTS.pull_request_looks
+_BRANCH_MAKERS = frozenset({"git checkout", "git switch", "git worktree add"})
 _NEW_BRANCH_FLAGS = ("-b", "-B", "-c", "-C")
 _RUN_HEADING = re.compile(r"(?m)^(?=[✓X*] .* · \d+$)")
 _CHECK_ROW = re.compile(r"[^\t]+\t(?:pass|fail|pending|skipping)\t[^\t]*\t([^\t]+)")  # name, state, time and link
@@ -19,8 +22,9 @@ _LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # jo
 
 def name_among(step: Step, commands: Names) -> str | None:
     """The step's program and subcommands, if they are one of `commands`."""
-    words = [step.program, *after_options(step.words[1:], EFFECTS.global_options | {"-R", "--repo"})[:2]]
-    return next((name for length in (3, 2) if (name := " ".join(words[:length])) in commands), None)
+    first, second, *_ = *after_options(step.words[1:], _BEFORE_SUBCOMMAND), "", ""
+    short = f"{step.program} {first}"
+    return long if (long := f"{short} {second}") in commands else short if short in commands else None
 
 
 def number_in(step: Step) -> str | None:
@@ -39,7 +43,7 @@ def writes_to_api(step: Step) -> bool:
 
 def pull_request_in(step: Step) -> tuple[int, bool] | None:
     """Its number, and whether the step works on it and does not just look."""
-    name = name_among(step, SHIPMENTS.pull_request_work | SHIPMENTS.pull_request_looks)
+    name = name_among(step, _ABOUT_PULL_REQUESTS)
     if name is None or (number := number_in(step)) is None:
         return None
     return int(number), name in SHIPMENTS.pull_request_work or (name == "gh api" and writes_to_api(step))
@@ -73,7 +77,7 @@ def ci_state(text: str) -> str | None:
 
 
 def new_branch(step: Step) -> str | None:
-    if name_among(step, frozenset({"git checkout", "git switch", "git worktree add"})) is None:
+    if name_among(step, _BRANCH_MAKERS) is None:
         return None
     words = after_options(step.words[1:], EFFECTS.global_options)
     name = next((name for flag, name in pairwise(words) if flag in _NEW_BRANCH_FLAGS), None)

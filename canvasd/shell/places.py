@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 MAX_PATH = 400
 
@@ -14,6 +15,7 @@ def is_absolute(path: str) -> bool:
     return path.startswith(("/", "~", "$")) or path[1:2] == ":"
 
 
+@lru_cache(maxsize=256)
 def join(directory: str, path: str) -> str:
     """The current folder is the empty string."""
     whole = posixpath.normpath((path if is_absolute(path) else posixpath.join(directory, path))[:MAX_PATH])
@@ -47,7 +49,6 @@ class Place:
 
     def relative(self, word: str, directory: str) -> str:
         """A word of a command in `directory`, with a full path into the project spelled as it would be from there."""
-        here = self.absolute(directory)
-        if not (word.startswith("/") and here.startswith("/") and self.root and is_within(word, self.root)):
+        if not (self.root and is_within(word, self.root) and (here := self.absolute(directory)).startswith("/")):
             return word
         return posixpath.relpath(word, here) if "/" in word[len(here) + 1 :] else f"./{posixpath.relpath(word, here)}"

@@ -154,6 +154,8 @@ class _Shell:
 
     def _word(self, node: Node) -> str:
         kind, text = node.type, self.script.text(node)
+        if kind == "word" and "\\" not in text:
+            return text
         if kind in ("concatenation", "command_name", "variable_assignment"):
             return "".join(map(self._word, node.children))
         if kind in ("raw_string", "ansi_c_string"):

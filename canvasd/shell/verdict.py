@@ -24,6 +24,7 @@ _REFUSAL = re.compile(
 _BAD_FOLDER = re.compile(r"\bcd:(?:\d+:)? [^\n]{0,300}?(?i:no such file|can't cd)")
 _INSTALL_FAILED = re.compile(r"ERESOLVE|EUSAGE|E404|ERR_PNPM_(?:FETCH|OUTDATED)|No matching distribution|No solution")
 _COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error): |command not found|timed out")
+_TIMED_OUT = re.compile(r"(?im)^\W{0,4}command timed out after")
 _CONFLICT = re.compile(r"(?m)^CONFLICT \(|^Automatic merge failed")
 _SHOW_BRANCH = {"git status", "git checkout", "git switch", "git worktree", "git branch", "git rev-parse"}
 _INTERRUPTED = 130
@@ -120,10 +121,16 @@ def _runs(command: Command, seen: _Seen) -> tuple[CheckRun, ...]:
     inside = _echoed(command, seen.text).checks if any(check.suite is not None for check in command.checks) else ()
     runs = []
     results = seen.results(command.checks, command.wiring)
-    for check, wired, passed in zip(command.checks, command.wiring, results, strict=True):
+    stopped = range(0)  # the checks that a failure before them kept from running
+    for index, (check, wired, passed) in enumerate(zip(command.checks, command.wiring, results, strict=True)):
         if check.suite is not None:
             own = [one for one in inside if len(command.checks) == 1 or one.kind in (check.kind, *check.includes)]
             check = replace(check, ran=tuple(one for one in own if one.key != check.key))
+        if passed is None and index in stopped:
+            runs.append(CheckRun(check, None, NOT_RUN))
+            continue
+        if passed is False:
+            stopped = range(index + 1, index + 1 + wired.gates)
         runs.append(_ci_run(check, seen) if check.kind == "ci" else _run(check, passed, wired, seen, signs))
     return tuple(runs)
 
@@ -134,10 +141,12 @@ def _run(check: Check, passed: bool | None, wired: Wiring, seen: _Seen, signs: l
         return CheckRun(check, None, NO_TESTS)
     if ("unstarted", "any") in signs and not summed_up and (passed is False or seen.text.count("\n") <= 2):
         return CheckRun(check, None, NOT_RUN)
+    if passed is False and _TIMED_OUT.search(seen.text) and all(sign == "passed" for sign, _ in signs):
+        return CheckRun(check, None, "timed out")
     if passed is None:
-        if seen.failed and not seen.answered:
-            return CheckRun(check, None, NOT_RUN)
-        clean = seen.whole and wired.view == "end" and seen.text.strip() and not has_trouble(seen.text)
+        clean = (
+            seen.whole and not seen.failed and wired.view == "end" and seen.text.strip() and not has_trouble(seen.text)
+        )
         return CheckRun(check, None, NO_TROUBLE if clean else NOT_SEEN)
     if passed:
         return CheckRun(check, True)
@@ -147,14 +156,14 @@ def _run(check: Check, passed: bool | None, wired: Wiring, seen: _Seen, signs: l
 
 def _ran_tests(text: str, signs: list[tuple[str, str]]) -> bool:
     """A run of no tests can still close with a bare `OK` or `PASS`."""
-    bare = len(re.findall(r"(?m)^(?:OK|PASS|\W*fail 0)$", text))
+    bare = len(re.findall(r"(?m)^(?:OK|PASS|\W{0,4}fail 0)$", text))
     told = [sign for sign, topic in signs if sign in ("failed", "symptom") and topic != "any"]
     return bool(told) or signs.count(("passed", "test")) > bare
 
 
 def _ci_run(check: Check, seen: _Seen) -> CheckRun:
     state = forge.ci_state(seen.text)
-    if state == "failed":
+    if state == "failed" and not shipping.shown_in(seen.text, "merge"):  # once merged, its CI is history
         return CheckRun(check, False, forge.ci_error(seen.text))
     return CheckRun(
         check, True if state == "passed" else None, {"passed": "", "pending": PENDING}.get(state or "", NOT_SEEN)

@@ -121,6 +121,8 @@ def test_a_pass_in_another_session_of_the_project_covers_a_failure():
         ("pytest", 127, "bash: line 1: pytest: command not found", "skipped"),
         ("mypy . 2>&1 | tail", 0, "zsh: command not found: mypy", "skipped"),
         ("npm run lint", 1, 'npm error Missing script: "lint"', "skipped"),
+        ("pytest", 143, "Command timed out after 2m 0s\n....", "unknown"),
+        ("go build && ./shop", 1, "no config", "unknown"),
         ("mypy config", 0, "Success: no issues found in 2 source files", "done"),
     ],
 )
@@ -136,6 +138,7 @@ def test_a_check_of_nothing_neither_passes_nor_fails(command, code, output, stat
         ("pytest", PYTEST, "FAILED tests/test_vat.py::test_rate - assert 19 == 20"),
         ("cargo test", f"   Compiling shop\n{RUSTC}", "error[E0425]: cannot find value `rate`"),
         ("go test", f"    vat_test.go:9: using the table\n{GO}", "--- FAIL: TestRate (0.00s)"),
+        ("mvn test", "[ERROR]   VatTest.rate:9 expected:<2>", "[ERROR] VatTest.rate:9 expected:<2>"),
         ("npm run build", f"> tsc\n{TSC}\nnpm error code 2", TSC),
         ("./deploy.sh", "Traceback (most recent call last):\n  File 'a'\nKeyError: 'host'", "KeyError: 'host'"),
     ],
@@ -233,6 +236,11 @@ def test_the_ci_of_another_pull_request_is_no_failure_of_the_task():
 def test_a_new_push_outdates_a_red_ci():
     agent = Agent("Fix PR 12").run("gh pr checks 12", CI_RED, 1).run("git push", PUSHED)
     assert (agent.failing, agent.states("check")[0][1]) == ([], "unknown")
+
+
+def test_a_look_at_ci_goes_stale_unless_the_task_pushed():
+    assert Agent("Why is CI red?").run("gh pr checks", CI_RED, 1).told("Now bump the version").edit().failing == []
+    assert Agent().run("git push", PUSHED).run("gh pr checks", CI_RED, 1).told("go on").edit().failing
 
 
 def test_green_ci_makes_good_only_what_was_pushed_since():

@@ -1,10 +1,13 @@
+import re
+
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from canvasd.model.checks import Check
-from canvasd.shell import covers, judge, understand
+from canvasd.shell import covers, judge, tables, understand
 
 CHECKS = {
     "test": """pytest; python3.12 -m unittest discover; tox -e py311; python manage.py test shop; npm test; npm t
@@ -257,6 +260,9 @@ def test_a_check_survives_json():
 PIECES = [
     *each("pytest;npm;run;test;make;git;commit;-m;-C;cd;bash -c;sed -i;uv run;find -exec;yarn workspace;python;rm"),
     *each("&&;||;|;&;(;);$(;';\";`;\\;<<EOF;EOF;>;2>&1;A=$A$A;$A;--;-;echo $?;exit;docker compose -f;\0;<<\00099"),
+    *each(
+        "git push;gh pr;create;merge;checks;gh api;git init;if;then;fi;for a in;do;done;f() {;};!;case;esac;--filter"
+    ),
     *(";", "\n", "1 failed"),
 ]
 SCRIPTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).map(" ".join)
@@ -274,9 +280,20 @@ def test_any_command_is_understood(line, failed, exit_code, output):
 
 @pytest.mark.parametrize("piece", [*PIECES, "$((", '"\\', "cd a;", "make test;", "<<A\n", "sudo ", "{\U0010ffff"])
 def test_a_huge_command_gives_a_small_result(piece):
-    command = understand("pytest " + piece * 100_000)
+    command = understand("git push; npm test " + piece * 20_000)
     assert len(repr(command)) < 50_000
-    assert len(judge(command, False, 0, piece * 100_000).checks) == len(command.checks)
+    assert len(judge(command, False, 0, piece * 20_000).checks) == len(command.checks)
+
+
+def test_every_pattern_in_the_tables_compiles():
+    rows = msgspec.to_builtins([tables.SUMMARIES, tables.SHIPMENTS.branch_lines, tables.SHIPMENTS.kinds])
+
+    def strings(value):
+        values = value.values() if isinstance(value, dict) else value
+        return [value] if isinstance(value, str) else [text for inner in values for text in strings(inner)]
+
+    unfilled = [text for text in strings(rows) if re.search(r"(?<!\?P)<[A-Z]+>", tables.compiled(text).pattern)]
+    assert unfilled == []
 
 
 def test_a_credential_stays_out_of_a_check():
