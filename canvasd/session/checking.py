@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from canvasd.model.checks import Check, Shipment
+from canvasd.model.events import State
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.run import Tally
 from canvasd.session.scrub import one_line
@@ -11,11 +12,12 @@ from canvasd.session.task import Item, Task, node_id
 from canvasd.shell import CheckRun, Command, left_failing
 from canvasd.shell.checks import checks_format
 from canvasd.shell.places import is_within
-from canvasd.shell.verdict import NO_TROUBLE, NOT_RUN, NOT_SEEN, PENDING
+from canvasd.shell.verdict import NO_TROUBLE, NOT_RUN, NOT_SEEN, PENDING, RESTARTED
 
 MAX_COUNTED = 256
 STALE_RUNS = 3  # requests after which a failure in code that has changed gives way to a like check's pass
 
+_WITHOUT_RESULT: dict[str, State] = {NOT_RUN: "skipped", PENDING: "pending", RESTARTED: "pending"}
 _ABOUT_CI = re.compile(r"(?i)\b(?:ci|pr|checks?|workflows?|pipelines?|actions|builds?|tests?|green|fail\w*)\b")
 _ABOUT_LINT = re.compile(r"(?i)lint|clippy|format|\bci\b")
 
@@ -36,10 +38,9 @@ def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: 
     item.check, item.excerpt, item.locators = check, call.evidence(seen, output=True), call.locators(seen)
     item.error = one_line(run.why) if run.passed is False else ""
     if run.passed is None:
-        item.state = "skipped" if run.why == NOT_RUN else "pending" if run.why == PENDING else "unknown"
-        item.state, item.note = (
-            ("running", "") if seen.state == "running" else (item.state, seen.note or f" ({run.why})")
-        )
+        running = seen.state == "running"
+        item.state = "running" if running else _WITHOUT_RESULT.get(run.why, "unknown")
+        item.note = "" if running else seen.note or f" ({run.why})"
     else:
         item.state = "done" if run.passed else "failed"
         item.attempts, item.failures = item.attempts + 1, item.failures + (not run.passed)
@@ -49,6 +50,9 @@ def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: 
         if run.passed:
             item.locators += failure_at
             _passed(task, check, item, first=not same_call)
+    for other, failed in failing_checks(task) if run.why == RESTARTED else ():
+        if failed.kind == "ci":
+            other.state, other.note, other.error = "unknown", " (failed, then started again)", ""
     task.put(key, item)
     if item.state != "skipped":
         task.last_check = task.clock
@@ -64,6 +68,16 @@ def record_tidying(task: Task, command: Command) -> None:
             item.state, item.note, item.error = "skipped", " (failed, then deleted)", ""
 
 
+def record_stash(task: Task, command: Command) -> None:
+    """What fails only while the work is stashed away shows that a test tests it."""
+    if command.stash == "on":
+        task.stashed = task.clock
+    elif command.stash == "off" and task.stashed is not None:
+        for item, _ in failing_checks(task):
+            item.aside |= item.order > task.stashed and item.failures == 1
+        task.stashed = None
+
+
 def failing_checks(task: Task) -> list[tuple[Item, Check]]:
     return [(item, item.check) for item in task.items.values() if item.state == "failed" and item.check]
 
@@ -77,7 +91,7 @@ def make_good(item: Item, how: str, evidence: Item) -> None:
 def _news_without_result(item: Item, run: CheckRun) -> bool:
     """A run with no result clears a failure only if the error is gone. One that never began changes nothing."""
     if item.state == "failed":
-        return run.why in (PENDING, NO_TROUBLE)
+        return run.why in (PENDING, RESTARTED, NO_TROUBLE)
     if run.check.kind == "ci" and run.why == NOT_SEEN:
         return bool(item.locators) and item.state == "running"
     return run.why != NOT_RUN or item.state == "running"

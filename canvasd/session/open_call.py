@@ -1,6 +1,6 @@
 """A tool call on its way to a result, and what was seen of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from canvasd.model.checks import Shipment
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
@@ -55,6 +55,7 @@ class Log:
 
     call: OpenCall
     seen: Observed
+    told: list[str] = field(default_factory=list)  # the failures that it has shown, which are news only once
 
     def is_named(self, files: tuple[str, ...], read: str) -> bool:
         return any(name in files or read.endswith((f"/{name}", f" {name}")) for name in self.call.logs)
@@ -63,6 +64,3 @@ class Log:
         """Whether a later command writes to the same file, or runs the same check."""
         checks = self.call.command.checks if self.call.command else ()
         return not set(logs).isdisjoint(self.call.logs) or any(check.key in keys for check in checks)
-
-    def is_over(self) -> bool:
-        return self.seen.state != "running"

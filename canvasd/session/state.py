@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from canvasd.model.record import Locator
+from canvasd.session.open_call import OpenCall
 from canvasd.session.run import Message, Run, Tally
 from canvasd.session.task import Task
-from canvasd.session.work import OpenCall
 
 
 @dataclass(slots=True)

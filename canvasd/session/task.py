@@ -123,6 +123,7 @@ class Task:
     files: list[str] = field(default_factory=list)  # that it edited; folding the items loses none
     logs: list[Log] = field(default_factory=list)
     sandboxes: list[str] = field(default_factory=list)  # temporary repositories, in which nothing counts
+    stashed: int | None = None  # the clock at which it stashed its changes
     root: str | None = None  # where its first check ran, if the host names no folder
     unread_calls: int = 0
     request: str = ""

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass, replace
 
 from canvasd.model.checks import Shipment
-from canvasd.model.cut import EXCERPT_BYTES, cut_middle
+from canvasd.model.cut import EXCERPT_BYTES
 from canvasd.model.events import Plan, State
-from canvasd.session.checking import record_check, record_tidying
-from canvasd.session.open_call import Log, Observed
-from canvasd.session.open_call import OpenCall as OpenCall
+from canvasd.session import logs
+from canvasd.session.checking import record_check, record_stash, record_tidying
+from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.run import Tally
 from canvasd.session.scrub import Scrubber, one_line
 from canvasd.session.shipping import record_branch, record_shipment, settle_merges
@@ -19,12 +19,9 @@ from canvasd.shell.places import is_within
 from canvasd.shell.tables import EFFECTS
 from canvasd.shell.verdict import NOT_RUN, CheckRun, shows_branch
 
-MAX_LOGS = 8
 MAX_SANDBOXES = 8
-MAX_OUTPUT = 12_000
 MAX_PLAN_STEPS = 200
 
-_LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:\t|→|: ?|\| ?)")
 _ROUTINE_STEP = re.compile(
     r"(?i)(?:make |apply |write |give )?(?:the |a )?(?:edit|fix|change)s?(?: it| the (?:files?|code|bug))?\W*$"
     r"|(?:re-?)?run (?:the |all )?(?:unit )?tests?\W*$"
@@ -42,8 +39,8 @@ class Work:
 
     def record(self, call: OpenCall, seen: Observed) -> None:
         self.task.has_work = True
-        if log := self._log_read_by(call, seen):
-            self._read_log(log, seen)
+        if log := logs.read_by(self.task, call, seen):
+            self._outcomes(log.call, logs.judge_by(log, self._redacted(seen)), log.seen)
         if call.command:
             self._command(call, call.command, seen)
             return
@@ -91,12 +88,12 @@ class Work:
         self.task.fold("reads").add(call.subject, "failed" if state == "failed" else "done", [call.at])
 
     def _redacted(self, seen: Observed) -> Observed:
-        return replace(seen, output=self.scrub.whole(seen.output, MAX_OUTPUT))
+        return replace(seen, output=self.scrub.whole(seen.output, logs.MAX_OUTPUT))
 
     def _command(self, call: OpenCall, command: Command, seen: Observed) -> None:
         looks = command.role == "read" and seen.state != "running" and _command_key(call) not in self.task.items
         telling = command.role != "read" or seen.state == "failed" or shows_branch(command) or "gh pr" in command.stems
-        seen = self._with_log(call, self._redacted(seen) if telling else replace(seen, output=""))
+        seen = logs.with_log(self.task, call, self._redacted(seen) if telling else replace(seen, output=""))
         verdict = _judge(call, command, seen)
         if self._is_in_sandbox(command):
             verdict = Verdict(verdict.failed)
@@ -118,6 +115,8 @@ class Work:
         if seen.state == "done":
             record_tidying(self.task, command)
         self._outcomes(call, verdict, seen)
+        if seen.state != "skipped":
+            record_stash(self.task, command)
         explained = any(run.passed is False for run in (*verdict.runs, *verdict.scripted))
         explained |= any(one.fate == "failed" for one in verdict.shipped)
         if seen.state == "failed" and (verdict.conflict or not explained):
@@ -134,44 +133,14 @@ class Work:
         if command.sandbox and command.sandbox not in sandboxes:
             sandboxes[:] = [*sandboxes[1 - MAX_SANDBOXES :], command.sandbox]
         folder = command.place.absolute(command.directory or "")
-        return any(is_within(folder, sandbox) for sandbox in sandboxes)
+        prepares = command.sandbox is not None and command.role not in ("check", "commit") and not command.attempts
+        return prepares or any(is_within(folder, sandbox) for sandbox in sandboxes)
 
     def _outcomes(self, call: OpenCall, verdict: Verdict, seen: Observed) -> None:
         for run in (*verdict.runs, *verdict.scripted):
             record_check(self.task, self.tally, call, run, seen)
         for shipped in verdict.shipped:
             record_shipment(self.task, call, shipped, seen)
-
-    def _with_log(self, call: OpenCall, seen: Observed) -> Observed:
-        """Remember a call whose output may be read later, and add what has been read of it so far."""
-        logs = self.task.logs
-        if log := next((log for log in logs if log.call.at == call.at), None):
-            log.seen = replace(seen, output=_joined(log.seen.output, seen.output))
-            return log.seen
-        if call.command and call.command.role != "read" and seen.state != "skipped":
-            keys = {check.key for check in call.command.checks}
-            logs[:] = [log for log in logs if not log.is_outdated_by(call.logs, keys)][1 - MAX_LOGS :]
-            if call.logs or seen.state == "running":
-                logs.append(Log(call, seen))
-        return seen
-
-    def _log_read_by(self, call: OpenCall, seen: Observed) -> Log | None:
-        reads = call.action == "read" or (call.command is not None and call.command.role == "read")
-        if not (reads and seen.output and seen.state in ("done", "unknown", "running")):
-            return None
-        names = call.command.logs if call.command else ()
-        return next((log for log in reversed(self.task.logs) if log.is_named(names, call.text)), None)
-
-    def _read_log(self, log: Log, seen: Observed) -> None:
-        output = _LINE_NUMBER.sub("", self._redacted(seen).output)
-        log.seen = replace(log.seen, at=seen.at or log.seen.at, output=_joined(log.seen.output, output))
-        if command := log.call.command:
-            ended = log.seen.state in ("done", "failed")
-            failed = log.seen.state == "failed" if ended else None
-            verdict = judge(command, failed, log.seen.exit_code, log.seen.output, whole=False)
-            # A suite that is still running may yet fail, though it has passed so far.
-            runs = tuple(run for run in verdict.runs if run.passed is False or (run.passed and log.is_over()))
-            self._outcomes(log.call, replace(verdict, runs=runs), log.seen)
 
     def _delegation(self, call: OpenCall, seen: Observed) -> None:
         subject, evidence = one_line(call.subject or "subagent"), call.evidence(seen, output=seen.state == "failed")
@@ -259,11 +228,6 @@ def _judge(call: OpenCall, command: Command, seen: Observed) -> Verdict:
 
 def _error(seen: Observed) -> str:
     return one_line(error_line(seen.output)) if seen.state == "failed" else ""
-
-
-def _joined(earlier: str, later: str) -> str:
-    """A poll gives only what is new, and a second look at a file gives it all again."""
-    return cut_middle(later if earlier.strip() in later else f"{earlier}\n{later}", MAX_OUTPUT)
 
 
 def _command_key(call: OpenCall) -> str:

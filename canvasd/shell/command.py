@@ -15,10 +15,12 @@ from canvasd.shell.tables import CHECKS, EFFECTS
 from canvasd.shell.wiring import Wiring, wire
 
 Role = Literal["read", "check", "commit", "edit", "other"]
+Stash = Literal["on", "off"]
 
 MAX_CHECKS = 12
 MAX_NAMES = 50
 
+_TEMPORARY = ("/tmp/", "/var/tmp/", "/var/folders/", "/private/")
 _PREPARATIONS = ("mkdir", "chmod", "git add", "git fetch")
 
 
@@ -36,7 +38,7 @@ class Command:
     text: str
     stem: str
     last: Part  # the steps whose failure the exit code can report: `b` in `a; b`
-    conflicting: Part = Part()
+    conflicting: Part = Part()  # its merge or rebase, whose conflict shows wherever it stands
     stems: tuple[str, ...] = ()  # of all its steps
     place: Place = Place()  # noqa: RUF009 - it is frozen
     directory: str | None = None  # where its `cd` led
@@ -50,7 +52,8 @@ class Command:
     asks: bool = False  # it ends in grep, diff or the like, whose exit code 1 is no failure
     script: Wiring | None = None  # it runs a script that is no check, whose output may show what that did
     formats: bool = False  # it runs a formatter
-    sandbox: str | None = None  # the temporary folder in which it makes a repository, to try something out
+    sandbox: str | None = None  # the temporary folder that it makes, to try something out in
+    stash: Stash | None = None  # how it leaves the stash
     new_branch: str | None = None
     pull_requests: tuple[tuple[int, bool], ...] = ()  # each number, and whether it works on it or only looks
 
@@ -69,9 +72,8 @@ def understand(command: str, place: Place | None = None) -> Command:
     attempts = [(at, attempt) for at in actors if (attempt := attempt_in(steps[at]))][:MAX_CHECKS]
     # `pytest | tee report.txt` saves output; it edits nothing.
     savers = [at for at in lookers if checks and at > checking[0] and steps[at - 1].then == "|"]
-    written = {
-        at: effects.files_written(steps[at], stems[at]) for at in range(len(steps)) if at not in checking + savers
-    }
+    others = [at for at in range(len(steps)) if at not in checking and at not in savers]
+    written = {at: effects.files_written(steps[at], stems[at]) for at in others}
     doers = sorted({*actors, *(at for at, paths in written.items() if paths)})
     shown = doers or [at for at in lookers if at not in savers] or [len(steps) - 1]
     scripts = [at for at in actors if at not in checking and _is_script(steps[at])]
@@ -81,37 +83,36 @@ def understand(command: str, place: Place | None = None) -> Command:
     if commits := [(at, attempt.plan.label) for at, attempt in attempts if attempt.plan.kind == "commit"]:
         role, main, part = "commit", commits[-1][0], Part(commits[-1][1] or part.text, "git commit")
     elif checks:
-        role, main, part = (
-            "check",
-            checking[0],
-            Part(" && ".join(check.text for _, check in checks), stems[checking[0]]),
-        )
+        role, main = "check", checking[0]
+        part = Part(" && ".join(check.text for _, check in checks), stems[main])
     chain = max((at + 1 for at, step in enumerate(steps[:-1]) if step.then in (";", "&")), default=0)
     last = [at for at in shown if at >= chain] or list(range(chain, len(steps)))
     merges = [at for at in actors if stems[at] in EFFECTS.conflict_makers]
+    deploys = any(check.kind == "deploy" for _, check in checks)
+    files_read = [word for at in lookers for word in steps[at].words[1:]]
     return Command(
-        role,
-        " ".join(part.text[:MAX_TEXT].split()),
-        part.stem,
-        replace(_part(steps, stems, last), stem=stems[_main(stems, last[::-1])][:MAX_TEXT]),
-        _part(steps, stems, merges) if merges else Part(),
-        tuple(dict.fromkeys(stem[:MAX_TEXT] for stem in stems))[:MAX_NAMES],
-        place,
-        _directory(steps[main]),
-        tuple(check for _, check in checks),
-        wire(steps, checking),
-        tuple(attempt for _, attempt in attempts),
-        wire(steps, [at for at, _ in attempts]),
-        tuple(dict.fromkeys(path for paths in written.values() for path in paths))[:MAX_NAMES],
-        _logs(steps, checking, savers) if doers else _names([word for at in lookers for word in steps[at].words[1:]]),
-        any(check.kind == "deploy" for _, check in checks)
-        or any(effects.is_risky(steps[at], stems[at]) for at in actors),
-        stems[-1] in effects.ASKERS,
-        wire(steps, scripts[-1:])[0] if scripts else None,
-        any(formats(steps[at]) for at in actors if at not in checking),
-        _sandbox(steps, stems, place),
-        next(filter(None, map(forge.new_branch, reversed(steps))), None),
-        tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
+        role=role,
+        text=" ".join(part.text[:MAX_TEXT].split()),
+        stem=part.stem,
+        last=replace(_part(steps, stems, last), stem=stems[_main(stems, last[::-1])][:MAX_TEXT]),
+        conflicting=_part(steps, stems, merges) if merges else Part(),
+        stems=tuple(dict.fromkeys(stem[:MAX_TEXT] for stem in stems))[:MAX_NAMES],
+        place=place,
+        directory=_directory(steps[main]),
+        checks=tuple(check for _, check in checks),
+        wiring=wire(steps, checking),
+        attempts=tuple(attempt for _, attempt in attempts),
+        attempt_wiring=wire(steps, [at for at, _ in attempts]),
+        writes=tuple(dict.fromkeys(path for paths in written.values() for path in paths))[:MAX_NAMES],
+        logs=_logs(steps, checking, savers) if doers else _names(files_read),
+        risky=deploys or any(effects.is_risky(steps[at], stems[at]) for at in actors),
+        asks=stems[-1] in effects.ASKERS,
+        script=wire(steps, scripts[-1:])[0] if scripts else None,
+        formats=any(formats(steps[at]) for at in actors if at not in checking),
+        sandbox=_sandbox(steps, stems, place),
+        stash=next(filter(None, map(_stash, reversed(steps))), None),
+        new_branch=next(filter(None, map(forge.new_branch, reversed(steps))), None),
+        pull_requests=tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
     )
 
 
@@ -119,8 +120,8 @@ def _checks(steps: list[Step], actors: list[int], place: Place) -> list[tuple[in
     found: list[tuple[int, Check]] = []
     stashed = False  # a check of the code as it was before says nothing of the work
     for at, step in enumerate(steps):
-        if step.words[:2] == ["git", "stash"]:
-            stashed = {"pop", "apply", "list", "show", "drop"}.isdisjoint(step.words)
+        if stash := _stash(step):
+            stashed = stash == "on"
         elif look := forge.ci_check(step):
             found += [(at, look)] * (not any(check.kind == "ci" for _, check in found))
         elif at in actors and not stashed:
@@ -128,13 +129,22 @@ def _checks(steps: list[Step], actors: list[int], place: Place) -> list[tuple[in
     return found[:MAX_CHECKS]
 
 
-def _sandbox(steps: list[Step], stems: list[str], place: Place) -> str | None:
-    if "git init" not in stems:
+def _stash(step: Step) -> Stash | None:
+    if step.words[:2] != ["git", "stash"] or not {"list", "show", "drop", "clear"}.isdisjoint(step.words):
         return None
-    step = steps[stems.index("git init")]
-    named = [word for word in step.words[2:] if word.startswith(("/", "$"))]
-    folder = place.absolute(join(_directory(step) or "", "".join(named[-1:])))
-    return folder if "$" in folder or f"{place.folder(folder)}/".startswith(EFFECTS.scratch_folders) else None
+    return "on" if {"pop", "apply"}.isdisjoint(step.words) else "off"
+
+
+def _sandbox(steps: list[Step], stems: list[str], place: Place) -> str | None:
+    """A clone or a worktree holds real work, wherever it is."""
+    if {"git init", "mktemp", "mkdir"}.isdisjoint(stems) or not {"git clone", "gh repo", "git worktree"}.isdisjoint(
+        stems
+    ):
+        return None
+    for folder in (place.absolute(directory) for directory in map(_directory, steps) if directory):
+        if ("$" in folder and ("mktemp" in stems or "mktemp" in folder)) or place.folder(folder).startswith(_TEMPORARY):
+            return folder
+    return None
 
 
 def _is_script(step: Step) -> bool:

@@ -67,7 +67,7 @@ def ci_check(step: Step) -> Check | None:
 
 
 def ci_state(text: str) -> str | None:
-    """`failed`, `pending` or `passed`, by the last screen that a watch drew."""
+    """The first of the table's states that shows, by the last screen that a watch drew."""
     screen = _RUN_HEADING.split(text.rpartition("Refreshing ")[2])[-1]
     rows = {row[1] if (row := _CHECK_ROW.match(line)) else at: line for at, line in enumerate(screen.splitlines())}
     screen = "\n".join(rows.values())  # a check's last row stands for it

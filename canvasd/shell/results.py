@@ -7,6 +7,7 @@ from canvasd.shell.summaries import has_trouble, signs_in
 from canvasd.shell.wiring import Wiring
 
 _COMPILER_LIKE = frozenset({"build", "lint", "typecheck"})
+_PLAIN_ERRORS = (("symptom", "any"), ("symptom", "deploy"))
 _CLOSING_LINES = 15  # after exit code 0, only the closing lines can still tell of a failure
 
 
@@ -51,6 +52,10 @@ def results_of(
 def _about(check: Check, wired: Wiring, signs: list[tuple[str, str]]) -> list[str]:
     """A lone check owns every sign of failure, since tests need a build and a script may run anything."""
     own = (check.kind, "any")
+    if ("passed", check.kind) in signs and not check.includes:  # passing tests print errors too, of any kind
+        summary = len(signs) - signs[::-1].index(("passed", check.kind))
+        before = [sign for sign in signs[:summary] if sign[1] in own]
+        signs = before + [sign for sign in signs[summary:] if sign not in _PLAIN_ERRORS]
     if wired.followed:
         signs = [(sign, topic) for sign, topic in signs if sign != "symptom" or topic in (check.kind, "build")]
     about = [sign for sign, topic in signs if sign != "passed" or topic in own or check.includes]

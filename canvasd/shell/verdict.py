@@ -14,7 +14,7 @@ from canvasd.shell.tables import EFFECTS
 from canvasd.shell.wiring import Wiring
 
 NOT_SEEN, NOT_RUN, NO_TESTS, PENDING = "result not seen", "did not run", "no tests ran", "pending"
-NO_TROUBLE = "no summary, but no error"
+NO_TROUBLE, RESTARTED = "no summary, but no error", "started again"
 
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)? (?:code|status):? (\d{1,3})\b")
 _REFUSAL = re.compile(
@@ -144,9 +144,8 @@ def _run(check: Check, passed: bool | None, wired: Wiring, seen: _Seen, signs: l
     if passed is False and _TIMED_OUT.search(seen.text) and all(sign == "passed" for sign, _ in signs):
         return CheckRun(check, None, "timed out")
     if passed is None:
-        clean = (
-            seen.whole and not seen.failed and wired.view == "end" and seen.text.strip() and not has_trouble(seen.text)
-        )
+        shown = seen.whole and wired.view == "end" and seen.text.strip()
+        clean = shown and not seen.failed and not has_trouble(seen.text)
         return CheckRun(check, None, NO_TROUBLE if clean else NOT_SEEN)
     if passed:
         return CheckRun(check, True)
@@ -165,16 +164,16 @@ def _ci_run(check: Check, seen: _Seen) -> CheckRun:
     state = forge.ci_state(seen.text)
     if state == "failed" and not shipping.shown_in(seen.text, "merge"):  # once merged, its CI is history
         return CheckRun(check, False, forge.ci_error(seen.text))
-    return CheckRun(
-        check, True if state == "passed" else None, {"passed": "", "pending": PENDING}.get(state or "", NOT_SEEN)
-    )
+    if state in ("green", "passed"):
+        return CheckRun(check, True)
+    if "rerun" in check.text and seen.failed is False:
+        return CheckRun(check, None, RESTARTED)
+    return CheckRun(check, None, PENDING if state == "pending" else NOT_SEEN)
 
 
 def _echoed(command: Command, text: str) -> Command:
     """What a script says that it ran, as one command."""
-    lines = echoed_commands(
-        text, bare=not {"make", "just"}.isdisjoint(stem.partition(" ")[0] for stem in command.stems)
-    )
+    lines = echoed_commands(text, bare=any(stem.partition(" ")[0] in ("make", "just") for stem in command.stems))
     place = command.place
     folder = command.checks[0].folder if command.checks else place.folder(command.directory or "")
     return understand(" && ".join(lines), Place(folder, place.root))

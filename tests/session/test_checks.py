@@ -123,10 +123,11 @@ def test_a_pass_in_another_session_of_the_project_covers_a_failure():
         ("npm run lint", 1, 'npm error Missing script: "lint"', "skipped"),
         ("pytest", 143, "Command timed out after 2m 0s\n....", "unknown"),
         ("go build && ./shop", 1, "no config", "unknown"),
+        ("npx jest | tail", 0, "build failed, retrying\nTests: 9 passed\nError: closed", "done"),
         ("mypy config", 0, "Success: no issues found in 2 source files", "done"),
     ],
 )
-def test_a_check_of_nothing_neither_passes_nor_fails(command, code, output, state):
+def test_a_check_fails_only_if_it_ran_and_found_fault(command, code, output, state):
     agent = Agent().run(command, output, code)
     assert ([state for _, state in agent.states("check")], agent.failing) == ([state], [])
 
@@ -190,6 +191,18 @@ def test_a_conflict_stands_behind_a_hidden_exit_code_until_it_is_resolved():
     assert agent.edit().run("git add -A").failing == []
 
 
+def test_a_failure_while_the_fix_is_stashed_is_a_test_of_the_test():
+    assert Agent().run("pytest").run("git stash").run("pytest", PYTEST, 1).run("git stash pop").failing == []
+    assert Agent().run("pytest", PYTEST, 1).run("git stash").run("pytest", PYTEST, 1).run("git stash pop").failing
+
+
+def test_a_check_in_a_folder_made_to_try_something_out_says_nothing_of_the_project():
+    trial = 'dir=$(mktemp -d); cd "$dir"; pytest'
+    assert Agent().run(trial, PYTEST, 1).failing == []
+    assert Agent().run("pytest", PYTEST, 1).run(trial).failing == ["pytest"]
+    assert Agent().run("mkdir /tmp/pr && cd /tmp/pr && git clone ../shop . && pytest", PYTEST, 1).failing
+
+
 def test_lint_in_files_that_the_task_left_alone_is_history():
     old, new = (f"src/{name}.py:3:8: F401 unused\nFound 1 error." for name in ("legacy", "vat"))
     assert Agent().edit().run("ruff check", old, 1).failing == []
@@ -236,6 +249,14 @@ def test_the_ci_of_another_pull_request_is_no_failure_of_the_task():
 def test_a_new_push_outdates_a_red_ci():
     agent = Agent("Fix PR 12").run("gh pr checks 12", CI_RED, 1).run("git push", PUSHED)
     assert (agent.failing, agent.states("check")[0][1]) == ([], "unknown")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [("gh run rerun 77 --failed", ""), ("gh run view 77", "✓ vat CI · 77\nANNOTATIONS\nX Process completed")],
+)
+def test_a_rerun_or_a_green_run_ends_a_red_ci(command, output):
+    assert Agent("Fix PR 12").run("gh pr checks 12", CI_RED, 1).run(command, output).failing == []
 
 
 def test_a_look_at_ci_goes_stale_unless_the_task_pushed():

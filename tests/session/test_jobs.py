@@ -53,6 +53,11 @@ def test_an_old_log_does_not_overrule_a_newer_run():
     assert read(agent, "/tmp/jobs/b1.output", RED).failing == []
 
 
+def test_a_second_look_at_a_log_does_not_bring_its_failure_back():
+    agent = read(end_job(in_background("npm test")), "/tmp/jobs/b1.output", RED).run("npx jest src/vat.test.ts")
+    assert read(agent, "/tmp/jobs/b1.output", RED).failing == []
+
+
 def test_polls_add_up_and_ship_once():
     agent = in_background("git commit -m VAT && git push", "session 4")
     read(agent, "session 4", "[vat 9c1e4ab] VAT")

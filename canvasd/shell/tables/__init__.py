@@ -103,7 +103,7 @@ class Summaries(Struct, forbid_unknown_fields=True):
     reasons: dict[Topic, list[str]]
     echoes: list[str]
     blame: list[str]
-    ci: dict[Literal["failed", "pending", "passed"], list[str]]
+    ci: dict[Literal["green", "cancelled", "failed", "pending", "passed"], list[str]]
 
 
 class Shipping(Struct, forbid_unknown_fields=True):

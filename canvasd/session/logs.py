@@ -1,0 +1,58 @@
+"""Judge a command by output that later calls read: a background job's log, a poll, or a file that it wrote."""
+
+import re
+from dataclasses import replace
+
+from canvasd.model.cut import cut_middle
+from canvasd.session.open_call import Log, Observed, OpenCall
+from canvasd.session.task import Task
+from canvasd.shell import Verdict, judge
+
+MAX_LOGS = 8
+MAX_OUTPUT = 12_000
+
+_LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:\t|→|: ?|\| ?)")
+
+
+def with_log(task: Task, call: OpenCall, seen: Observed) -> Observed:
+    """Remember a call whose output may be read later, and add what has been read of it so far."""
+    if log := next((log for log in task.logs if log.call.at == call.at), None):
+        log.seen = replace(seen, output=_joined(log.seen.output, seen.output))
+        return log.seen
+    if call.command and call.command.role != "read" and seen.state != "skipped":
+        keys = {check.key for check in call.command.checks}
+        task.logs = [log for log in task.logs if not log.is_outdated_by(call.logs, keys)][1 - MAX_LOGS :]
+        if call.logs or seen.state == "running":
+            task.logs.append(Log(call, seen))
+    return seen
+
+
+def read_by(task: Task, call: OpenCall, seen: Observed) -> Log | None:
+    reads = call.action == "read" or (call.command is not None and call.command.role == "read")
+    if not (reads and seen.output and seen.state in ("done", "unknown", "running")):
+        return None
+    names = call.command.logs if call.command else ()
+    return next((log for log in reversed(task.logs) if log.is_named(names, call.text)), None)
+
+
+def judge_by(log: Log, read: Observed) -> Verdict:
+    """What is news about the log's command, now that this has been read of it."""
+    assert log.call.command
+    output = _joined(log.seen.output, _LINE_NUMBER.sub("", read.output))
+    log.seen = replace(log.seen, at=read.at or log.seen.at, output=output)
+    failed = {"done": False, "failed": True}.get(log.seen.state)
+    verdict = judge(log.call.command, failed, log.seen.exit_code, output, whole=False)
+    over = log.seen.state != "running"  # until then, a suite that has passed so far may yet fail
+    runs = [
+        run for run in verdict.runs if run.check.key not in log.told and (run.passed is False or (run.passed and over))
+    ]
+    shipped = [one for one in verdict.shipped if one.text not in log.told]
+    log.told += [run.check.key for run in runs if not run.passed] + [
+        one.text for one in shipped if one.fate == "failed"
+    ]
+    return replace(verdict, runs=tuple(runs), shipped=tuple(shipped))
+
+
+def _joined(earlier: str, later: str) -> str:
+    """A poll gives only what is new, and a second look at a file gives it all again."""
+    return cut_middle(later if earlier.strip() in later else f"{earlier}\n{later}", MAX_OUTPUT)
