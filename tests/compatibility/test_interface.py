@@ -72,15 +72,15 @@ class Installation:
         found = {"scan": self.json("scan")}
         for name in ("receipt.json", "trace.json", "canvas.json"):
             found[name] = [json.loads(file.read_text()) for file in self.home.glob(f"receipts/*/{name}")]
-        receipt = next(receipt for receipt in found["receipt.json"] if receipt["branch"])
+        receipt = next(receipt for receipt in found["receipt.json"] if receipt["branch"] == "chore/orm-upgrade")
         node = next(finding["node_id"] for finding in receipt["findings"] if finding["code"] == "unsupported_claim")
+        found["show"] = [self.json("show", one["id"])[0] for one in found["receipt.json"] if one["branch"]]
         (self.home / "trace.json").write_text(json.dumps(TRACE))
         (self.home / "openclaw.json").write_text("{}")
         (self.home / ".claude").mkdir()
         commands = {
             "explain": "explain",
             "list": "list",
-            "show": f"show {receipt['id']}",
             "show node": f"show {receipt['id']} {node}",
             "brief": f"brief {receipt['id']}",
             "digest": "digest --since 2000-01-01",
