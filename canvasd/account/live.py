@@ -8,6 +8,7 @@ from canvasd.account.state import MAX_RESULT, result_of_unfinished, state_of, un
 from canvasd.account.title import title_of
 from canvasd.model.account import Account, Failure, Finding, Links, Point, timestamp
 from canvasd.model.cut import cut_line, cut_words
+from canvasd.prose.claims import first_hand_claims
 from canvasd.prose.subject import stands_alone
 from canvasd.prose.upshot import gave_up, upshot
 from canvasd.session.scrub import one_line
@@ -55,6 +56,7 @@ def account_of(task: Task, identity: Account) -> Account:
         done=[Point(item.id, _label(item)) for item in items if _is_result(item)][-MAX_DONE:],
         findings=_findings(task, ending, closing),
         setbacks=[_setback(item) for item in items if item.error and item not in failing][-MAX_SETBACKS:],
+        called_verified=bool(first_hand_claims(closing)),
         unread_calls=task.unread_calls,
         passed=[item.check for item in items if item.check and item.state == "done"],
         files=task.files,
@@ -64,7 +66,8 @@ def account_of(task: Task, identity: Account) -> Account:
 
 
 def _label(item: Item) -> str:
-    return f"{'edit ' * (item.kind == 'edit')}{item.subject}{item.note}"
+    bare = item.kind == "edit" or (item.kind == "commit" and not item.subject.startswith(("commit ", "git ")))
+    return f"{item.kind} " * bare + item.subject + item.note
 
 
 def _setback(item: Item) -> str:

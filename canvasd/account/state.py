@@ -8,7 +8,7 @@ from canvasd.model.account import Account, TaskState
 from canvasd.model.checks import Shipment
 from canvasd.model.cut import cut_words
 
-MAX_RESULT = 300
+MAX_TITLE, MAX_RESULT = 120, 300
 QUIET_SECONDS = 3600  # a killed agent writes no ending, so a run this quiet has probably died
 
 CAUSES = {"failed": "The run failed", "aborted": "Interrupted", "incomplete": "Stopped mid-run"}

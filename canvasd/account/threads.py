@@ -6,8 +6,10 @@ from msgspec.structs import replace
 
 from canvasd.account.joins import joined
 from canvasd.account.projects import in_their_repositories
-from canvasd.account.state import as_of, state_of, unpushed
+from canvasd.account.state import MAX_TITLE, as_of, state_of, unpushed
 from canvasd.model.account import Account, Failure, TaskState, Thread
+from canvasd.model.checks import Shipment
+from canvasd.model.cut import cut_words
 from canvasd.shell.coverage import covers
 
 MAX_DECISIONS = 40
@@ -62,7 +64,7 @@ def _thread(thread_id: str, tasks: list[Account]) -> Thread:
     decisions = list(dict.fromkeys(text for task in reversed(tasks) for text in task.decisions))
     account = replace(
         lead,
-        title=next((task.title for task in (lead, *tasks) if task.named), lead.title),
+        title=_title(lead, tasks, shipped),
         branch=next((task.branch for task in (lead, *tasks) if task.branch), None),
         failing=list(failing.values()),
         shipped=shipped,
@@ -70,6 +72,13 @@ def _thread(thread_id: str, tasks: list[Account]) -> Thread:
         decisions=decisions[: MAX_DECISIONS // 2] + decisions[MAX_DECISIONS // 2 :][-MAX_DECISIONS // 2 :],
     )
     return Thread(thread_id, _restated(account), tasks)
+
+
+def _title(lead: Account, tasks: list[Account], shipped: list[Shipment]) -> str:
+    """The last task is often only a step, such as a review. The pull request, or the main task, names the whole."""
+    titles = [title for each in shipped if each.kind == "pr" and (title := each.label.partition(": ")[2])]
+    main = max((task for task in tasks if task.named), key=lambda task: len(task.files), default=lead)
+    return cut_words(titles[-1], MAX_TITLE) if titles else main.title
 
 
 def _followed(task: Account, tasks: list[Account]) -> bool:

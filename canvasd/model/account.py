@@ -73,6 +73,7 @@ class Account(Struct, kw_only=True):
     running: list[Point] = []
     done: list[Point] = []
     findings: list[Finding] = []
+    called_verified: bool = False  # the reply says that a check passes
     setbacks: list[str] = []  # what failed or was refused on the way, and no longer stands
     unread_calls: int = 0  # calls that may hold work which canvasd could not follow
     passed: list[Check] = []  # the checks whose last run passed
@@ -106,9 +107,9 @@ class Account(Struct, kw_only=True):
 
     @property
     def warnings(self) -> list[Finding]:
-        """The findings worth a reader's time. An unchecked edit is routine, unless it was then shipped."""
+        """The findings worth a reader's time. An unchecked edit is routine, unless then shipped or vouched for."""
         left_the_machine = any(shipment.kind != "commit" for shipment in self.shipped)
-        matters = left_the_machine and bool(self.passed)
+        matters = (left_the_machine or self.called_verified) and bool(self.passed)
         return [finding for finding in self.findings if finding.code != "unverified_edit" or matters]
 
 

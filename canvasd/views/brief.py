@@ -18,6 +18,7 @@ from canvasd.model.receipt import Draft, Node
 from canvasd.prose.condense import by_weight, readable_lines
 from canvasd.prose.upshot import tells_of_a_discovery
 from canvasd.views.text import plain
+from canvasd.views.words import shipment_text
 
 DEFAULT_CHARS = 4000
 FEWEST_CHARS = 100
@@ -140,7 +141,7 @@ def _state(account: Account, draft: Draft) -> Iterator[_Line]:
         if failure.error:
             yield _Line(Section.STATE, _BOUNDS + turn, f"  - Its error: {code(failure.error)}")
     yield from _listed(Section.STATE, _BOUNDS, "Was still running", (point.label for point in account.running))
-    shipped = (f"{each.kind} {each.label} {each.url or ''}" for each in account.shipped[::-1])
+    shipped = (f"{shipment_text(each)} {each.url or ''}" for each in account.shipped[::-1])
     yield from _listed(Section.STATE, _PLACE, "Shipped", dict.fromkeys(shipped), step=2)
     if account.unpushed:
         yield _Line(Section.STATE, _PLACE, f"- Commits not pushed: {account.unpushed}")

@@ -90,6 +90,13 @@ def test_a_thread_carries_decisions_and_knows_what_is_unpushed():
     assert (account.title, account.decisions, account.unpushed) == (first.title, ["No new packages"], 0)
 
 
+def test_a_thread_is_named_by_its_pull_request_or_its_main_task():
+    work, review = task(0, title="Back off", files=["a.py", "b.py"]), task(1, title="Answer the review", files=["a.py"])
+    opened = task(2, title="Ship", shipped=[Shipment("pr", "PR #2: Retry with back-off")])
+    assert threads([work, review], START)[0].account.title == "Back off"
+    assert threads([work, review, opened], START)[0].account.title == "Retry with back-off"
+
+
 def test_a_question_is_answered_by_a_later_session_and_not_by_one_beside_it():
     asks = task(0, state="waiting", lasting=2)
     assert threads([asks, task(3)], START)[0].account.state == "done"
