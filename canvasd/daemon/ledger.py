@@ -37,9 +37,10 @@ class CannotPublish(Exception):
 class Ledger:
     def __init__(self, config: Config, state: State, config_changed: Callable[[], bool]) -> None:
         self.output = OutputFolder(config.output_dir, patience=LOCK_PATIENCE)
-        self._policy = config.policy
+        self.policy = config.policy
+        self.flavour = flavour_of(config.policy)
         self._retention = config.retention
-        self._state = state
+        self.state = state
         self._next_sweep = self._next_prune = self._earliest_prune = float("-inf")
         self._config_changed = config_changed
         self._probed = (float("-inf"), False)
@@ -49,7 +50,7 @@ class Ledger:
 
         `appended` means that it follows what the daemon had already read of its session.
         """
-        state, has_timestamps = self._state, ended.stream.host.has_timestamps
+        state, has_timestamps = self.state, ended.stream.host.has_timestamps
         if has_timestamps and _dated_before(ended, since):
             return False
         known = state.reason_for(ended.id)
@@ -75,14 +76,14 @@ class Ledger:
         return True
 
     def pass_over(self, ended: Ended, reason: str) -> None:
-        if not self._state.reason_for(ended.id):
-            self._state.record_run(ended.id, reason)
+        if not self.state.reason_for(ended.id):
+            self.state.record_run(ended.id, reason)
             if reason == DATED_BEFORE:
                 log.warning("run.skipped", run=ended.id, host=ended.stream.host.name, reason=reason)
 
     def note_trouble(self, problem: str) -> None:
         log.error("session.trouble", error=problem)
-        self._state.note_trouble(problem, flavour_of(self._policy))
+        self.state.note_trouble(problem, self.flavour)
 
     def can_publish(self, now: float) -> bool:
         """A trial write, which is far cheaper than reading a long session again to find out."""
@@ -109,7 +110,7 @@ class Ledger:
     def _publish(self, ended: Ended) -> tuple[Verdict, list[str]]:
         self._check_switch(ended)
         try:
-            with closing(Publisher(self.output, self._policy)) as publisher:
+            with closing(Publisher(self.output, self.policy)) as publisher:
                 verdict = publisher.prepare(ended)
                 self._check_switch(ended)
                 return verdict, publisher.publish([verdict.staged] if verdict.staged else [])
@@ -129,7 +130,7 @@ class Ledger:
         if end.time is not None and since <= end.time <= now:
             return None  # sizes are taken a moment after the flip, so such a timestamp knows better
         inode = os.stat(path).st_ino
-        sizes = [size for size in self._state.baselines(key, inode) if still_holds(path, size)]
+        sizes = [size for size in self.state.baselines(key, inode) if still_holds(path, size)]
         if any(end.position < size.offset for size in sizes):
             return BEFORE_ENABLED
         if appended or any(size.inode == inode and size.offset for size in sizes) or not _dated_before(ended, since):

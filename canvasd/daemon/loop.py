@@ -9,7 +9,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from canvasd.daemon.config_file import ConfigFile
-from canvasd.daemon.engine import LONG_AGO, Engine
+from canvasd.daemon.engine import Engine
+from canvasd.daemon.followed import LONG_AGO
 from canvasd.daemon.instance import Report, pin_state_path, sole_instance, write_report
 from canvasd.daemon.ledger import ConfigChanged
 from canvasd.daemon.log import configure_log, log
