@@ -15,7 +15,8 @@ from canvasd.pipeline.sources import active_sources
 TURN_SECONDS = 0.05  # then a long session lets the others go first
 KEEP_SECONDS = 120.0
 MAX_IN_MEMORY = 128
-GLANCE, SLOW_GLANCE = 0.03, 0.4  # between looks at the files of open runs, and at resting databases
+SAVE_CHECK = 0.8
+GLANCE, SLOW_GLANCE = 0.02, 0.4  # between looks at the files of open runs, and at resting databases
 
 
 class Engine:
@@ -67,6 +68,7 @@ class Engine:
         """When there is work again, if no news comes first."""
         now = self._clock()
         times = [session.due for session in self._sessions.values() if session.due is not None]
+        times += [now + SAVE_CHECK] if self._sessions else []
         # A commit can become visible well after its write, so a database is asked again at growing intervals.
         written = [watched.written_at for feed in self._feeds.values() for watched in feed.databases.values()]
         times += [now + max(GLANCE, (now - moment) / 2) for moment in written]
@@ -75,7 +77,7 @@ class Engine:
     def files_to_check(self) -> tuple[list[str], float]:
         """The files in which a run may end at any moment, and how often to look at them."""
         files = [path for feed in self._feeds.values() for db in feed.databases.values() for path in db.files]
-        interval = SLOW_GLANCE
+        interval = SLOW_GLANCE if files else float("inf")
         for key, session in self._sessions.items():
             if session.follower and session.follower.reader.run:
                 files += self._feeds[key.source].files_of(session.news.stream)

@@ -21,7 +21,7 @@ from canvasd.daemon.watcher import EVERYTHING, Watcher
 from canvasd.pipeline.snapshot import flavour_of
 from canvasd.stores.paths import printable
 
-TICK = 0.8  # config edits are followed within a second
+CONFIG_GLANCE = 0.8  # edits are followed within a second
 RESCAN = 4.0
 STATE_RETRY = 1.0
 
@@ -66,7 +66,7 @@ class Daemon:
             log.info("daemon.ready", pid=os.getpid(), status=self.status)
             while not self._stopping:
                 notifier.alive(self.status)
-                pause = self.step(self._wait(pause))
+                pause = self.step(self._wait(min(pause, notifier.ping_every)))
             notifier.send("STOPPING=1")
             self.close()
         log.info("daemon.stopped")
@@ -90,8 +90,8 @@ class Daemon:
             self._state_failed(error)
         self._publish_report()
         if not self._engine:
-            return TICK
-        return max(0, min(TICK, min(self._next_rescan, self._engine.next_due()) - self._clock()))
+            return STATE_RETRY if self._state_error else RESCAN
+        return max(0, min(self._next_rescan, self._engine.next_due()) - self._clock())
 
     def stop(self) -> None:
         self._stopping = True
@@ -109,7 +109,8 @@ class Daemon:
 
     def _wait(self, pause: float) -> set[str]:
         self._watcher.aim(self._engine.roots() if self._engine else {})
-        return self._watcher.wait(pause, *self._engine.files_to_check() if self._engine else ((), pause))
+        files, interval = self._engine.files_to_check() if self._engine else ([], CONFIG_GLANCE)
+        return self._watcher.wait(pause, [str(self._file.path), *files], min(interval, CONFIG_GLANCE))
 
     def _turn(self, engine: Engine, changed: Collection[str]) -> None:
         if EVERYTHING in changed or self._clock() >= self._next_rescan:

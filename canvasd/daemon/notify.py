@@ -1,5 +1,6 @@
 """systemd's notification protocol: one datagram on a Unix socket."""
 
+import math
 import os
 import socket
 import time
@@ -10,7 +11,7 @@ class Notifier:
     def __init__(self) -> None:
         self._address = os.environ.pop("NOTIFY_SOCKET", "")  # an outside builder must not inherit it
         period = os.environ.get("WATCHDOG_USEC", "")
-        self._ping_every = int(period) / 4e6 if period.isdecimal() else None
+        self.ping_every = int(period) / 4e6 if period.isdecimal() and int(period) else math.inf
         self._pinged = 0.0
         self._status = ""
 
@@ -24,6 +25,6 @@ class Notifier:
         if status != self._status:
             self._status = status
             self.send(f"STATUS={status}")
-        if self._ping_every and time.monotonic() - self._pinged >= self._ping_every:
+        if time.monotonic() - self._pinged >= self.ping_every:
             self._pinged = time.monotonic()
             self.send("WATCHDOG=1")

@@ -16,7 +16,7 @@ import watchfiles
 from canvasd.daemon.log import log
 
 EVERYTHING = "*"  # among the changed paths: events may have been missed
-STEP_MS = 250  # an event arrives after one or two steps
+STEP_MS = 200  # an event arrives after one or two steps
 RETRY_SECONDS = 30
 FLOOD = 1000  # so many changes at once may have overflowed the kernel's queue, which watchfiles does not tell
 
@@ -48,7 +48,7 @@ class Watcher:
             changed.update(path for path, _ in self._signatures.items() - before.items())
             left = 0 if changed else max(0, deadline - time.monotonic())
             with suppress(Empty):
-                return changed | self._events.get(timeout=min(left, interval) if files else left)
+                return changed | self._events.get(timeout=min(left, interval))
             if changed or time.monotonic() >= deadline:
                 return changed
 

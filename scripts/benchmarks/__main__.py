@@ -17,7 +17,7 @@ from benchmarks import peer, report
 from benchmarks.harness import CACHE, ROOT, Bench, BenchError
 from benchmarks.report import Row, duration
 
-FAMILIES = ("latency", "idle", "backfill", "start", "append", "build", "scale", "reading")
+FAMILIES = ("latency", "idle", "backfill", "start", "append", "reconfigure", "build", "scale", "reading")
 WITH_PEER = {"latency", "idle", "backfill"}
 
 

@@ -132,9 +132,9 @@ def test_the_loop_needs_no_watcher(rig, monkeypatch, watch):
     assert sum(entry["event"] == "watcher.failed" for entry in log) == (watch is failing)
 
 
-def test_file_events_bring_a_receipt_without_a_tick_or_the_rescan(rig, monkeypatch):
-    for interval in ("RESCAN", "TICK"):
-        monkeypatch.setattr(loop, interval, 3600)
+def test_file_events_bring_a_receipt_without_the_rescan(rig, monkeypatch):
+    monkeypatch.setattr(loop, "RESCAN", 3600)
+    monkeypatch.setattr(engine, "SAVE_CHECK", 3600)
     rig.append(b"", "old/s.jsonl")
     with running(rig):
         for number, name in enumerate(["old/s.jsonl", "new/and/nested/s.jsonl", "old/s.jsonl"], 1):
@@ -143,8 +143,8 @@ def test_file_events_bring_a_receipt_without_a_tick_or_the_rescan(rig, monkeypat
 
 
 def test_the_end_of_an_open_run_is_seen_without_any_event(rig, monkeypatch):
-    for interval in ("RESCAN", "TICK"):
-        monkeypatch.setattr(loop, interval, 3600)
+    monkeypatch.setattr(loop, "RESCAN", 3600)
+    monkeypatch.setattr(engine, "SAVE_CHECK", 3600)
     monkeypatch.setattr(Watcher, "aim", lambda *_: None)
     prompt, reply = numbered(1)
     rig.enabled_long_ago().append([prompt])
@@ -154,9 +154,20 @@ def test_the_end_of_an_open_run_is_seen_without_any_event(rig, monkeypatch):
         eventually(lambda: rig.numbers() == [1])
 
 
-def test_a_commit_is_seen_without_a_tick_or_the_rescan(tmp_path, monkeypatch):
-    for interval in ("RESCAN", "TICK"):
-        monkeypatch.setattr(loop, interval, 3600)
+def test_an_edit_of_the_config_is_seen_without_the_rescan(rig, monkeypatch):
+    monkeypatch.setattr(loop, "RESCAN", 3600)
+    rig.configure(enabled=False)
+    with running(rig):
+        a_moment()
+        rig.configure(enabled=True)
+        a_moment()
+        rig.append(numbered(1))
+        eventually(lambda: rig.numbers() == [1])
+
+
+def test_a_commit_is_seen_without_the_rescan(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "RESCAN", 3600)
+    monkeypatch.setattr(engine, "SAVE_CHECK", 3600)
     rig = Rig(tmp_path, [("openclaw", tmp_path)], settleMs=0, **EVERY_RUN)
     with closing(AgentDatabase(database_in(tmp_path))) as database, running(rig):
         database.append("s", numbered_entries(1))
@@ -413,7 +424,7 @@ def test_with_a_dead_watcher_every_rescan_covers_every_session(rig, monkeypatch)
 def test_after_a_write_to_a_database_the_loop_soon_asks_again_for_the_commit(tmp_path):
     rig = Rig(tmp_path, [("openclaw", tmp_path)])
     with closing(AgentDatabase(database_in(tmp_path))) as database:
-        assert rig.poll().daemon.step() == loop.TICK
+        assert rig.poll().daemon.step() == loop.RESCAN
         assert rig.daemon.step([f"{database.path}-wal"]) < 0.1
 
 
