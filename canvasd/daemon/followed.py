@@ -12,6 +12,7 @@ from canvasd.model.record import Health
 from canvasd.pipeline import snapshot
 from canvasd.pipeline.follower import Ended, Follower
 from canvasd.pipeline.publisher import describe_bug
+from canvasd.redact import describe_timeout
 from canvasd.trigger.table import exclusion
 
 MARKER_PATIENCE = 30.0  # how long to wait for an end marker that the host is known to write
@@ -35,6 +36,7 @@ class Followed:
         self._written_to = False  # since the switch, whatever its records' dates say
         self._unsaved_since: float | None = None
         self._saved_at = LONG_AGO
+        self._slow_patterns: frozenset[int] = frozenset()
         self._needs_output = False
         self._retry_at, self._retry_gap = 0.0, RETRY_SOONEST
 
@@ -141,6 +143,9 @@ class Followed:
     def _tell_of_trouble(self, follower: Follower, damage: tuple[int, int, bool]) -> None:
         if follower.faults:
             self._ledger.note_trouble(describe_bug(self.news.stream, follower.faults))
+        for number in follower.fold.scrub.timed_out - self._slow_patterns:
+            self._ledger.note_trouble(describe_timeout(number))
+        self._slow_patterns = follower.fold.scrub.timed_out
         path, health = self.news.key.path, follower.reader.health
         if _damage(health) != damage:
             self._saved_at = LONG_AGO  # so that `status` soon sees it

@@ -378,6 +378,16 @@ def test_status_says_when_calls_could_not_be_understood(tmp_path):
     assert report["sources"][0]["unread_calls"] == 1 and "s.jsonl: 1 tool call" in report["warnings"][0]
 
 
+def test_status_names_a_pattern_that_ran_out_of_time_until_it_is_edited(rig):
+    rig.configure(redactPatterns=["ACME", r"(a|aa)+@\w"])
+    rig.poll().append(run("look at " + "a" * 3000 + "@", "That was number 1."))
+
+    assert rig.poll().numbers() == [1]
+    assert "redactPatterns[2] ran out of time" in rig.status(expect=1)["problems"][0]
+    rig.configure(redactPatterns=["ACME"])
+    rig.poll().status(expect=0)
+
+
 def test_a_bug_in_deciding_one_run_fails_status_and_the_session_goes_on(rig, monkeypatch):
     def trips_once(*_):
         monkeypatch.setattr(SessionFold, "close", close)
