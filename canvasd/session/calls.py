@@ -3,9 +3,10 @@
 from canvasd.model import events
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Action, State
+from canvasd.prose.text import plain, sentences_of
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.run import Run, ToolUse
-from canvasd.session.scrub import Scrubber, headline, one_line
+from canvasd.session.scrub import Scrubber, one_line
 from canvasd.session.state import Session
 from canvasd.session.work import Work
 from canvasd.shell import Command, Place, shipping, understand
@@ -135,7 +136,7 @@ class Calls:
             return OpenCall("command", label, cut_middle(text, 1024), at, command=command, logs=logs)
         if event.action == "delegation":
             text = scrub.excerpt(event.subject, EXCERPT_BYTES)
-            return OpenCall("delegation", headline(text), text, at)
+            return OpenCall("delegation", one_line(" ".join(sentences_of(plain(text[:1000]))[:1])), text, at)
         if event.action == "edit" and event.paths:
             return OpenCall("edit", "", "", at, tuple(map(scrub.line, event.paths[:MAX_PATHS])))
         subject = "" if event.action == "plan" else scrub.line(f"{event.name} {event.subject}")

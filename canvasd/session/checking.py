@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from canvasd.model.checks import Check, Shipment
 from canvasd.model.events import State
+from canvasd.prose.subject import asks_for_change
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.run import Tally
 from canvasd.session.scrub import one_line
@@ -12,12 +13,12 @@ from canvasd.session.task import Item, Task, node_id
 from canvasd.shell import CheckRun, Command, left_failing
 from canvasd.shell.checks import checks_format
 from canvasd.shell.places import is_within
-from canvasd.shell.verdict import NO_TROUBLE, NOT_RUN, NOT_SEEN, PENDING, RESTARTED
+from canvasd.shell.verdict import NO_TROUBLE, NOT_RUN, NOT_SEEN, PENDING
 
 MAX_COUNTED = 256
 STALE_RUNS = 3  # requests after which a failure in code that has changed gives way to a like check's pass
 
-_WITHOUT_RESULT: dict[str, State] = {NOT_RUN: "skipped", PENDING: "pending", RESTARTED: "pending"}
+_WITHOUT_RESULT: dict[str, State] = {NOT_RUN: "skipped", PENDING: "pending"}
 _ABOUT_CI = re.compile(r"(?i)\b(?:ci|pr|checks?|workflows?|pipelines?|actions|builds?|tests?|green|fail\w*)\b")
 _ABOUT_LINT = re.compile(r"(?i)lint|clippy|format|\bci\b")
 
@@ -50,9 +51,6 @@ def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: 
         if run.passed:
             item.locators += failure_at
             _passed(task, check, item, first=not same_call)
-    for other, failed in failing_checks(task) if run.why == RESTARTED else ():
-        if failed.kind == "ci":
-            other.state, other.note, other.error = "unknown", " (failed, then started again)", ""
     task.put(key, item)
     if item.state != "skipped":
         task.last_check = task.clock
@@ -91,7 +89,7 @@ def make_good(item: Item, how: str, evidence: Item) -> None:
 def _news_without_result(item: Item, run: CheckRun) -> bool:
     """A run with no result clears a failure only if the error is gone. One that never began changes nothing."""
     if item.state == "failed":
-        return run.why in (PENDING, RESTARTED, NO_TROUBLE)
+        return run.why in (PENDING, NO_TROUBLE)
     if run.check.kind == "ci" and run.why == NOT_SEEN:
         return bool(item.locators) and item.state == "running"
     return run.why != NOT_RUN or item.state == "running"
@@ -137,16 +135,26 @@ def _is_push(item: Item) -> bool:
 
 
 def _is_aside(task: Task, check: Check) -> bool:
-    """The CI of other work, or lint in files that the task has left alone."""
-    asked = task.asked()
-    if check.kind == "ci":
-        pushed = any(one.kind in ("push", "pr") for one in task.shipped)
-        if not check.scope:  # the current branch's, or one run
-            return not (pushed or task.files or task.pull_requests or _ABOUT_CI.search(asked))
+    return _is_others_ci(task, check) if check.kind == "ci" else _is_others_lint(task, check)
+
+
+def _is_others_ci(task: Task, check: Check) -> bool:
+    asked, pushed = task.asked(), any(one.kind in ("push", "pr") for one in task.shipped)
+    if check.scope:  # a pull request's
         number = check.scope[0]
         return not (
             number in map(str, task.pull_requests) or (pushed and number.isdecimal() and not task.pull_requests)
         )
+    if (run := check.text.rpartition(" ")[2]).isdecimal() and run in asked:
+        # A past run that the user pointed at is the task's subject. It is a failure only while a fix is owed.
+        requests = (task.goal, task.items.get(task.request, task.goal))
+        return bool(task.shipped) or not any(asks_for_change(request.subject) for request in requests)
+    return not (pushed or task.files or task.pull_requests or _ABOUT_CI.search(asked))
+
+
+def _is_others_lint(task: Task, check: Check) -> bool:
+    """Whether it finds fault only with files that the task has left alone."""
+    asked = task.asked()
     if check.kind != "lint" or not (check.failed_files and task.files) or _ABOUT_LINT.search(asked):
         return False
     edited = {path.rpartition("/")[2] for path in task.files}

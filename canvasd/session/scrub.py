@@ -10,9 +10,6 @@ MAX_MESSAGE = 2 * 1024 * 1024
 
 _MARGIN = 4096  # redacted along with each end of a long text, so that a secret at the cut is seen whole
 _EDGE = 256
-_ENOUGH = 40  # with this much of a label, a line that ends a sentence ends it
-_SENTENCE_ENDS = tuple(".!?。！？")
-_PAUSES = (*_SENTENCE_ENDS, *":;,：；，")
 _CONTROL = re.compile(
     r"""[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]
         (?: (?<=\x1b) \[ [0-?]{0,40} [ -/]{0,4} [@-~]              # the rest of a colour or a cursor movement
@@ -20,8 +17,6 @@ _CONTROL = re.compile(
     re.VERBOSE,
 )
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
-_MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```.*|[-=_*|: ]{3,}$)|\*\*|`|\\$", re.M)
-_LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
 
 
 class Scrubber:
@@ -54,16 +49,3 @@ class Scrubber:
 def one_line(text: str) -> str:
     line = " ".join(text.lstrip()[: 4 * MAX_LABEL].split())
     return cut_line(_REORDERING.sub("", line), MAX_LABEL)
-
-
-def headline(message: str) -> str:
-    """The start of a message as a label, without its Markdown. Its lines stay apart."""
-    text = _MARKUP.sub("", message.lstrip()[: 2 * MAX_LABEL])
-    if "](" in text:
-        text = _LINK.sub(r"\1", text)
-    label = ""
-    for line in filter(None, map(str.strip, text.split("\n"))):
-        if len(label) >= _ENOUGH and label.endswith(_SENTENCE_ENDS):
-            break
-        label += line if not label else f" {line}" if label.endswith(_PAUSES) else f" · {line}"
-    return one_line(label or message)

@@ -15,6 +15,7 @@ _BEFORE_SUBCOMMAND = EFFECTS.global_options | {"-R", "--repo"}
 _ABOUT_PULL_REQUESTS = SHIPMENTS.pull_request_work | SHIPMENTS.pull_request_looks
 _BRANCH_MAKERS = frozenset({"git checkout", "git switch", "git worktree add"})
 _NEW_BRANCH_FLAGS = ("-b", "-B", "-c", "-C")
+_RUN_OR_JOB = re.compile(r"(?:/runs/|--job[ =])(\d{1,15})\b")
 _RUN_HEADING = re.compile(r"(?m)^(?=[✓X*] .* · \d+$)")
 _CHECK_ROW = re.compile(r"[^\t]+\t(?:pass|fail|pending|skipping)\t[^\t]*\t([^\t]+)")  # name, state, time and link
 _LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # job, step and time
@@ -62,6 +63,8 @@ def ci_check(step: Step) -> Check | None:
         return None
     number = number_in(step) or next((word for word in step.words[3:4] if word.startswith("$")), None)
     scope = (number,) if number and " pr " in name else ()
+    if number is None and (run := _RUN_OR_JOB.search(line)):
+        number = run[1]
     text = f"{name} {number}" if number else name
     return Check("ci", " ".join(["ci", *scope]), f"CI: {text}", "ci", scope, (), ("test", "build", "lint", "typecheck"))
 

@@ -105,6 +105,8 @@ def shown_by_script(text: str) -> list[Shipped]:
 def reported_in(report: str) -> list[Shipped]:
     """What a subagent's report says that it shipped."""
     found = [one for kind, table in SHIPMENTS.kinds.items() for one in _found(report, kind, table.reported)]
+    for listed in compiled(SHIPMENTS.commit_list).findall(report)[:1]:
+        found += _found(listed, "commit", [SHIPMENTS.commit_entry])
     return [Shipped(_completed(shipment)) for shipment in found] + shown_by_script(report)
 
 

@@ -14,7 +14,7 @@ from canvasd.shell.tables import EFFECTS
 from canvasd.shell.wiring import Wiring
 
 NOT_SEEN, NOT_RUN, NO_TESTS, PENDING = "result not seen", "did not run", "no tests ran", "pending"
-NO_TROUBLE, RESTARTED = "no summary, but no error", "started again"
+NO_TROUBLE = "no summary, but no error"
 
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)? (?:code|status):? (\d{1,3})\b")
 _REFUSAL = re.compile(
@@ -166,8 +166,6 @@ def _ci_run(check: Check, seen: _Seen) -> CheckRun:
         return CheckRun(check, False, forge.ci_error(seen.text))
     if state in ("green", "passed"):
         return CheckRun(check, True)
-    if "rerun" in check.text and seen.failed is False:
-        return CheckRun(check, None, RESTARTED)
     return CheckRun(check, None, PENDING if state == "pending" else NOT_SEEN)
 
 

@@ -251,12 +251,18 @@ def test_a_new_push_outdates_a_red_ci():
     assert (agent.failing, agent.states("check")[0][1]) == ([], "unknown")
 
 
-@pytest.mark.parametrize(
-    ("command", "output"),
-    [("gh run rerun 77 --failed", ""), ("gh run view 77", "✓ vat CI · 77\nANNOTATIONS\nX Process completed")],
-)
-def test_a_rerun_or_a_green_run_ends_a_red_ci(command, output):
-    assert Agent("Fix PR 12").run("gh pr checks 12", CI_RED, 1).run(command, output).failing == []
+def test_a_red_ci_stands_through_a_rerun_until_it_is_seen_green():
+    agent = Agent("Fix PR 12").run("gh pr checks 12", CI_RED, 1).run("gh run rerun 77 --failed")
+    assert agent.failing == ["CI: gh pr checks 12"]
+    assert agent.run("gh run view 77", "✓ vat CI · 77\nANNOTATIONS\nX Process completed").failing == []
+
+
+def test_a_past_run_that_the_user_points_at_fails_only_while_a_fix_is_owed():
+    url, look = "https://github.com/acme/shop/actions/runs/77", ("gh run view 77", "X vat CI · 77")
+    assert Agent(f"Why did this fail? {url}").run(*look).failing == []
+    assert Agent(f"Why did {url} fail?").run("gh api repos/a/b/actions/runs/77", '"conclusion":"failure"').failing == []
+    assert Agent(f"Fix this: {url}").run(*look).failing == ["CI: gh run view 77"]
+    assert Agent(f"Fix this: {url}").run("git push", PUSHED).run(*look).failing == []
 
 
 def test_a_look_at_ci_goes_stale_unless_the_task_pushed():

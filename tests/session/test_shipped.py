@@ -126,6 +126,7 @@ def test_what_a_connector_ships(name, arguments, output, shipped):
     ("report", "shipped"),
     [
         ("Done.\n\n**Commit SHA:** `9c1e4ab`", [("commit", "9c1e4ab")]),
+        ("**Commits:**\n\n- `9c1e4ab`: Add VAT\n\nBase:\n- 1a2b3c4", [("commit", "9c1e4ab Add VAT")]),
         (f"I opened a draft PR: {URL}", [("pr", "PR #212")]),
         (f"I reviewed commit 9c1e4ab of {URL}. It is not pushed to origin/main.", []),
     ],

@@ -120,6 +120,8 @@ class Shipments(Struct, forbid_unknown_fields=True):
     pull_request_work: Names
     pull_request_looks: Names
     branch_lines: list[str]
+    commit_list: str
+    commit_entry: str
     default_branches: Names
     parts: dict[str, str]
     kinds: dict[ShipmentKind, Shipping]
