@@ -13,6 +13,7 @@ from canvasd.session.task import Item, Task, node_id
 from canvasd.shell import CheckRun, Command, left_failing
 from canvasd.shell.checks import checks_format
 from canvasd.shell.places import is_within
+from canvasd.shell.shipping import shown_in
 from canvasd.shell.verdict import NO_TROUBLE, NOT_RUN, NOT_SEEN, PENDING
 
 MAX_COUNTED = 256
@@ -50,7 +51,9 @@ def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: 
             _count(tally, run)
         if run.passed:
             item.locators += failure_at
-            _passed(task, check, item, first=not same_call)
+            _passed(task, check, item)
+        if check.kind == "deploy" and "status" not in check.tool:
+            _deployed(task, item, seen.output, again=same_call)
     task.put(key, item)
     if item.state != "skipped":
         task.last_check = task.clock
@@ -102,10 +105,7 @@ def _count(tally: Tally, run: CheckRun) -> None:
         failures[run.check.key] = failures.get(run.check.key, 0) + 1
 
 
-def _passed(task: Task, check: Check, passing: Item, *, first: bool) -> None:
-    if check.kind == "deploy" and first and "status" not in check.tool:
-        passing.shipment = Shipment("deploy", passing.subject, branch=task.branch)
-        task.ship(passing.shipment)
+def _passed(task: Task, check: Check, passing: Item) -> None:
     edited = max((item.order for item in task.items.values() if item.kind == "edit"), default=0)
     pushed = max((item.order for item in task.items.values() if _is_push(item)), default=0)
     for item, failed in failing_checks(task):
@@ -123,6 +123,16 @@ def _passed(task: Task, check: Check, passing: Item, *, first: bool) -> None:
             item.aside = True  # the code has changed since, and passes
         elif item.state == "pending" and item.check and left_failing(check, item.check) is None:
             item.state, item.note = "done", ""
+
+
+def _deployed(task: Task, item: Item, output: str, *, again: bool) -> None:
+    if again and item.shipment in task.shipped:  # its log has overruled the notice, or says more
+        task.shipped.remove(item.shipment)
+    item.shipment = None
+    if item.state == "done":
+        url = next((shown.url for shown in shown_in(output, "deploy")), None)
+        item.shipment = Shipment("deploy", item.subject, url, branch=task.branch)
+        task.ship(item.shipment)
 
 
 def _is_beside(passed: Check, failed: Check) -> bool:

@@ -136,7 +136,8 @@ def _fate(attempt: Attempt, wired: Wiring, text: str, failed: bool | None, passe
         return "idle"
     if _shows(text, table.failed) or (failed and wired.exposed and not (attempt.quiet and wired.followed)):
         return "failed"
-    return worked if attempt.quiet and failed is False and wired.view == "end" and not has_trouble(text) else "pending"
+    untroubled = failed is False and wired.view == "end" and not has_trouble(text)
+    return worked if untroubled and (attempt.quiet or _shows(text, table.traces)) else "pending"
 
 
 def _has_spoken(kind: ShipmentKind, text: str) -> bool:

@@ -58,6 +58,11 @@ def test_a_second_look_at_a_log_does_not_bring_its_failure_back():
     assert read(agent, "/tmp/jobs/b1.output", RED).failing == []
 
 
+def test_a_deploy_whose_log_shows_a_failure_shipped_nothing():
+    agent = read(end_job(in_background("./deploy.sh")), "/tmp/jobs/b1.output", "Deployment failed")
+    assert (agent.shipped, agent.failing) == ([], ["./deploy.sh"])
+
+
 def test_polls_add_up_and_ship_once():
     agent = in_background("git commit -m VAT && git push", "session 4")
     read(agent, "session 4", "[vat 9c1e4ab] VAT")

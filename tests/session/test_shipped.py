@@ -32,6 +32,7 @@ def test_from_commit_to_merge():
         ("git commit -qm 'Add VAT'; git log --oneline -1", 0, "9c1e4ab Add VAT", [("commit", "9c1e4ab Add VAT")]),
         ("git commit -m 'Add VAT' && git push", 1, f"{COMMITTED}\n{REJECTED}", [("commit", "9c1e4ab Add VAT")]),
         ("git commit -qm 'Add VAT' && git push", 1, REJECTED, [("commit", "Add VAT")]),
+        ("git commit -m VAT 2>&1 | tail -1", 0, " create mode 100644 vat.py", [("commit", "VAT")]),
         ("git -C api push 2>&1 | tail -1", 0, PUSHED.splitlines()[1], [("push", "feat/vat")]),
         ("./ship.sh", 0, f"{COMMITTED}\n{PUSHED}", [("commit", "9c1e4ab Add VAT"), ("push", "feat/vat")]),
         ("gh api repos/a/b/pulls -f title=VAT", 0, f'{{"html_url":"{URL}"}}', [("pr", "PR #212: VAT")]),
@@ -69,6 +70,11 @@ def test_what_a_command_ships(command, code, output, shipped):
 def test_what_ships_nothing_and_does_not_fail(command, code, output):
     agent = Agent().run(command, output, code)
     assert (agent.shipped, agent.failing) == ([], [])
+
+
+def test_a_deploy_has_its_address():
+    agent = Agent().run("fly deploy", "Visit your newly deployed app at https://shop.example.com/")
+    assert agent.task.shipped[0].url == "https://shop.example.com"
 
 
 def test_an_invitation_to_open_a_pull_request_is_none():

@@ -111,6 +111,7 @@ class Shipping(Struct, forbid_unknown_fields=True):
     connectors: list[str]
     done: list[str]
     failed: list[str]
+    traces: list[str] = []
     idle: list[str] = []
     reported: list[str] = []
 
