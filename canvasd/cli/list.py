@@ -1,6 +1,7 @@
 """`canvasd list`: receipts, newest first."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -68,6 +69,10 @@ def list_receipts(
     """List receipts, newest first."""
     query = Query(grep or None, spellings(file) if file else (), commit, pr)
     with reading(config_option, directory) as (lookup, screen):
+        is_bare_name = file and file not in query.file and not file.startswith(("/", "~", "./", "../"))
+        if file and is_bare_name and not any(search(lookup.receipts, wanted, query)):
+            note(f"No receipt has {screen.path(query.file[0])}; looking for any path that ends in {file}.")
+            query = replace(query, file=(file,))
         hits = search(lookup.receipts, wanted, query)
         if as_json:
             for hit in islice(hits, limit):

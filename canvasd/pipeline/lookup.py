@@ -73,9 +73,9 @@ class Lookup:
     def find(self, name: str | None, session: str | None = None, project: Filter = EVERYTHING) -> Subject:
         """What an id, a session or a project names. With none of them, the newest receipt."""
         if name not in (None, "last") or not (session or project.project):
-            return self._by_id(name if name is not None else "last")
+            return self._alone(self._by_id(name if name is not None else "last"))
         if session:
-            return self._by_session(session)
+            return self._alone(self._by_session(session))
         near = next(map(Place, project.project_aliases), None)  # only a folder on this disk has any
         if subject := (near and self.newest(near=near)) or self.newest(project):
             return subject
@@ -128,6 +128,11 @@ class Lookup:
     @cached_property
     def _published(self) -> set[str]:
         return set(map(id_of, self.receipts.names))
+
+    def _alone(self, subject: Subject) -> Subject:
+        """Once a task is found by name, what could not be read of other sessions is beside the point."""
+        self.problems = [problem for problem in self.problems if subject.account.session_id in problem]
+        return subject
 
     def _by_id(self, name: str) -> Subject:
         """A receipt, or else a task that has none."""

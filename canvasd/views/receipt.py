@@ -1,19 +1,17 @@
 """One task for the terminal: its account and its node index."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from rich.cells import cell_len
 
 from canvasd.model.account import Account
 from canvasd.model.receipt import Node, Trace
 from canvasd.views.screen import STATE_COLOURS, Screen, full_time
-from canvasd.views.text import dotted, fit, pad, plain
-from canvasd.views.words import STATE_WORDS, facts, title_of
+from canvasd.views.text import counted, dotted, fit, pad, plain
+from canvasd.views.words import STATE_WORDS, grouped_facts, title_of
 
 _SPOKEN = ("goal", "request", "reply", "user", "assistant")
-_FEWEST_NODES = 6
-_FEW_FACTS = 3
+_FEWEST_NODES = 3
 
 
 def receipt_view(
@@ -26,18 +24,18 @@ def receipt_view(
         what = "run" if show_id == account.id else "work"
         top += screen.section("STALE", "yellow", [f"the {what} went on: {screen.hint('show', successor)}"])
     top += screen.section("TASK", "bold", [title_of(account)])
-    for name, group in groupby(facts(account), lambda fact: fact.name):
-        alike = list(group)
-        texts = [f"{fact.text} {fact.url or ''}" for fact in alike]
-        if most_lines and name in ("Shipped", "Decided") and len(texts) > _FEW_FACTS + 1:
-            texts[:-_FEW_FACTS] = [f"({len(texts) - _FEW_FACTS} earlier, with --all)"]
-        top += screen.section(name.upper(), STATE_COLOURS.get(alike[0].tone), texts, 2 if len(texts) > 1 else 5)
+    for alike, early in grouped_facts(account):
+        folded = early if most_lines else []
+        texts = [f"({len(folded)} earlier, with --all)"] if folded else []
+        texts += [f"{fact.text} {fact.url or ''}" for fact in alike if fact not in folded]
+        lines_each = 2 if most_lines and len(texts) > 1 else 6
+        top += screen.section(alike[0].name.upper(), STATE_COLOURS.get(alike[0].tone), texts, lines_each)
 
     end = list(_whereabouts(account, show_id, screen))
     pressing = [point.node_id for point in (*account.failing, *account.blocked, *account.open)]
     if suggested := next(filter(trace.node, [*pressing, trace.meta.closing]), None):
         end.append(_copyable("Evidence", screen.hint("show", show_id[:8], suggested), screen))
-    room = max(most_lines - len(top) - len(end) - 3, _FEWEST_NODES) if most_lines else len(trace.nodes)
+    room = most_lines - len(top) - len(end) - 3 if most_lines else len(trace.nodes)
     return "\n".join([*top, "", *_index(trace, screen, room), "", *end])
 
 
@@ -57,6 +55,9 @@ def in_story_order(trace: Trace) -> list[Node]:
 def _index(trace: Trace, screen: Screen, room: int) -> Iterator[str]:
     nodes = in_story_order(trace)
     if len(nodes) > room:
+        if room < _FEWEST_NODES:
+            yield screen.paint(f"{counted(len(nodes), 'node')} with --all", "dim")
+            return
         latest_unfinished_first = sorted(nodes[:0:-1], key=lambda node: node.state == "done")
         kept = [nodes[0], *latest_unfinished_first][: room - 1]
         nodes = [node for node in nodes if node in kept]

@@ -1,6 +1,8 @@
 """An account in words. Every view takes its wording from here, so that they cannot disagree."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from canvasd.model.account import Account, Finding, Thread
@@ -15,6 +17,7 @@ STATE_WORDS = {
     "open": "work left",
     "done": "done",
 }
+_FEW_FACTS = 3
 _FEW_SHIPMENTS = 2
 _PLAIN_LINK = re.compile(r"https?://[\w.:-]+(/[\w./%+@~#?=&-]*)?", re.ASCII)  # nothing in it can end a link
 _RESULT_NAMES = {"waiting": "Asks", "cut_short": "Stopped"}
@@ -56,6 +59,14 @@ def facts(account: Account) -> list[Fact]:
         *([Fact("Passed", ", ".join(check.text for check in account.passed), "done")] if account.passed else []),
         *(Fact("Decided", words) for words in account.decisions),
     ]
+
+
+def grouped_facts(account: Account) -> Iterator[tuple[list[Fact], list[Fact]]]:
+    """The facts of each name, and those of them that may be folded away: the early ones of a long history."""
+    for name, group in groupby(facts(account), lambda fact: fact.name):
+        alike = list(group)
+        early = [fact for fact in alike[:-_FEW_FACTS] if not fact.url] if name in ("Shipped", "Decided") else []
+        yield alike, early if len(early) > 1 else []
 
 
 def outcome(account: Account, label_columns: int = 1000) -> list[Fact]:

@@ -83,7 +83,7 @@ def test_from_a_file_commit_or_pull_request_back_to_the_work(receipts, home):
     assert projects("--file", "./shop", cwd=shop) == ["shop-api"]
     assert projects("--file", "art.py") == projects("--file", "db.py") == []  # the second was only read
     (home / "cart.py").touch()
-    assert projects("--file", "cart.py") == []
+    assert projects("--file", "./cart.py") == [] and projects("--file", "cart.py") == ["shop-api"]
 
     opened = {"kind": "pr", "label": "PR #212", "url": "https://github.com/example/docs/pull/212"}
     commit = {"kind": "commit", "label": "77d0a1f Mend links", "ref": "77d0a1f"}
@@ -93,6 +93,19 @@ def test_from_a_file_commit_or_pull_request_back_to_the_work(receipts, home):
     assert projects("--pr", "12") == projects("--commit", "77d0a1e") == projects("--pr", "212", "--grep", "ORM") == []
     assert "git rev-parse" in canvasd("list", "--commit", "HEAD", expect=2).stderr
     assert "its number" in canvasd("list", "--pr", "latest", expect=2).stderr
+
+
+def test_a_file_that_is_here_means_this_projects(home):
+    for project in ("shop", "blog"):
+        Session(home, project).user("Add a flag.").edit("main.py").reply("Added.").user(HANDOFF).reply(
+            "## Handoff\nIn."
+        )
+    scanned(home)
+    (home / "src/shop/main.py").touch()
+    assert len(json_lines("list", "--file", "main.py", cwd=home)) == 2
+    assert [each["cwd"] for each in json_lines("list", "--file", "main.py", cwd=home / "src/shop")] == [
+        f"{home}/src/shop"
+    ]
 
 
 def test_an_earlier_receipts_state_is_marked_as_past(home):
@@ -117,7 +130,7 @@ def test_show_leads_with_what_fails_and_what_is_open(home):
     scanned(home)
     lines = canvasd("show", "last").stdout.splitlines()
     assert lines[0] == "shop-api · chore/orm-upgrade · failing"
-    assert lines[1].startswith("TASK     Upgrade the ORM")
+    assert lines[1] == f"TASK     {json_lines('list')[0]['title']}"
     assert lines[2].startswith("FAILING  pytest tests/test_cart.py") and "./deploy.sh staging" in lines[3]
     assert {"OPEN     Run the dedupe before migration 0042", "BLOCKED  Replica access"} <= set(lines)
     assert lines[-3:-1] == ["Folder   ~/src/shop-api", f"Resume   claude --resume {session.id}"]

@@ -6,8 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from canvasd.account import threads
-from canvasd.model.account import Failure
+from canvasd.model.account import Failure, Thread
 from canvasd.model.checks import Shipment
 from canvasd.model.receipt import Draft, Node, Receipt, Trace
 from canvasd.views.page import page as render
@@ -52,7 +51,7 @@ def test_the_map_is_drawn_and_a_click_opens_evidence(visit, digest):
     page = visit(digest)
     expect(page.locator("section").first.locator("h2")).to_have_text("Needs you 2")
     task = page.locator("article").first
-    task.locator("summary").click()
+    task.locator(".map summary").click()
     assert task.locator(".label:visible").all_text_contents() == [node["label"] for node in trace["nodes"]]
 
     task.locator(".node", has_text="./deploy.sh").click()
@@ -76,7 +75,7 @@ def test_the_keyboard_is_enough(visit, digest):
     page = visit(digest)
     page.keyboard.type("/shop-api")
     expect(page.locator("article:visible")).to_have_count(1)
-    for target in ("summary", ".node"):
+    for target in (".map summary", ".node"):
         for _ in range(20):
             if not page.locator(f"{target}:focus").count():
                 page.keyboard.press("Tab")
@@ -95,7 +94,7 @@ def test_light_dark_and_narrow(visit, digest):
 
     assert brightness(visit(digest, color_scheme="dark")) < 64 < 192 < brightness(visit(digest, color_scheme="light"))
     phone = visit(digest, viewport={"width": 380, "height": 700})
-    phone.locator("summary").first.click()
+    phone.locator(".map summary").first.click()
     phone.locator(".node", has_text="./deploy.sh").click()
     expect(phone.locator("#evidence-text")).to_be_in_viewport()
     assert phone.evaluate("document.documentElement.scrollWidth") <= 380
@@ -113,7 +112,7 @@ def test_nasty_labels_stay_text(visit, tmp_path):
             receipt = Receipt(format=1, id=str(number), ended_at="2026-12-25T08:21:03Z", host="chat", **told)
             trace = Trace(nodes=[Node("goal", "goal"), Node(text or "x", label=text, state="failed")])
             drafts[receipt.id] = Draft(receipt, trace, {text or "x": text})
-        found = threads([draft.receipt for draft in drafts.values()], 0)
+        found = [Thread(key, draft.receipt, [draft.receipt]) for key, draft in drafts.items()]
         html = render(found, lambda task: drafts[task.id], lambda task: task.id, 0, Screen(0))
         (tmp_path / name).write_text(html, "utf-8")
         return tmp_path / name

@@ -16,7 +16,7 @@ function choose(node) {
   one("#evidence-label").textContent = one(".label", node).textContent;
   one("#evidence-facts").textContent = `${kind} · ${state} · ${id}`;
   one("#evidence-text").textContent = node.nextElementSibling.textContent || "No excerpt was kept for this node.";
-  one("#evidence-text").scrollTop = 0;
+  one("#evidence-text").scrollTop = state === "failed" ? one("#evidence-text").scrollHeight : 0; // verdicts come last
   one("#evidence-command").textContent = command && /^\w+$/.test(id) ? `${command} ${id}` : "";
 }
 
