@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache
 from pathlib import Path
 from shutil import get_terminal_size
 
@@ -47,8 +47,15 @@ def load_config(config_option: Path | None) -> config.Config:
 
 
 def open_lookup(config_option: Path | None, directory: Path | None) -> Lookup:
+    def settings() -> config.Config:
+        """A mistake in the config is named, and does not stop the reading."""
+        found = config.for_reading(config.config_path(_named_config(config_option)))
+        for warning in found.warnings:
+            note(f"canvasd: {warning}")
+        return found
+
     receipts = StoredReceipts(receipts_dir(config_option, directory))
-    return Lookup(receipts, partial(load_config, config_option), time.time(), live=directory is None)
+    return Lookup(receipts, cache(settings), time.time(), live=directory is None)
 
 
 @contextmanager

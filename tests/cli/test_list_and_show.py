@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from rich.cells import cell_len
 
-from tests.morning import CHINESE_GOAL, GOAL, HANDOFF, Session, json_lines, night, orm_upgrade, scanned
+from tests.morning import CHINESE_GOAL, HANDOFF, Session, json_lines, night, orm_upgrade, scanned
 from tests.support import CANVASD, canvasd
 from tests.terminal import COLOUR, on_terminal
 
@@ -43,30 +43,31 @@ def test_json_is_each_receipt_newest_first(receipts):
     assert json_lines("list") == on_disk
 
 
+def projects(*options, **run):
+    return [os.path.basename(receipt["cwd"]) for receipt in json_lines("list", *options, **run)]
+
+
 def test_filters(receipts, home):
-    def titles(*options, **run):
-        return [receipt["title"] for receipt in json_lines("list", *options, **run)]
-
-    assert titles("--project", "shop-api") == titles("--project", ".", cwd=home / "src/shop-api") == [GOAL]
-    assert titles("--session", json_lines("list")[1]["session_id"][:6]) == [CHINESE_GOAL]
-    assert titles("--since", "4h") == titles("-n", "2") == titles()[:2]
+    assert projects("--project", "shop-api") == projects("--project", ".", cwd=home / "src/shop-api") == ["shop-api"]
+    assert projects("--session", json_lines("list")[1]["session_id"][:6]) == ["商店前台"]
+    assert projects("--since", "4h") == projects("-n", "2") == projects()[:2]
 
 
-@pytest.mark.parametrize(
-    ("text", "title"),
-    [
-        ("upgrade the orm", GOAL),
-        ('says "ALL tests', GOAL),
-        ("ORDERS_REFERENCE_KEY", GOAL),
-        ("decimal('18.00')", GOAL),
-        ("千分位", CHINESE_GOAL),
-        ("新台幣", CHINESE_GOAL),
-        ("sha256", None),
-        ("refs/", None),
-    ],
-)
-def test_grep_searches_titles_labels_and_excerpts_only(receipts, text, title):
-    assert [receipt["title"] for receipt in json_lines("list", "--grep", text)] == [title] * bool(title)
+def test_grep_searches_titles_labels_and_excerpts_only(receipts):
+    for text in ("upgrade the orm", 'says "ALL tests', "ORDERS_REFERENCE_KEY", "decimal('18.00')"):
+        assert projects("--grep", text) == ["shop-api"], text
+    assert projects("--grep", "千分位") == projects("--grep", "新台幣") == ["商店前台"]
+    assert projects("--grep", "sha256") == projects("--grep", "refs/") == []
+
+
+@pytest.mark.parametrize("typo", ["minMesages = 2", "keepDays = ture"])
+def test_a_typo_in_the_config_is_named_and_reading_goes_on(receipts, home, typo):
+    with (home / ".config/canvasd/config.toml").open("a") as config:
+        config.write(f"\n{typo}\n")
+    assert len(projects()) == 3
+    for command in (["digest"], ["brief", "--project", "billing"]):
+        done = canvasd(*command)
+        assert "Backfill last quarter" in done.stdout and "config.toml" in done.stderr
 
 
 def edit_receipt(folder, **changes):
@@ -74,10 +75,8 @@ def edit_receipt(folder, **changes):
     (folder / "receipt.json").write_text(json.dumps(document | changes))
 
 
-def test_from_a_file_commit_or_pull_request_back_to_the_work(receipts, home):
-    def projects(*options, cwd=home):
-        return [os.path.basename(receipt["cwd"]) for receipt in json_lines("list", *options, cwd=cwd)]
-
+def test_from_a_file_commit_or_pull_request_back_to_the_work(receipts, home, monkeypatch):
+    monkeypatch.chdir(home)
     shop = home / "src/shop-api"
     assert projects("--file", "cart.py") == projects("--file", shop / "shop/cart.py") == ["shop-api"]
     assert projects("--file", "./shop", cwd=shop) == ["shop-api"]

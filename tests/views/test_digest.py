@@ -150,5 +150,5 @@ def test_a_busy_night_fits_one_screen_and_keeps_the_failures(home):
         Session(home, f"project-{number}").user(f"Question {number}?").reply("An answer.")
     shown = on_terminal("digest", NO_COLOR="1")
     assert len(shown.splitlines()) < 24
-    assert "Upgrade the ORM" in shown and "./deploy.sh staging" in shown and "more (none for you)" in shown
+    assert "✗ shop-api" in shown and "./deploy.sh staging" in shown and "more (none for you)" in shown
     assert on_terminal("digest", "--all").count("Question") == 30
