@@ -52,10 +52,7 @@ class Host:
         return Stream(self, JsonlFile(path))
 
     def reader(self, store: Store) -> Reader:
-        return store.reader() if isinstance(store, SessionDatabase) else self.file_reader()
-
-    def file_reader(self) -> Reader:
-        raise NotImplementedError(f"{self.name} keeps no transcript files")
+        raise NotImplementedError
 
     def database(self, path: str) -> SessionDatabase | None:
         """None for a host that keeps no database."""

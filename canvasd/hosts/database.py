@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from canvasd.hosts.reader import Reader
 from canvasd.model.errors import StoreError
 from canvasd.model.record import Record
 from canvasd.stores.base import Stamp
@@ -12,7 +11,7 @@ from canvasd.stores.sqlite import Database
 
 
 class SessionDatabase:
-    """A `Store`. Each host supplies the last three methods."""
+    """A `Store`. Each host supplies the last two methods."""
 
     readable: ClassVar[tuple[str, ...]]  # the only tables that may be read
     required: ClassVar[dict[str, set[str]]]  # the columns that we cannot do without
@@ -69,7 +68,4 @@ class SessionDatabase:
         raise NotImplementedError
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:
-        raise NotImplementedError
-
-    def reader(self) -> Reader:
         raise NotImplementedError

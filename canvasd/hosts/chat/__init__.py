@@ -5,6 +5,7 @@ from typing import Any
 
 from canvasd.hosts.base import Host
 from canvasd.hosts.chat.reader import ChatReader, is_message, role_of
+from canvasd.stores.base import Store
 
 
 class Chat(Host):
@@ -18,5 +19,5 @@ class Chat(Host):
         """Cursor's records have a role too, but keep their content elsewhere."""
         return role_of(record) in ("system", "developer") or is_message(record)
 
-    def file_reader(self) -> ChatReader:
+    def reader(self, store: Store) -> ChatReader:
         return ChatReader()

@@ -5,6 +5,7 @@ from typing import Any
 
 from canvasd.hosts.base import Host, home_from
 from canvasd.hosts.claude_code.reader import CONVERSATION, ClaudeCodeReader
+from canvasd.stores.base import Store
 
 
 class ClaudeCode(Host):
@@ -30,5 +31,5 @@ class ClaudeCode(Host):
             return "uuid" in record
         return (kind == "summary" and "leafUuid" in record) or kind in ("queue-operation", "file-history-snapshot")
 
-    def file_reader(self) -> ClaudeCodeReader:
+    def reader(self, store: Store) -> ClaudeCodeReader:
         return ClaudeCodeReader()

@@ -6,6 +6,7 @@ from typing import Any
 from canvasd.hosts.base import Host, home_from
 from canvasd.hosts.codex.home import FOLDERS, INDEX
 from canvasd.hosts.codex.reader import CodexReader
+from canvasd.stores.base import Store
 
 
 class Codex(Host):
@@ -25,5 +26,5 @@ class Codex(Host):
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in record
 
-    def file_reader(self) -> CodexReader:
+    def reader(self, store: Store) -> CodexReader:
         return CodexReader()

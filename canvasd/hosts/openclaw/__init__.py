@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, children, existing, home_from
-from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase
+from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase, OpenClawRowReader
 from canvasd.hosts.openclaw.files import TRAJECTORY, OpenClawFileReader
 from canvasd.hosts.values import mapping
+from canvasd.stores.base import Store
 
 # A reset or a delete renames the transcript, which may hold runs that we have yet to read.
 _TRANSCRIPT = re.compile(r"\.jsonl(\.(reset|deleted)\.[^/]*)?$")
@@ -57,8 +58,8 @@ class OpenClaw(Host):
         # Other agents wrap their messages the same way, but give them none of these keys.
         return record.get("type") == "message" and bool(_OWN_KEYS & mapping(record.get("message")).keys())
 
-    def file_reader(self) -> OpenClawFileReader:
-        return OpenClawFileReader()
+    def reader(self, store: Store) -> OpenClawRowReader | OpenClawFileReader:
+        return OpenClawRowReader() if isinstance(store, OpenClawDatabase) else OpenClawFileReader()
 
     def database(self, path: str) -> OpenClawDatabase:
         return OpenClawDatabase(path)

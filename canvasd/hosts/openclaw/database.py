@@ -7,7 +7,7 @@ from zlib import crc32
 
 from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.openclaw.transcript import TranscriptReader
-from canvasd.hosts.reader import Reader, Reading, Stream
+from canvasd.hosts.reader import Reading, Stream
 from canvasd.hosts.values import moment, name
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import Context
@@ -101,9 +101,6 @@ class OpenClawDatabase(SessionDatabase):
             return -1
         (last,) = self.db.query(f"SELECT max(seq) FROM {TRAJECTORY} WHERE session_id = ?", session)[0]
         return last if isinstance(last, int) else -1
-
-    def reader(self) -> Reader:
-        return OpenClawRowReader()
 
     def _generation(self, session: str) -> str:
         if "generation" not in self.columns[GENERATIONS]:
