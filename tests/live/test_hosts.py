@@ -11,6 +11,7 @@ import pytest
 from tests.live import offline
 from tests.live.drivers import DRIVERS
 from tests.live.install import CACHE, RELEASES, install
+from tests.live.model import TITLE
 from tests.live.scenario import GOAL, HANDOFF, LATE_HANDOFF
 from tests.support import ROOT, require
 
@@ -62,7 +63,7 @@ def test_only_the_handoff_gets_a_receipt(release, tmp_path, alone):
     receipt = only["receipt"]
     assert (receipt["host"], receipt["id"]) == (release.host, runs[HANDOFF]["run_id"])
 
-    assert receipt["title"] == GOAL
+    assert receipt["title"] in (GOAL, TITLE)
     assert [tool["status"] for tool in runs[GOAL]["tools"]] == ["failed", "ok", "ok"]
     [check] = [node for node in only["trace"]["nodes"] if node["kind"] == "check"]
     assert check["state"] == "done"

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.live.model import chat_completions, gemini, messages, responses
 from tests.live.model.replies import Refuse, Say
 
+TITLE = "Shop pricing"  # for a host that asks the model to name the session
 PROTOCOLS = {"/v1/chat/completions": chat_completions, "/v1/messages": messages, "/v1/responses": responses}
 
 
@@ -28,7 +29,7 @@ class MockModel(ThreadingHTTPServer):
     def reply_to(self, request, protocol):
         text = json.dumps(request)
         if protocol.is_aside(request) or self.prompt not in text:
-            return Say('{"title": "Shop pricing"}')
+            return Say(TITLE if protocol is chat_completions else json.dumps({"title": TITLE}))
         self.requests.append(text)
         return self.replies[min(len(self.requests), len(self.replies)) - 1]  # a retry gets the last one again
 
@@ -38,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
         if path.endswith(":generateContent"):  # a question of the host's own, such as for a title
-            return self.send(200, "application/json", gemini.response(Say("Shop pricing")))
+            return self.send(200, "application/json", gemini.response(Say(TITLE)))
         protocol = gemini if path.endswith(":streamGenerateContent") else PROTOCOLS.get(path)
         if protocol is None:
             return self.send_error(404)
