@@ -61,8 +61,9 @@ class Lookup:
         return {run_id: run_id in self._published for run_id in self._survey.receipt_ids(task)}
 
     def id_of(self, task: Account) -> str:
-        """Its receipt's, if that tells how the task stands."""
-        return task.id if task.id in self._stored else task.key
+        """Its receipt's, if that tells how it stands. Its thread, or a later release, may know better."""
+        stored = self._stored.get(task.id)
+        return task.id if stored and _standing(stored.receipt) == _standing(task) else task.key
 
     def draft(self, task: Account) -> Draft | None:
         """The map of a task that `threads` gave. None if only a damaged receipt tells of it."""
@@ -176,13 +177,17 @@ class Lookup:
 
         successor = None
         if task is not thread.tasks[0]:
-            successor = self.id_of(thread.tasks[0])
+            successor = None if _is_aside(thread.tasks[0]) else self.id_of(thread.account)
             so_far = threads([each for each in thread.tasks if each.ended <= task.ended], self._now)
             thread = next((each for each in so_far if each.tasks[0].id == task.id), Thread(thread.id, task, [task]))
         if draft := self._survey.draft(thread.account):
             return Subject(task.key, thread.account, draft, None, successor, thread.tasks[1:])
         stored = self._stored[task.id]
         return Subject(task.id, thread.account, stored.draft(), stored.folder, successor, thread.tasks[1:])
+
+
+def _standing(account: Account) -> tuple[object, ...]:
+    return account.state, account.title, account.failing, account.shipped, account.decisions
 
 
 def _is_aside(task: Account) -> bool:

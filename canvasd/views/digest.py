@@ -17,10 +17,15 @@ from canvasd.views.words import Fact
 NEEDS_YOU = "Needs you"
 _ID_COLUMNS = 8
 _FEW_FAILURES = 3
-_ESSENTIAL = None
+_ESSENTIAL = None  # in place of a number of lines: as many as give the reason
 _SECTIONS = {"running": "Running", "open": "Work left", "done": "Done"}
-_ENDINGS = {"failed": "run failed", "aborted": "interrupted", "incomplete": "stopped mid-run"}
-_ENDINGS |= {"running": "still running", "success": "no handoff"}
+_ENDINGS = {  # values of the JSON field `ending`
+    "failed": "run failed",
+    "aborted": "interrupted",
+    "incomplete": "stopped mid-run",
+    "running": "still running",
+    "success": "no handoff",
+}
 
 
 def sections(threads: Sequence[Thread]) -> dict[str, list[Thread]]:
@@ -34,7 +39,9 @@ def headline(threads: Sequence[Thread]) -> str:
     projects = {thread.account.project for thread in threads}
     needy = sum(thread.account.needs_you for thread in threads)
     need = f"{needy:,} need you" if needy > 1 else f"{needy or 'none'} needs you"
-    return f"{counted(len(threads), 'task')} in {counted(len(projects), 'project')}, {need}"
+    unread = sum(bool(thread.account.unread_calls) for thread in threads)
+    blind = f", {unread:,} not fully read" if unread else ""
+    return f"{counted(len(threads), 'task')} in {counted(len(projects), 'project')}, {need}{blind}"
 
 
 def digest_view(
@@ -45,7 +52,7 @@ def digest_view(
     ranked = [thread for members in grouped.values() for thread in members]
     longest = max(cell_len(plain(thread.account.project.name)) for thread in ranked)
     name_columns = max(min(longest, screen.columns // 7, 20), _ID_COLUMNS)
-    entries = [_Entry(thread, id_of(thread.tasks[0]), screen, name_columns) for thread in ranked]
+    entries = [_Entry(thread, id_of(thread.account), screen, name_columns) for thread in ranked]
     shortened = most_lines is not None and _shrink(entries, most_lines - 3)
 
     gone = [entry for entry in entries if not entry.lines]
@@ -101,11 +108,8 @@ class _Entry:
             body.append(screen.paint(plain(account.resume), "dim"))
         first, *rest = body or [""]
         gutter = screen.paint(pad(self.show_id, self._indent - 2), "dim")
-        return [
-            self._heading(),
-            f"  {gutter}{first}".rstrip(),
-            *(" " * self._indent + line for line in rest),
-        ], essential
+        lines = [self._heading(), f"  {gutter}{first}".rstrip(), *(" " * self._indent + line for line in rest)]
+        return lines, essential
 
     def _heading(self) -> str:
         account, screen = self._account, self._screen
@@ -121,10 +125,7 @@ class _Entry:
 
     def _sentence(self, fact: Fact, most: int) -> list[str]:
         """What the state's mark already announces needs no name."""
-        announced = fact.name in ("Result", "Asks", "Stopped") or (fact.name, self._account.state) == (
-            "Failing",
-            "failing",
-        )
+        announced = fact.name in ("Result", words.REASONS.get(self._account.state))
         lines = wrap(plain(fact.text if announced else f"{fact.name}: {fact.text}"), self._room, most)
         return [self._screen.paint(line, STATE_COLOURS.get(fact.tone)) for line in lines]
 
@@ -169,7 +170,7 @@ def entry_document(task: Account, thread: Thread, show_id: str, receipts: Mappin
         "thread": thread.id,
         "show_id": show_id,
         "ended_at": iso(task.ended),
-        "ending": task.boundary or "receipt" if at_boundary else _ENDINGS[task.outcome],
+        "ending": (task.boundary or "receipt") if at_boundary else _ENDINGS[task.outcome],
         "at_boundary": at_boundary,
         "needs_attention": task.needs_you or bool(task.open or task.blocked),
         "counts": counts(task),

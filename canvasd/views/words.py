@@ -17,10 +17,10 @@ STATE_WORDS = {
     "open": "work left",
     "done": "done",
 }
+REASONS = {"waiting": "Asks", "cut_short": "Stopped", "failing": "Failing"}  # the facts that explain a state
 _FEW_FACTS = 3
 _FEW_SHIPMENTS = 2
 _PLAIN_LINK = re.compile(r"https?://[\w.:-]+(/[\w./%+@~#?=&-]*)?", re.ASCII)  # nothing in it can end a link
-_RESULT_NAMES = {"waiting": "Asks", "cut_short": "Stopped"}
 _SHIPPED = {
     "commit": "Committed",
     "push": "Pushed",
@@ -71,7 +71,7 @@ def grouped_facts(account: Account) -> Iterator[tuple[list[Fact], list[Fact]]]:
 
 def outcome(account: Account, label_columns: int = 1000) -> list[Fact]:
     """The result and the failures, led by whichever explains the state."""
-    name = _RESULT_NAMES.get(account.state, "Result")
+    name = REASONS[account.state] if account.state in ("waiting", "cut_short") else "Result"
     result = [Fact(name, account.result, "" if name == "Result" else "blocked")] if account.result else []
     if account.state in ("cut_short", "running") and account.last_prompt and account.last_prompt != account.title:
         result.append(Fact("Asked", account.last_prompt))

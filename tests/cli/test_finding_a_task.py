@@ -37,6 +37,18 @@ def test_a_tasks_id_follows_it_as_it_goes_on(home):
     assert (before["state"], json_lines("show", before["show_id"])[0]["state"]) == ("cut_short", "done")
 
 
+def test_a_later_session_carries_the_thread_and_an_earlier_one_points_to_it(home):
+    first = Session(home, "shop", "feat/vat", hours_ago=9).user("Add VAT to invoices. Never touch the ledger table.")
+    first.edit("vat.py").run("pytest", "1 failed", 1).reply("One test fails.")
+    second = Session(home, "shop", "feat/vat", hours_ago=2, name="second").user("Mend the rounding of VAT.")
+    second.edit("vat.py").run("pytest", "9 passed").reply("It rounds up.").user(HANDOFF).reply("## Handoff\nMended.")
+    scanned(home)
+    assert "Never touch the ledger" in canvasd("brief", "--session", second.id).stdout
+    opened = canvasd("digest").stdout.split()[-1]
+    assert "Never touch the ledger" in canvasd("show", opened).stdout
+    assert json_lines("show", "--session", first.id)[0]["superseded_by"].startswith(opened)
+
+
 def test_a_whole_session_id_wins_over_newer_ones_that_start_with_it(home):
     asked(home, "a", "Add the old parser.", hours_ago=24 * 400, session_id="job-1")
     asked(home, "a", "Add the tenth parser.", hours_ago=2, session_id="job-10")

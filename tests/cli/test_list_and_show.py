@@ -278,7 +278,8 @@ def test_the_references_folders_are_listed_shown_and_left_alone(receipts):
         {"id": "m001_user", "label": "user: 交接 the ledger", "state": "done", "refs": ["artifact:m:1:user"]},
         {"id": "m002_assistant", "label": "assistant: It balances", "state": "done", "refs": ["artifact:m:2"]},
     ]
-    trace = {"task_id": "auto-x", "nodes": nodes, "edges": [["m001_user", "m002_assistant", "next"]], "meta": {}}
+    trace = {"task_id": "auto-x", "nodes": nodes, "edges": [["m001_user", "m002_assistant", "next"]]}
+    trace["meta"] = {"agentId": "main", "sessionId": None}
     files = {"trace.json": json.dumps(trace), "canvas.json": "{}", "canvas.mmd": "graph LR\n"}
     for name, text in files.items():
         (folder / name).write_text(text)
@@ -286,6 +287,8 @@ def test_the_references_folders_are_listed_shown_and_left_alone(receipts):
     [found] = json_lines("list", "--grep", "balances")
     assert (found["host"], found["title"]) == ("openclaw-mem", "交接 the ledger")
     assert "m002_assistant" in canvasd("show", found["id"]).stdout
+    assert trace.items() <= json_lines("show", found["id"])[0].items()
+    assert "It balances" in canvasd("show", found["id"], "--markdown").stdout
     assert "It balances" in canvasd("show", REFERENCE_FOLDER, "m002").stdout
     assert "It balances" in canvasd("brief", found["id"]).stdout
     canvasd("verify")

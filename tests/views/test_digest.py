@@ -52,6 +52,7 @@ def test_routine_is_left_out_and_blindness_is_not():
     assert "Renamed." in text and not any(words in text for words in ("reads", "cart.py", "handoff", "Warning"))
     blind = [task(number, result="All done.", unread_calls=7) for number in range(2)]
     assert laid_out(*blind, lines=9).count("could not read 7 tool calls") == 2
+    assert "2 not fully read" in laid_out(*blind, lines=6)
 
 
 def test_a_thread_appears_once_with_its_sessions():
