@@ -79,6 +79,7 @@ class World(RuleBasedStateMachine):
         self.sessions = {}
         self.switch, self.since = "on", None
         self.born, self.must, self.may, self.found = {}, set(), set(), {}
+        self.completed = {}  # a chat run that is completed after the switch may count, whatever its date
         self.disturbed = set()  # sessions that have seen more than appends since the switch
         self.count = 0
 
@@ -113,6 +114,7 @@ class World(RuleBasedStateMachine):
         for messages in self.sessions.values():
             for run in self.runs_of(messages):
                 self.born.setdefault(run, run[0].at if self.timed else self.time)
+                self.completed.setdefault(run, self.time)
 
     def note_switch(self):
         if self.switch == "off":
@@ -129,7 +131,9 @@ class World(RuleBasedStateMachine):
             for run in self.runs_of(messages):
                 if self.born[run] > self.since:
                     (self.must if seconds or self.ends_at_once else self.may).add(run)
-                elif not self.timed and name in self.disturbed:
+                elif (not self.timed and name in self.disturbed) or (
+                    self.host == "chat" and self.completed[run] > self.since
+                ):
                     self.may.add(run)
         names = set(os.listdir(self.rig.out)) if self.rig.out.exists() else set()
         assert self.found.keys() <= names and not self.rig.scratch()
