@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from hashlib import sha256
 from typing import Any
 
@@ -86,6 +85,8 @@ def moment(value: object) -> float | None:
 
 
 def _loose_moment(value: str) -> float | None:
+    from email.utils import parsedate_to_datetime  # slow to load, and seldom needed
+
     text = value[:64].strip().upper()
     iso = text.replace("/", "-").replace(" UTC", "Z").replace(" GMT", "Z")
     try:

@@ -3,25 +3,19 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MAX_TEXT = 24_000
 MAX_LINE = 2_000
 BOLD = 7  # the heading level of a line that is all bold
 
-
-class _AnyLink(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        """Only a link's text is kept, so `file:` targets are as harmless as any."""
-        return True
-
-
 # HTML, entities and escapes are left out: in a chat, "<name>" and "C:\.config" mean what they show.
-_BLOCKS = MarkdownIt("zero").enable(["code", "fence", "hr", "list", "heading", "table"]).disable("inline")
-_SPANS = _AnyLink("zero").enable(["backticks", "emphasis", "strikethrough", "link", "image", "autolink"])
+_BLOCKS = ("code", "fence", "hr", "list", "heading", "table")
+_SPANS = ("backticks", "emphasis", "strikethrough", "link", "image", "autolink")
 
 # What people write for a list, and Markdown does not take for one.
 _LOOSE_ITEM = re.compile(r"(?P<bullet>[-•·] +|\d{1,3}(?:[.)] +|[、）] *))?(?P<box>\[[ xX]\] *|[☐☑⬜] *)?")
@@ -54,7 +48,7 @@ class Line(NamedTuple):
 def lines_of(markdown: str) -> tuple[Line, ...]:
     """Every line but those in code blocks and block quotes. A very long text is read at its start and its end."""
     if len(markdown) <= MAX_TEXT:
-        return _parse(markdown)
+        return _parse(markdown.rstrip("\n"))
     tail = markdown[-MAX_TEXT // 2 :].partition("\n")[2] or markdown[-MAX_LINE:]
     in_code = markdown.count("```", 0, len(markdown) - len(tail)) % 2
     return (*_parse(markdown[: MAX_TEXT // 2]), Line(""), *_parse("```\n" * in_code + tail))
@@ -62,11 +56,23 @@ def lines_of(markdown: str) -> tuple[Line, ...]:
 
 def plain(text: str) -> str:
     """Drop inline Markdown, and leave what stood in backticks as it was."""
-    return _joined(_spans(text))
+    return _without_markup(text)[0]
 
 
 def sentences_of(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+@cache
+def _parser(rules: tuple[str, ...]) -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to load, and a command that finds nothing new reads no Markdown
+
+    class AnyLink(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            """Only a link's text is kept, so `file:` targets are as harmless as any."""
+            return True
+
+    return AnyLink("zero").enable(rules).disable("inline" if rules == _BLOCKS else [])
 
 
 @lru_cache(maxsize=16)  # a reply is read for its boundary, its claims, its open items and its result
@@ -74,7 +80,7 @@ def _parse(markdown: str) -> tuple[Line, ...]:
     source = markdown.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     lines: list[Line] = []
     following = 0
-    for number, line in _numbered_lines(_BLOCKS.parse(markdown), source):
+    for number, line in _numbered_lines(_parser(_BLOCKS).parse(markdown), source):
         under_header = line.cells and number == following + 1 and "|" in source[following]
         if lines and number > following and not under_header:
             lines.append(Line(""))
@@ -83,7 +89,7 @@ def _parse(markdown: str) -> tuple[Line, ...]:
     return tuple(lines)
 
 
-def _numbered_lines(tokens: list[Token], source: list[str]) -> Iterator[tuple[int, Line]]:
+def _numbered_lines(tokens: list["Token"], source: list[str]) -> Iterator[tuple[int, Line]]:
     cells: list[str] = []
     number = 0
     for at, token in enumerate(tokens):
@@ -114,28 +120,27 @@ def _line(text: str, indent: int = 0, in_list: bool = False) -> Line:
         text = f"{text[: MAX_LINE // 2]} … {text[-MAX_LINE // 2 :]}"
     heading = BOLD if not bullet and _BOLD_LINE.fullmatch(text) else 0
     ticked = start["box"].strip() not in ("[ ]", "☐", "⬜") if start["box"] else None
-    spans = _spans(text)
-    outside_code = _joined([span for span in spans if span.type != "code_inline"])
-    return Line(_joined(spans), indent, heading, bullet, ticked, (), outside_code)
+    shown, outside_code = _without_markup(text)
+    return Line(shown, indent, heading, bullet, ticked, (), outside_code)
 
 
-def _spans(text: str) -> list[Token]:
-    """The inline tokens of a text, without those that are struck out."""
+def _without_markup(text: str) -> tuple[str, str]:
+    """What a text shows, less what is struck out: with what stood in backticks, and without."""
     if not _INLINE_MARK.search(text):
-        return [Token("text", "", 0, content=text)]
+        return text.strip(), text.strip()
     spans, struck = [], 0
-    for span in _SPANS.parseInline(text)[0].children or ():
+    for span in _parser(_SPANS).parseInline(text)[0].children or ():
         struck += span.nesting if span.tag == "s" else 0
         if not struck:
             spans.append(span)
-    return spans
+    return _joined(spans), _joined([span for span in spans if span.type != "code_inline"])
 
 
-def _joined(spans: list[Token]) -> str:
+def _joined(spans: list["Token"]) -> str:
     return "".join(map(_shown, spans)).strip()
 
 
-def _shown(span: Token) -> str:
+def _shown(span: "Token") -> str:
     if span.markup == "__":  # more often `__init__` than bold
         return span.markup
     # Markdown finds no bold in **待辦：**補測試, though it is meant.
