@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from canvasd.index.file import Index
 from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
 from canvasd.model.source import Source
@@ -11,6 +12,7 @@ from canvasd.pipeline.compose import draft_of
 from canvasd.pipeline.history import Troubles, past_runs
 from canvasd.pipeline.sources import catalogue
 from canvasd.pipeline.survey import Survey
+from canvasd.pipeline.workers import Workers
 
 
 def drafts(path, **policy):
@@ -25,7 +27,9 @@ def drafts(path, **policy):
 
 def threads_in(**homes):
     """The threads in the given hosts' folders, as the digest has them."""
-    survey = Survey([Source(host.replace("_", "-"), path) for host, path in homes.items()], Policy())
+    survey = Survey(
+        [Source(host.replace("_", "-"), path) for host, path in homes.items()], Policy(), Index(None), Workers()
+    )
     found = survey.threads(Filter(), [], time.time())
     assert not survey.problems
     return found

@@ -13,7 +13,7 @@ from canvasd.cli.reading import dir_option, note, reading, say, say_json, termin
 from canvasd.model.filter import Filter
 from canvasd.pipeline.place import spellings
 from canvasd.receipts.read import EVERYTHING, StoredReceipts
-from canvasd.receipts.search import COMMIT_HASH, Query, search
+from canvasd.receipts.search import COMMIT_HASH, Query
 from canvasd.views.listing import table
 from canvasd.views.screen import Screen
 
@@ -70,10 +70,10 @@ def list_receipts(
     query = Query(grep or None, spellings(file) if file else (), commit, pr)
     with reading(config_option, directory) as (lookup, screen):
         is_bare_name = file and file not in query.file and not file.startswith(("/", "~", "./", "../"))
-        if file and is_bare_name and not any(search(lookup.receipts, wanted, query)):
+        if file and is_bare_name and not any(lookup.search(wanted, query)):
             note(f"No receipt has {screen.path(query.file[0])}; looking for any path that ends in {file}.")
             query = replace(query, file=(file,))
-        hits = search(lookup.receipts, wanted, query)
+        hits = lookup.search(wanted, query)
         if as_json:
             for hit in islice(hits, limit):
                 if not say_json(to_builtins(hit.receipt)):

@@ -8,6 +8,7 @@ import click
 
 from canvasd.cli.reading import dir_option, open_lookup, receipts_dir
 from canvasd.model.errors import UserError
+from canvasd.pipeline.workers import Workers
 
 EXAMPLES = """\b
 Examples:
@@ -27,4 +28,5 @@ def mcp(config_option: Path | None, directory: Path | None) -> None:
     from canvasd.mcp.tools import Tools
 
     receipts_dir(config_option, directory)  # a mistake shows now, in the client's log
-    make_server(Tools(partial(open_lookup, config_option, directory))).run("stdio")
+    alone = Workers(1)  # a server has threads, and so must not fork
+    make_server(Tools(partial(open_lookup, config_option, directory, alone))).run("stdio")

@@ -2,12 +2,16 @@
 
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import click
 
 from canvasd.cli.options import json_option
 from canvasd.cli.reading import dir_option, load_config, note, receipts_dir, say, say_json, terminal
+from canvasd.config.paths import index_path
+from canvasd.index.file import Index
+from canvasd.index.receipts import forget_deleted_receipts
 from canvasd.model.errors import UserError
 from canvasd.model.policy import Retention
 from canvasd.receipts.prune import prune as prune_folder
@@ -48,6 +52,8 @@ def prune(
         removed, failed = prune_folder(folder, retention, time.time(), dry_run)
     except OSError as error:
         raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
+    with closing(Index(index_path(), create=False)) as index:
+        forget_deleted_receipts(index)
     for path, cause in failed.items():
         note(f"canvasd: {path}: cannot be deleted ({cause.strerror}); check its permissions")
 

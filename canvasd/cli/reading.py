@@ -14,8 +14,12 @@ import click
 from click.shell_completion import CompletionItem
 
 from canvasd import config
+from canvasd.cli.progress import progress_bar
+from canvasd.config.paths import index_path
+from canvasd.index.file import Index
 from canvasd.model.errors import UserError
 from canvasd.pipeline.lookup import Lookup
+from canvasd.pipeline.workers import Workers
 from canvasd.receipts.read import Stored, StoredReceipts
 from canvasd.views.screen import UNLIMITED, Screen
 from canvasd.views.text import counted, fit, json_line, plain
@@ -46,7 +50,7 @@ def load_config(config_option: Path | None) -> config.Config:
     return config.load(path) if os.path.lexists(path) else config.defaults(path)
 
 
-def open_lookup(config_option: Path | None, directory: Path | None) -> Lookup:
+def open_lookup(config_option: Path | None, directory: Path | None, workers: Workers) -> Lookup:
     def settings() -> config.Config:
         """A mistake in the config is named, and does not stop the reading."""
         found = config.for_reading(config.config_path(_named_config(config_option)))
@@ -55,16 +59,18 @@ def open_lookup(config_option: Path | None, directory: Path | None) -> Lookup:
         return found
 
     receipts = StoredReceipts(receipts_dir(config_option, directory))
-    return Lookup(receipts, cache(settings), time.time(), live=directory is None)
+    return Lookup(receipts, cache(settings), time.time(), Index(index_path()), None if directory else workers)
 
 
 @contextmanager
 def reading(config_option: Path | None, directory: Path | None) -> Iterator[tuple[Lookup, Screen]]:
     """Afterwards, whatever could not be read is named on stderr."""
-    lookup, screen = open_lookup(config_option, directory), terminal(config_option, directory)
+    lookup = open_lookup(config_option, directory, Workers(None, progress_bar))
+    screen = terminal(config_option, directory)
     try:
         yield lookup, screen
     finally:
+        lookup.close()
         damaged = lookup.receipts.damaged
         notes = lookup.problems[:FEW_NOTES]
         if len(lookup.problems) > FEW_NOTES:

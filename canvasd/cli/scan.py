@@ -1,21 +1,22 @@
 """`canvasd scan`: receipts for past runs."""
 
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import click
 
 from canvasd.cli.options import Since, json_option
+from canvasd.cli.progress import progress_bar
 from canvasd.cli.reading import terminal
 from canvasd.cli.transcripts import chosen_policy, chosen_sessions, optional_config, report_troubles, transcript_options
+from canvasd.config.paths import index_path
+from canvasd.index.file import Index
 from canvasd.model.errors import UserError
 from canvasd.model.policy import TriggerMode
 from canvasd.pipeline.backfill import ALREADY_THERE, Backfill, backfill, scan_folder
 from canvasd.pipeline.publisher import BEYOND_RETENTION
-from canvasd.pipeline.sources import FoundSession
+from canvasd.pipeline.workers import Workers
 from canvasd.receipts.output import OutputFolder
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted, json_line, plain
@@ -33,7 +34,7 @@ Examples:
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="Write here, even with no config or while disabled."
 )
 @click.option("--since", type=Since(), help="Only runs that ended from then on: yesterday, 3d or a date.")
-@click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Read with N processes.")
+@click.option("--jobs", type=click.IntRange(1, 64), metavar="N", help="Read with N processes. Default: one per core.")
 @json_option
 @click.pass_obj
 def scan(
@@ -43,7 +44,7 @@ def scan(
     min_messages: int | None,
     out: Path | None,
     since: float | None,
-    jobs: int,
+    jobs: int | None,
     as_json: bool,
 ) -> None:
     """Write receipts for past runs. A repeat writes nothing new.
@@ -56,9 +57,10 @@ def scan(
     output = OutputFolder(scan_folder(settings, out))
     policy = chosen_policy(settings, mode, min_messages)
     retention = settings.retention if os.path.realpath(output.path) == os.path.realpath(settings.output_dir) else None
-    with closing(chosen_sessions(settings, paths)) as found, _progress(found.since(since)) as advance:
+    workers = Workers(jobs, progress_bar)
+    with closing(chosen_sessions(settings, paths)) as found, closing(Index(index_path())) as index:
         try:
-            result = backfill(found, output, policy, since=since, retention=retention, jobs=jobs, on_session=advance)
+            result = backfill(found, output, policy, since=since, retention=retention, workers=workers, index=index)
         except OSError as error:
             raise UserError(
                 f"{output.path}: cannot write receipts ({error.strerror}); mend that, or give another --out"
@@ -69,17 +71,6 @@ def scan(
         else _as_text(result, output.path, terminal(config_option, out and output.path))
     )
     report_troubles(found, result.troubles)
-
-
-@contextmanager
-def _progress(sessions: list[FoundSession]) -> Iterator[Callable[[FoundSession], None] | None]:
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield None
-        return
-    total = sum(found.size or 1 for found in sessions)
-    label = f"Reading {counted(len(sessions), 'session')}"
-    with click.progressbar(length=total, label=label, file=sys.stderr, width=24, update_min_steps=total // 200) as bar:
-        yield lambda found: bar.update(found.size or 1)
 
 
 def _as_json(result: Backfill, output_dir: Path) -> str:

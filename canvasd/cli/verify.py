@@ -9,6 +9,7 @@ import click
 
 from canvasd.cli.options import json_option
 from canvasd.cli.reading import complete_id, dir_option, note, open_lookup, say, say_json, terminal
+from canvasd.pipeline.workers import Workers
 from canvasd.receipts import proof
 from canvasd.receipts.read import REPAIR
 from canvasd.views.screen import Screen
@@ -32,7 +33,7 @@ def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: 
 
     A ref is intact, moved, changed or gone. The exit code is 1 for changed or gone, or for a damaged receipt.
     """
-    lookup, screen = open_lookup(config_option, directory), terminal(config_option, directory)
+    lookup, screen = open_lookup(config_option, directory, Workers()), terminal(config_option, directory)
     stored = lookup.receipts
     folders = [stored.folder_of(name) for name in receipt_ids] or [f"{stored.path}/{name}" for name in stored.names]
     if not folders:

@@ -18,6 +18,10 @@ def state_home() -> Path:
     return _xdg("XDG_STATE_HOME", ".local/state") / "canvasd"
 
 
+def index_path() -> Path:
+    return _xdg("XDG_CACHE_HOME", ".cache") / "canvasd" / "index.sqlite"
+
+
 def config_path(option: Path | None) -> Path:
     """--config, else $CANVASD_CONFIG, else the XDG place. Links are kept, since they may be pointed elsewhere later."""
     chosen = option or os.environ.get("CANVASD_CONFIG") or config_home() / "canvasd" / "config.toml"

@@ -33,7 +33,8 @@ def demo_receipt() -> Path:
     log = home / "daemon.log"
     command = [sys.executable, "-P", "-m", "canvasd", "--config", str(home / "config.toml"), "watch"]
     environment = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
-    environment |= {"XDG_STATE_HOME": str(home / "state"), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    environment |= {"XDG_STATE_HOME": str(home / "state"), "XDG_CACHE_HOME": str(home / "cache")}
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     with (
         log.open("wb") as sink,
         subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=sink, env=environment) as daemon,

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterable
 
 from canvasd.config import Config
+from canvasd.daemon import forgetting
 from canvasd.daemon.feed import Feed, News
 from canvasd.daemon.followed import Followed
 from canvasd.daemon.ledger import ConfigChanged, Ledger
@@ -114,6 +115,7 @@ class Engine:
         try:
             if not session.take_turn(TURN_SECONDS):
                 self._state.forget_session(key)
+                forgetting.session(key)
                 return
         except (ConfigChanged, sqlite3.Error):  # these concern every session
             raise

@@ -13,7 +13,7 @@ from canvasd.hosts import HOSTS
 from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.source import Source
-from canvasd.pipeline.publisher import describe_bug
+from canvasd.pipeline.history import describe_bug
 from canvasd.pipeline.sources import describe_error
 from canvasd.stores.paths import printable
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import astuple
 
+from canvasd.daemon import forgetting
 from canvasd.daemon.feed import News, describe_failure
 from canvasd.daemon.ledger import DATED_BEFORE, CannotPublish, Ledger
 from canvasd.daemon.log import log
@@ -11,7 +12,7 @@ from canvasd.hosts.reader import Reader
 from canvasd.model.record import Health
 from canvasd.pipeline import snapshot
 from canvasd.pipeline.follower import Ended, Follower
-from canvasd.pipeline.publisher import describe_bug
+from canvasd.pipeline.history import describe_bug
 from canvasd.redact import describe_timeout
 from canvasd.trigger.table import exclusion
 
@@ -67,6 +68,7 @@ class Followed:
         self._tell_of_trouble(follower, damage)
         if exclusion(follower.fold.session, follower.policy):
             self.save()  # at once, since that erases its text
+            forgetting.session(self.news.key)
         return True
 
     def fail(self, error: Exception) -> None:

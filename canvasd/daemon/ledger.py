@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from canvasd.config import Config
+from canvasd.daemon import forgetting
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import CLOCK_GRAIN, JUST_NOW, is_before
@@ -105,6 +106,7 @@ class Ledger:
         with suppress(OSError):
             if removed := prune(self.output.path, self._retention, time.time()).removed:
                 log.info("receipts.pruned", count=len(removed))
+                forgetting.deleted_receipts()
         self._next_prune, self._earliest_prune = now + PRUNE_EVERY, now + 200 * (time.monotonic() - started)
 
     def _publish(self, ended: Ended) -> tuple[Verdict, list[str]]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
+from canvasd.daemon import forgetting
 from canvasd.daemon.config_file import ConfigFile
 from canvasd.daemon.engine import Engine
 from canvasd.daemon.followed import LONG_AGO
@@ -148,6 +149,7 @@ class Daemon:
             self._drop_engine()
         if settings:
             state.drop_snapshots(flavour_of(settings.policy))
+            forgetting.other_settings(settings.policy)
         if settings and settings.enabled and not self._engine:
             self._engine = Engine(settings, state, since, self._file.changed, self._clock)
             self._next_rescan = LONG_AGO

@@ -39,6 +39,14 @@ class Host:
         """The transcript that a file in `folders` is or accompanies; None for any other file."""
         return path if path.lower().endswith((".jsonl", ".jsonl.zst")) else None
 
+    def growth_beside(self, stream: Stream) -> object:
+        """How far a log that is read with the session has got. When its `repr` changes, the session is read on."""
+        return None
+
+    def facts_beside(self, stream: Stream) -> object:
+        """What the reader learns of a session from elsewhere. When its `repr` changes, the session is read anew."""
+        return None
+
     def is_side_file(self, path: str) -> bool:
         """Whether a file that may look like a transcript is this host's copy or log, wherever it lies."""
         return False

@@ -30,6 +30,10 @@ class Writer(Protocol):
 
     def reader(self, store: Store) -> "Reader": ...
 
+    def growth_beside(self, stream: "Stream") -> object: ...
+
+    def facts_beside(self, stream: "Stream") -> object: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Stream:

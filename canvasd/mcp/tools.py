@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -13,7 +13,7 @@ from canvasd.model.account import Account
 from canvasd.model.filter import Filter
 from canvasd.pipeline.lookup import Lookup
 from canvasd.pipeline.place import Place
-from canvasd.receipts.search import Query, search
+from canvasd.receipts.search import Query
 from canvasd.views.brief import brief_of
 from canvasd.views.digest import counts, iso
 from canvasd.views.text import json_line, plain, plain_lines
@@ -35,10 +35,10 @@ class Tools:
     open_lookup: Callable[[], Lookup]  # at each call, since the server outlives edits to the config
 
     def search(self, query: Query, project: str | None, limit: int) -> str:
-        receipts = self.open_lookup().receipts
-        hits = islice(search(receipts, Filter(project=project), query), limit + 1)
+        with closing(self.open_lookup()) as lookup:
+            hits = list(islice(lookup.search(Filter(project=project), query), limit + 1))
         rows = [_about(hit.receipt) | _shortened({"node_id": hit.node_id, "match": hit.line}) for hit in hits]
-        damaged = [_short(error.folder.rpartition("/")[2]) for error in receipts.damaged[:5]]
+        damaged = [_short(error.folder.rpartition("/")[2]) for error in lookup.receipts.damaged[:5]]
         while True:
             reply = _reply({"receipts": rows[:limit], "more": len(rows) > limit, "damaged": damaged})
             if len(reply) <= MOST_CHARS:
@@ -46,7 +46,8 @@ class Tools:
             limit -= 1
 
     def read_map(self, receipt_id: str, session: str | None, project: str | None) -> str:
-        subject = self.open_lookup().find(receipt_id, session, Filter(project=project))
+        with closing(self.open_lookup()) as lookup:
+            subject = lookup.find(receipt_id, session, Filter(project=project))
         account, trace = subject.account, subject.draft.trace
         parents = {edge.end: edge.start for edge in reversed(trace.edges)}
         nodes = [
@@ -73,25 +74,26 @@ class Tools:
             kept.remove(going.pop(0))
 
     def read_evidence(self, receipt_id: str, node_id: str, offset: int) -> str:
-        lookup = self.open_lookup()
-        subject = lookup.find(receipt_id)
-        node, proof = lookup.evidence(subject, node_id)
+        with closing(self.open_lookup()) as lookup:
+            subject = lookup.find(receipt_id)
+            node, proof = lookup.evidence(subject, node_id)
         text, end = plain_lines(proof.text), offset + EVIDENCE_CHARS
         about = _shortened({"id": subject.id, "node_id": node.id, "state": node.state, "label": node.label})
         page = {"total_chars": len(text), "next_offset": end if end < len(text) else None, "text": text[offset:end]}
         return _reply(about | {"source": proof.source, "status": proof.status} | page)
 
     def brief(self, receipt_id: str | None, session: str | None, project: str | None, max_chars: int) -> str:
-        lookup, subject = self.open_lookup(), None
-        if not (receipt_id or session or project):
-            with suppress(OSError):  # the folder that the client started us in is gone
-                subject = lookup.newest(near=Place(os.getcwd()))
-            subject = subject or lookup.newest()
-        subject = subject or lookup.find(receipt_id, session, Filter(project=project))
-        account = subject.account
+        with closing(self.open_lookup()) as lookup:
+            subject = None
+            if not (receipt_id or session or project):
+                with suppress(OSError):  # the folder that the client started us in is gone
+                    subject = lookup.newest(near=Place(os.getcwd()))
+                subject = subject or lookup.newest()
+            subject = subject or lookup.find(receipt_id, session, Filter(project=project))
+            account, draft = subject.account, lookup.roomy(subject)
         pathless = replace(account, cwd=account.cwd and account.project.name, repository=None)
         drill = f"call `read_evidence` with id {subject.id}."
-        return brief_of(pathless, lookup.roomy(subject), drill, max_chars, subject.earlier)
+        return brief_of(pathless, draft, drill, max_chars, subject.earlier)
 
 
 def _about(account: Account) -> Reply:

@@ -1,27 +1,26 @@
 """Receipts for past runs. Workers stage them side by side; one process publishes them, in order."""
 
-import os
 import shutil
-import signal
 import time
 from collections import Counter
-from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from canvasd.config import Config
 from canvasd.config.paths import resolve
+from canvasd.index.file import Index
 from canvasd.model.errors import UserError
 from canvasd.model.policy import Policy, Retention
 from canvasd.pipeline.history import Troubles, past_runs
-from canvasd.pipeline.publisher import BEYOND_RETENTION, Publisher, Verdict
+from canvasd.pipeline.publisher import BEYOND_RETENTION, PastRun, Publisher, Verdict
+from canvasd.pipeline.recall import Recall, Remembered
 from canvasd.pipeline.sources import Catalogue, FoundSession
+from canvasd.pipeline.workers import Workers
 from canvasd.receipts.output import OutputFolder, Staged
 from canvasd.receipts.prune import beyond, earliest_kept, our_receipts
 
 PUBLISH_EVERY = 500  # receipts that share one sync
-SESSIONS_PER_TURN = 16
 
 ALREADY_THERE = "already_there"
 
@@ -35,25 +34,35 @@ class Backfill:
     troubles: Troubles = field(default_factory=Troubles)
 
 
+class _SessionRuns(Remembered):
+    runs: list[PastRun]
+
+
 @dataclass(slots=True)
 class _Job:
-    sessions: list[FoundSession]
     policy: Policy
     since: float | None
     publisher: Publisher
+    recall: Recall[_SessionRuns]
     met: set[str] = field(default_factory=set)
 
-    def __call__(self, index: int) -> tuple[list[Verdict], Troubles]:
-        verdicts, troubles = [], Troubles()
-        for ended in past_runs(self.sessions[index].stream, self.policy, troubles):
-            if ended.id in self.met or (self.since is not None and ended.ended_at < self.since):
-                continue
-            if ended.end.outcome != "running":
-                self.met.add(ended.id)
-            verdicts.append(verdict := self.publisher.prepare(ended))
-            if verdict.problem and verdict.problem not in troubles.problems:
-                troubles.problems.append(verdict.problem)
-        return verdicts, troubles
+    def read(self, found: FoundSession) -> tuple[list[Verdict], _SessionRuns]:
+        verdicts, runs, troubles = [], [], Troubles()
+        for ended in past_runs(found.stream, self.policy, troubles):
+            runs.append(PastRun.of(ended))
+            if ended.id not in self.met and ended.ended_at >= (self.since or 0):
+                if ended.end.outcome != "running":
+                    self.met.add(ended.id)
+                verdicts.append(verdict := self.publisher.prepare(ended))
+                if verdict.problem and verdict.problem not in troubles.problems:
+                    troubles.problems.append(verdict.problem)
+        version = self.recall.versions[found]
+        return verdicts, _SessionRuns(runs, version=version, warnings=troubles.warnings, problems=troubles.problems)
+
+    def replay(self, known: _SessionRuns) -> list[Verdict] | None:
+        """None if some run is due a receipt, for which the session must be read."""
+        verdicts = [self.publisher.passed_over(run) for run in known.runs if run.ended_at >= (self.since or 0)]
+        return None if None in verdicts else list(filter(None, verdicts))
 
 
 def scan_folder(settings: Config, out: Path | None) -> Path:
@@ -71,20 +80,21 @@ def backfill(
     *,
     since: float | None = None,
     retention: Retention | None = None,
-    jobs: int = 1,
-    on_session: Callable[[FoundSession], None] | None = None,
+    workers: Workers | None = None,
+    index: Index | None = None,
 ) -> Backfill:
     """Publishes nothing that `retention` would delete at once.
 
     Raises OSError if the output folder cannot be written. What was published by then stays.
     """
-    retention = retention or Retention()
+    retention, workers, index = retention or Retention(), workers or Workers(), index or Index(None)
     sessions = catalogue.since(since)
     result = Backfill(len(sessions), troubles=Troubles(list(catalogue.problems)))
     if not sessions:
         return result
     output.sweep()
-    catalogue.close()  # a connection must not cross a fork; each process opens its own
+    recall = Recall(index, "runs", policy, _SessionRuns)
+    recall.look_up(catalogue, sessions)
     seen: set[str] = set()
     staged: list[Staged] = []
 
@@ -102,11 +112,15 @@ def backfill(
 
     with closing(Publisher(output, policy, earliest=earliest_kept(retention, time.time()))) as publisher:
         publisher.open()  # before the fork, so that the workers share it
-        job = _Job(sessions, policy, since, publisher)
-        with closing(_results(job, min(jobs, len(sessions)))) as results:
-            for found, (verdicts, troubles) in zip(sessions, results, strict=True):
-                result.troubles.problems += troubles.problems
-                result.troubles.warnings += troubles.warnings
+        job = _Job(policy, since, publisher, recall)
+        replayed = {found: job.replay(known) for found, known in recall.current.items()}
+        with closing(workers.each(job.read, [found for found in sessions if replayed.get(found) is None])) as results:
+            for found in sessions:
+                if (verdicts := replayed.get(found)) is None:
+                    verdicts, reading = next(results)
+                    recall.remember(found, reading, {})
+                result.troubles.problems += recall.current[found].problems
+                result.troubles.warnings += recall.current[found].warnings
                 for run in verdicts:
                     if run.id not in seen:
                         result.runs += 1
@@ -118,9 +132,8 @@ def backfill(
                         seen.add(run.id)
                 if len(staged) >= PUBLISH_EVERY + (retention.keep_count or 0):
                     publish(at_end=False)
-                if on_session:
-                    on_session(found)
         publish(at_end=True)
+    recall.save()
     return result
 
 
@@ -131,35 +144,3 @@ def _keep_newest(staged: list[Staged], published: dict[str, float], retention: R
         shutil.rmtree(folder)
     staged[:] = [one for one in staged if one.folder not in surplus]
     return len(surplus)
-
-
-_forked_job: _Job | None = None
-
-
-def _results(job: _Job, workers: int) -> Generator[tuple[list[Verdict], Troubles], None, None]:
-    indexes = range(len(job.sessions))
-    if workers <= 1:
-        yield from map(job, indexes)
-        return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    pool = ProcessPoolExecutor(workers, get_context("fork"), initializer=_adopt, initargs=(job, os.getpid()))
-    try:
-        yield from pool.map(_work, indexes, chunksize=max(1, min(SESSIONS_PER_TURN, len(indexes) // (8 * workers))))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _adopt(job: _Job, parent: int) -> None:
-    global _forked_job
-    _forked_job = job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it, and stops us
-    # A worker that outlived a killed parent would wait for ever, holding the scratch folder's lock.
-    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(1))
-    signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
-
-
-def _work(index: int) -> tuple[list[Verdict], Troubles]:
-    assert _forked_job
-    return _forked_job(index)

@@ -12,7 +12,7 @@ from canvasd.model.account import Account, Finding, Links, Point, timestamp
 from canvasd.model.decision import Decision
 from canvasd.model.policy import Policy
 from canvasd.model.receipt import FORMAT, Counts, Draft, Receipt, Trace, TraceMeta, Trigger, ref_of
-from canvasd.pipeline.follower import Ended, run_id
+from canvasd.pipeline.follower import Ended
 from canvasd.session.task import Task
 from canvasd.trace.messages import message_chain
 from canvasd.trace.sheet import Sheet
@@ -23,17 +23,11 @@ _PLAIN_ID = re.compile(r"\w[\w.:-]{0,127}", re.ASCII)
 Pointing = TypeVar("Pointing", bound=Point | Finding)
 
 
-def superseded(ended: Ended, published: Container[str]) -> str | None:
-    """The receipt that this run got when it only looked finished."""
-    earlier = (run_id(ended.stream.host.name, anchor) for anchor in reversed(ended.end.false_ends))
-    return next((other for other in earlier if other != ended.id and other in published), None)
-
-
-def final_decision(ended: Ended, published: Container[str]) -> Decision:
+def final_decision(decision: Decision, former_ids: list[str], published: Container[str]) -> Decision:
     """A run with a receipt for a false ending gets one for its real end too, or the first would stand as its story."""
-    if ended.decision.reason in ("not_qualified", "simple_or_bounded") and superseded(ended, published):
-        return replace(ended.decision, write=True, reason="continued_run")
-    return ended.decision
+    if decision.reason in ("not_qualified", "simple_or_bounded") and any(other in published for other in former_ids):
+        return replace(decision, write=True, reason="continued_run")
+    return decision
 
 
 def identity_of(ended: Ended) -> Account:
@@ -59,7 +53,7 @@ def identity_of(ended: Ended) -> Account:
 
 
 def draft_of(ended: Ended, policy: Policy, published: Container[str] = ()) -> Draft:
-    session, decision = ended.session, final_decision(ended, published)
+    session, decision = ended.session, final_decision(ended.decision, ended.former_ids, published)
     assert session.task
     account = account_of(session.task, identity_of(ended))
     if policy.trace_mode == "messages":
@@ -68,7 +62,8 @@ def draft_of(ended: Ended, policy: Policy, published: Container[str] = ()) -> Dr
         draft = task_draft(session.task, account, policy)
     receipt, meta = draft.receipt, draft.trace.meta
     receipt.trigger = Trigger(decision.reason, decision.matched, decision.boundary)
-    receipt.previous, receipt.supersedes = session.previous, superseded(ended, published)
+    receipt.previous = session.previous
+    receipt.supersedes = next((other for other in ended.former_ids if other in published), None)
     meta.trace_mode, meta.session_key, meta.messages = policy.trace_mode, session.key, session.messages
     return draft
 

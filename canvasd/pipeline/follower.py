@@ -32,6 +32,12 @@ class Ended:
     session: Session
     decision: Decision
 
+    @property
+    def former_ids(self) -> list[str]:
+        """The ids that it had when it only looked finished, newest first."""
+        ids = (run_id(self.stream.host.name, anchor) for anchor in reversed(self.end.false_ends))
+        return [other for other in ids if other != self.id]
+
 
 def run_id(host: str, anchor: str) -> str:
     return sha256(f"{host}\0{anchor}".encode("utf-8", "replace")).hexdigest()[:12]
@@ -43,12 +49,14 @@ def bug_report(faults: list[str]) -> str:
 
 
 class Follower:
-    def __init__(self, stream: Stream, policy: Policy, *, list_tools: bool = False) -> None:
+    def __init__(
+        self, stream: Stream, policy: Policy, *, list_tools: bool = False, on_rewrite: Callable[[], None] = lambda: None
+    ) -> None:
         self.stream = stream
         self.policy = policy
         self.faults: list[str] = []  # the kinds of exception that our own code raised on some record
         self.caught_up = False
-        self._list_tools = list_tools
+        self._list_tools, self._on_rewrite = list_tools, on_rewrite
         self.reader = stream.reader()
         self.fold = self._fold(Session())
 
@@ -75,6 +83,7 @@ class Follower:
                 self.caught_up = True
             except Rewritten:
                 self.reader, self.fold = self.stream.reader(), self._fold(Session())
+                self._on_rewrite()
             except (OSError, StoreError):
                 raise
             except Exception as error:  # the reader has moved past the record, so reading can go on

@@ -9,6 +9,7 @@ from canvasd.model.policy import Policy
 from canvasd.model.record import Health
 from canvasd.pipeline.follower import MAX_FAULTS, Ended, Follower, bug_report
 from canvasd.pipeline.sources import describe_error
+from canvasd.redact import describe_timeout
 from canvasd.stores.paths import printable
 
 
@@ -20,18 +21,30 @@ class Troubles:
 
 def past_runs(stream: Stream, policy: Policy, troubles: Troubles, *, list_tools: bool = False) -> Iterator[Ended]:
     """A last run that looks finished is taken as ended."""
-    follower = Follower(stream, policy, list_tools=list_tools)
+    return read_on(Follower(stream, policy, list_tools=list_tools), troubles, to_end=True)
+
+
+def read_on(follower: Follower, troubles: Troubles, *, to_end: bool) -> Iterator[Ended]:
+    stream = follower.stream
     try:
-        yield from follower.runs(to_end=True)
+        yield from follower.runs(to_end=to_end)
     except FileNotFoundError:
         return
     except (OSError, StoreError) as error:
         troubles.problems.append(describe_error(stream.path, error))
-    name = printable(stream.path) + (f", session {stream.session}" if stream.session else "")
     if 0 < len(follower.faults) < MAX_FAULTS:
-        troubles.problems.append(f"{name}: {bug_report(follower.faults)}")
-    if warning := health_warning(follower.reader.health):
-        troubles.warnings.append(f"{name}: {warning}")
+        troubles.problems.append(describe_bug(stream, follower.faults))
+    if to_end:
+        warnings = [health_warning(follower.reader.health), *map(describe_timeout, follower.fold.scrub.timed_out)]
+        troubles.warnings += [f"{_name(stream)}: {warning}" for warning in warnings if warning]
+
+
+def describe_bug(stream: Stream, faults: list[str]) -> str:
+    return f"{_name(stream)}: {bug_report(faults)}"
+
+
+def _name(stream: Stream) -> str:
+    return printable(stream.path) + (f", session {stream.session}" if stream.session else "")
 
 
 def health_warning(health: Health) -> str | None:

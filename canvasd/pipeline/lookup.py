@@ -8,12 +8,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from canvasd.config import Config
+from canvasd.index.file import Index
+from canvasd.index.receipts import forget_deleted_receipts
 from canvasd.model.account import Account, Thread
 from canvasd.model.filter import Filter
 from canvasd.model.receipt import Draft, Node
 from canvasd.pipeline.place import Place
+from canvasd.pipeline.workers import Workers
 from canvasd.receipts.proof import Proof, Resolve, proof_of
 from canvasd.receipts.read import EVERYTHING, NotFound, Stored, StoredReceipts, find_node, id_of, some
+from canvasd.receipts.search import Hit, Query, search
 
 if TYPE_CHECKING:
     from canvasd.pipeline.survey import Survey
@@ -41,11 +45,24 @@ class Lookup:
     Whatever finds one thing raises NotFound or Damaged.
     """
 
-    def __init__(self, receipts: StoredReceipts, settings: Callable[[], Config], now: float, *, live: bool) -> None:
-        """Unless `live`, tasks come from the receipts alone."""
+    def __init__(
+        self,
+        receipts: StoredReceipts,
+        settings: Callable[[], Config],
+        now: float,
+        index: Index,
+        workers: Workers | None,
+    ) -> None:
+        """Without `workers` no transcript is read, and tasks come from the receipts alone."""
         self.receipts, self.problems = receipts, list[str]()
-        self._settings, self._now, self._live = settings, now, live
+        self._settings, self._now, self._index, self._workers = settings, now, index, workers
         self._stored: dict[str, Stored] = {}
+
+    def close(self) -> None:
+        self._index.close()
+
+    def search(self, wanted: Filter, query: Query) -> Iterator[Hit]:
+        return search(self.receipts, wanted, query, self._index)
 
     def threads(self, wanted: Filter) -> list[Thread]:
         from canvasd.pipeline.survey import LOOK_BACK
@@ -124,7 +141,10 @@ class Lookup:
         from canvasd.pipeline.survey import Survey
 
         settings = self._settings()
-        return Survey(active_sources(settings) if self._live else [], settings.policy)
+        forget_deleted_receipts(self._index)
+        if self._workers is None:
+            return Survey([], settings.policy, Index(None), Workers())
+        return Survey(active_sources(settings), settings.policy, self._index, self._workers)
 
     @cached_property
     def _published(self) -> set[str]:

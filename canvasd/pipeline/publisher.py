@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from canvasd.hosts.reader import Stream
+from msgspec import Struct
+
+from canvasd.model.decision import Decision
 from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import Policy
 from canvasd.pipeline.compose import draft_of, final_decision
-from canvasd.pipeline.follower import Ended, bug_report
+from canvasd.pipeline.follower import Ended
+from canvasd.pipeline.history import describe_bug
 from canvasd.receipts.output import OutputFolder, Staged
 from canvasd.receipts.stage import stage
-from canvasd.stores.paths import printable
 from canvasd.views.documents import summary_text
 
 BUILD_FAILED = "build_failed"
@@ -27,9 +29,18 @@ class Verdict(NamedTuple):
     problem: str | None = None  # why a run that qualifies has none
 
 
-def describe_bug(stream: Stream, faults: list[str]) -> str:
-    session = f", session {stream.session}" if stream.session else ""
-    return f"{printable(stream.path)}{session}: {bug_report(faults)}"
+class PastRun(Struct, array_like=True):
+    """All that a later `scan` needs in order to pass over a run."""
+
+    id: str
+    ended_at: float
+    write: bool
+    reason: str
+    former_ids: list[str]
+
+    @classmethod
+    def of(cls, ended: Ended) -> "PastRun":
+        return cls(ended.id, ended.ended_at, ended.decision.write, ended.decision.reason, ended.former_ids)
 
 
 class Publisher:
@@ -48,18 +59,22 @@ class Publisher:
         """Make the scratch folder, as the first receipt otherwise does. Raises OSError."""
         self._scratch = self._scratch or self._cleanup.enter_context(self.output.scratch())
 
+    def passed_over(self, run: PastRun) -> Verdict | None:
+        """None if it is due a receipt."""
+        decision = final_decision(Decision(run.write, run.reason), run.former_ids, self._published)
+        if not decision.write or run.id in self._published:
+            return Verdict(run.id, decision.reason, decision.write)
+        return Verdict(run.id, BEYOND_RETENTION) if run.ended_at < self._earliest else None
+
     def prepare(self, ended: Ended) -> Verdict:
         """Stage the run's receipt, if it is due one. Raises OSError; any other failure costs only this run."""
         try:
-            decision = final_decision(ended, self._published)
-            if not decision.write or ended.id in self._published:
-                return Verdict(ended.id, decision.reason, decision.write)
-            if ended.ended_at < self._earliest:
-                return Verdict(ended.id, BEYOND_RETENTION)
+            if verdict := self.passed_over(PastRun.of(ended)):
+                return verdict
             draft = draft_of(ended, self._policy, self._published)
             self.open()
             staged = stage(draft, summary_text(draft.receipt), self._scratch, self._policy.builder)
-            return Verdict(ended.id, decision.reason, True, staged)
+            return Verdict(ended.id, draft.receipt.trigger.reason, True, staged)
         except OSError:
             raise
         except BuildFailed as error:

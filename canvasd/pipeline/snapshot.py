@@ -7,13 +7,11 @@ from hashlib import sha256
 
 import msgspec
 
-from canvasd import __version__
+from canvasd.index.file import release
 from canvasd.model.policy import Policy
 from canvasd.pipeline.follower import Follower
 from canvasd.session.state import Session
 from canvasd.trigger.table import exclusion
-
-LAYOUT = 2  # raise this when a reader or the session changes what its saved fields mean
 
 
 def flavour_of(policy: Policy) -> str:
@@ -21,7 +19,7 @@ def flavour_of(policy: Policy) -> str:
     # The rest decides only which runs to write from now on, or how to draw them.
     patterns = bool(policy.trigger_patterns or policy.extra_trigger_patterns)
     relevant = (policy.exclude, policy.redact_patterns, policy.trace_mode, policy.max_nodes, patterns)
-    return sha256(ascii((LAYOUT, __version__, relevant)).encode()).hexdigest()[:16]
+    return sha256(ascii((release(), relevant)).encode()).hexdigest()[:16]
 
 
 def dump(follower: Follower) -> bytes | None:
@@ -35,12 +33,13 @@ def dump(follower: Follower) -> bytes | None:
         return None
 
 
-def restore(follower: Follower, snapshot: bytes) -> None:
+def restore(follower: Follower, snapshot: bytes) -> bool:
     reader_json, _, session_json = snapshot.partition(b"\n")
     try:
         reader = msgspec.json.decode(reader_json, type=type(follower.reader))
         session = msgspec.json.decode(session_json, type=Session)
     except msgspec.DecodeError:
-        return
+        return False
     follower.reader = reader
     follower.resume(session)
+    return True

@@ -16,9 +16,10 @@ from canvasd.model.errors import StoreError, UserError
 from canvasd.model.source import Source
 from canvasd.stores.base import Store
 from canvasd.stores.paths import printable
-from canvasd.stores.walk import files_under
+from canvasd.stores.walk import files_under, mark_of
 
 IN_USE_SECONDS = 24 * 3600  # an unread layout that was written to this lately is a problem, and not only history
+TYPICAL_BYTES = 20_000
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _UNKNOWN = (
@@ -38,12 +39,17 @@ def describe_error(path: str, error: Exception) -> str:
     return f"{printable(path)}: {error}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class FoundSession:
     stream: Stream
     modified: float
-    size: int = 0  # of a file
-    mark: str = ""  # of a session in a database
+    size: int  # of a file; 0 in a database
+    mark: str  # differs whenever it has changed
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes there are to read."""
+        return self.size or TYPICAL_BYTES
 
 
 @dataclass(slots=True)
@@ -155,8 +161,8 @@ class Catalogue:
                     self._seen.add((status.st_dev, status.st_ino))
                     self._stores[store.path] = store
                     for name, stamp in store.sessions().items():
-                        size = 0 if name else status.st_size
-                        self.found.append(FoundSession(Stream(host, store, name), stamp.time, size, stamp.mark))
+                        size, mark = (0, stamp.mark) if name else (status.st_size, mark_of(status))
+                        self.found.append(FoundSession(Stream(host, store, name), stamp.time, size, mark))
         except FileNotFoundError:
             return False
         except (OSError, StoreError) as error:

@@ -158,12 +158,15 @@ class StoredReceipts:
         except OSError as error:
             raise UserError(f"{output_dir}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
 
-    def receipts(self, wanted: Filter = EVERYTHING) -> Iterator[Stored]:
+    def since(self, moment: float | None) -> list[str]:
+        earliest = f"{datetime.fromtimestamp(moment or 0, UTC):%Y-%m-%dT%H-%M-%S}"
+        return [name for name in self.names if name >= earliest]
+
+    def receipts(self, wanted: Filter = EVERYTHING, among: list[str] | None = None) -> Iterator[Stored]:
         """Newest first, each id once, and none that is superseded."""
-        earliest = f"{datetime.fromtimestamp(wanted.since or 0, UTC):%Y-%m-%dT%H-%M-%S}"
         hidden: set[str | None] = set()
         # A name holds whole seconds only, so within one second the files decide the order and what is superseded.
-        for _, names in groupby((name for name in self.names if name >= earliest), lambda name: name[_SECOND]):
+        for _, names in groupby(self.since(wanted.since) if among is None else among, lambda name: name[_SECOND]):
             found = []
             for name in names:
                 with self.noting_damage():

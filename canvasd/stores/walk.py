@@ -19,6 +19,18 @@ def entries(folder: str) -> tuple[list[str], list[str]]:
     return folders, files
 
 
+def mark_of(status: os.stat_result) -> str:
+    """Differs whenever the file has changed, even if its date was put back."""
+    return f"{status.st_ino} {status.st_size} {status.st_ctime_ns}"
+
+
+def file_mark(path: str) -> str:
+    try:
+        return mark_of(os.stat(path))
+    except OSError:
+        return ""
+
+
 def files_under(root: str, errors: list[OSError] | None = None) -> Iterator[str]:
     """In name order. Each folder is visited once, so a loop of links ends."""
     waiting, visited = [root], set()

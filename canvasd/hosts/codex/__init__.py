@@ -4,9 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-from canvasd.hosts.codex.home import FOLDERS, INDEX
+from canvasd.hosts.codex.home import FOLDERS, INDEX, thread_names
 from canvasd.hosts.codex.reader import CodexReader
+from canvasd.hosts.reader import Stream
 from canvasd.stores.base import Store
+
+_ID_CHARS = 36  # a rollout's name ends with its thread's id
 
 
 class Codex(Host):
@@ -25,6 +28,9 @@ class Codex(Host):
 
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in record
+
+    def facts_beside(self, stream: Stream) -> object:
+        return thread_names(stream.path, stream.path.rpartition(".jsonl")[0][-_ID_CHARS:])
 
     def reader(self, store: Store) -> CodexReader:
         return CodexReader()

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -37,15 +38,16 @@ def base_rollout(path: str, thread_id: str, end_ordinal: int) -> str | None:
 
 def thread_name(path: str, thread_id: str, time: float | None) -> str | None:
     """The name that the thread had at `time`, so that a later rename changes no earlier receipt."""
-    home = _home_of(path)
-    if home is None or time is None:
-        return None
-    index = home / INDEX
-    try:
-        names = _names(str(index), index.stat().st_mtime_ns).get(thread_id, [])
-    except (OSError, StoreError):
-        return None
-    return next((title for named_at, title in reversed(names) if named_at <= time), None)
+    names = reversed(thread_names(path, thread_id))
+    return next((title for named_at, title in names if time is not None and named_at <= time), None)
+
+
+def thread_names(path: str, thread_id: str) -> list[tuple[float, str]]:
+    """Each name that the thread was given, and when."""
+    with suppress(OSError, StoreError):
+        if home := _home_of(path):
+            return _names(str(home / INDEX), (home / INDEX).stat().st_mtime_ns).get(thread_id, [])
+    return []
 
 
 @lru_cache(maxsize=2)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-from canvasd.hosts.gemini_cli.files import GeminiDocumentReader, GeminiLogReader, store_at
+from canvasd.hosts.gemini_cli.files import GeminiDocumentReader, GeminiLogReader, project_of, store_at
 from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 from canvasd.stores.document import Document
@@ -29,6 +29,9 @@ class GeminiCli(Host):
 
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.keys() >= {"sessionId", "projectHash"} or (record.get("type") == "gemini" and "id" in record)
+
+    def facts_beside(self, stream: Stream) -> object:
+        return project_of(stream.path)
 
     def stream(self, path: str) -> Stream:
         return Stream(self, store_at(path))

@@ -40,7 +40,7 @@ class _InFolder(TranscriptReader):
 @dataclass
 class GeminiLogReader(_InFolder, FileReader):
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
-        yield [_project_of(stream.path)]
+        yield [project_of(stream.path)]
         yield from super().read(stream, to_end=to_end)
 
 
@@ -58,7 +58,7 @@ class GeminiDocumentReader(_InFolder):
         if records and ids != self.ids:
             raise Rewritten
         again = records[self.response_at : self.response_at + 1] if self.response_at else []
-        yield [_project_of(stream.path), *(event for record in again for event in self.decode(record))]
+        yield [project_of(stream.path), *(event for record in again for event in self.decode(record))]
         for record in records[self.count :]:
             self.count, self.ids = self.count + 1, digest(self.ids, record.data.get("id"))
             if record.data.get("type") == "gemini":
@@ -75,7 +75,7 @@ class GeminiDocumentReader(_InFolder):
         return end
 
 
-def _project_of(transcript: str) -> Context:
+def project_of(transcript: str) -> Context:
     """A project's folder names it in a file. An older one is named by a hash, and has a twin after an upgrade."""
     folder = next((parent.parent for parent in Path(transcript).parents[:2] if parent.name == "chats"), None)
     if folder is None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from canvasd.hosts.base import Host, children, existing, home_from
 from canvasd.hosts.hermes.database import HermesDatabase
 from canvasd.hosts.hermes.reader import HermesReader
+from canvasd.hosts.reader import Stream
 from canvasd.stores.base import Store
 
 
@@ -23,6 +24,9 @@ class Hermes(Host):
 
     def databases(self, home: Path) -> list[Path]:
         return existing([profile / "state.db" for profile in (home, *children(home / "profiles"))])
+
+    def facts_beside(self, stream: Stream) -> object:
+        return stream.store.lineage(stream.session) if isinstance(stream.store, HermesDatabase) else None
 
     def database(self, path: str) -> HermesDatabase:
         return HermesDatabase(path)

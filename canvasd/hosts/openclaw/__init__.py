@@ -7,9 +7,11 @@ from typing import Any
 
 from canvasd.hosts.base import Host, children, existing, home_from
 from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase, OpenClawRowReader
-from canvasd.hosts.openclaw.files import TRAJECTORY, OpenClawFileReader
+from canvasd.hosts.openclaw.files import TRAJECTORY, OpenClawFileReader, key_from_index, trajectory_of
+from canvasd.hosts.reader import Stream
 from canvasd.hosts.values import mapping
 from canvasd.stores.base import Store
+from canvasd.stores.walk import file_mark
 
 # A reset or a delete renames the transcript, which may hold runs that we have yet to read.
 _TRANSCRIPT = re.compile(r"\.jsonl(\.(reset|deleted)\.[^/]*)?$")
@@ -48,6 +50,16 @@ class OpenClaw(Host):
         if path.endswith(TRAJECTORY):
             return path.removesuffix(TRAJECTORY) + ".jsonl"
         return path if _TRANSCRIPT.search(path) and not self.is_side_file(path) else None
+
+    def growth_beside(self, stream: Stream) -> object:
+        if isinstance(stream.store, OpenClawDatabase):
+            return stream.store.last_marker_row(stream.session)
+        return file_mark(trajectory_of(stream.path))
+
+    def facts_beside(self, stream: Stream) -> object:
+        if isinstance(stream.store, OpenClawDatabase):
+            return stream.store.describe(stream.session)
+        return key_from_index(stream.path)
 
     def is_side_file(self, path: str) -> bool:
         return bool(_SIDE_FILE.search(os.path.basename(path)))

@@ -24,9 +24,8 @@ class OpenClawFileReader(TranscriptReader, FileReader):
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
         # The trajectory comes first, so that any end seen in it has its messages in the transcript already.
-        stem = stream.path.rpartition(".jsonl")[0] or stream.path
-        self._read_trajectory(stem + TRAJECTORY)
-        self.key = self.key or _key_from_index(stem)
+        self._read_trajectory(trajectory_of(stream.path))
+        self.key = self.key or key_from_index(stream.path)
         yield [Context(key=self.key or None, subagent=":subagent:" in self.key or None)]
         yield from super().read(stream, to_end=to_end)
         yield self.caught_up()
@@ -54,9 +53,17 @@ def _is_no_marker(line: bytes) -> bool:
     return b'"session.started"' not in line and b'"session.ended"' not in line
 
 
-def _key_from_index(stem: str) -> str:
+def trajectory_of(path: str) -> str:
+    return _stem(path) + TRAJECTORY
+
+
+def _stem(path: str) -> str:
+    return path.rpartition(".jsonl")[0] or path
+
+
+def key_from_index(path: str) -> str:
     """`exclude` matches session keys, so they must be known without a trajectory too."""
-    folder, session_id = os.path.split(stem)
+    folder, session_id = os.path.split(_stem(path))
     index = os.path.join(folder, "sessions.json")
     try:
         status = os.stat(index)

@@ -7,7 +7,7 @@ from pathlib import Path
 from canvasd.hosts.base import Host, children, existing, home_from
 from canvasd.hosts.opencode.database import OpencodeDatabase
 from canvasd.hosts.opencode.reader import OpencodeReader
-from canvasd.hosts.reader import Reader
+from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 
 
@@ -25,6 +25,9 @@ class Opencode(Host):
         return existing(
             [path for path in children(home) if fnmatch(path.name, "opencode*.db") or path == _chosen_database()]
         )
+
+    def facts_beside(self, stream: Stream) -> object:
+        return stream.store.describe(stream.session) if isinstance(stream.store, OpencodeDatabase) else None
 
     def database(self, path: str) -> OpencodeDatabase:
         return OpencodeDatabase(path)

@@ -1,0 +1,32 @@
+"""The daemon never fills the index, but it erases from it at once what the next command would."""
+
+from contextlib import closing
+
+from canvasd.config.paths import index_path
+from canvasd.daemon.state import Key
+from canvasd.index.file import Index
+from canvasd.index.receipts import forget_deleted_receipts
+from canvasd.index.sessions import SessionEntries, forget_session
+from canvasd.model.policy import Policy
+from canvasd.stores.paths import actual
+
+PATIENCE = 0.2
+
+
+def session(key: Key) -> None:
+    with _index() as index:
+        forget_session(index, actual(key.path), key.session)
+
+
+def other_settings(policy: Policy) -> None:
+    with _index() as index:
+        SessionEntries(index, "tasks", policy).forget_other_settings()
+
+
+def deleted_receipts() -> None:
+    with _index() as index:
+        forget_deleted_receipts(index)
+
+
+def _index() -> closing[Index]:
+    return closing(Index(index_path(), create=False, patience=PATIENCE))

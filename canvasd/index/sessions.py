@@ -1,0 +1,102 @@
+"""What a command has worked out about each session. A session's name is kept only as a hash."""
+
+import time
+from collections.abc import Collection, Mapping
+from hashlib import sha256
+from typing import Literal, NamedTuple, TypeVar
+
+import msgspec
+import zstandard
+
+from canvasd.index.file import Index
+from canvasd.model.policy import Policy
+
+Purpose = Literal["tasks", "runs"]
+T = TypeVar("T")
+
+SAVE_EVERY = 500  # sessions to a transaction
+_DELETE = "DELETE FROM sessions WHERE purpose = ? AND key = ?"
+_LIST = "(SELECT value FROM json_each(?))"
+
+
+class Entry(NamedTuple):
+    key: str
+    mark: str  # differs whenever the session has changed
+    value: bytes
+    parts: Mapping[str, bytes]  # the large values that it names; empty for one that is stored already
+
+
+def key_of(path: str, session: str) -> str:
+    return name_of(ascii((path, session)).encode())
+
+
+def name_of(value: bytes) -> str:
+    return sha256(value).hexdigest()[:20]
+
+
+def pack(value: object) -> bytes:
+    """With a checksum, since SQLite does not notice damage inside a value."""
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(msgspec.json.encode(value))
+
+
+def unpack(packed: bytes | None, schema: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(zstandard.ZstdDecompressor().decompress(packed or b""), type=schema)
+    except (zstandard.ZstdError, msgspec.DecodeError, TypeError, MemoryError):
+        return None
+
+
+def forget_session(index: Index, path: str, session: str) -> None:
+    index.write((_DELETE, [("tasks", key_of(path, session)), ("runs", key_of(path, session))]))
+
+
+class SessionEntries:
+    def __init__(self, index: Index, purpose: Purpose, policy: Policy) -> None:
+        self._index, self._purpose, self._unsaved = index, purpose, list[Entry]()
+        self._flavour = name_of(ascii((policy, time.tzname, time.timezone)).encode())  # some dates have no zone
+
+    def forget_other_settings(self) -> None:
+        """What was made under them may hold text that is now to be excluded or redacted."""
+        sql = "SELECT purpose, key FROM sessions WHERE purpose = ? AND flavour != ?"
+        self._index.write((_DELETE, self._index.rows(sql, self._purpose, self._flavour)))
+
+    def forget_outdated(self, marks: Mapping[str, str], spared: Collection[str]) -> None:
+        """Forget the sessions that are gone or have changed, but for those that are about to be read."""
+        self.forget_other_settings()
+        known = self._index.rows("SELECT key, mark FROM sessions WHERE purpose = ?", self._purpose)
+        outdated = [key for key, mark in known if marks.get(key) != mark and key not in spared]
+        self._index.write((_DELETE, [(self._purpose, key) for key in outdated]))
+
+    def forget(self, key: str) -> None:
+        self._index.write((_DELETE, [(self._purpose, key)]))
+
+    def values(self, keys: Collection[str]) -> dict[str, bytes]:
+        sql = f"SELECT key, value FROM sessions WHERE purpose = ? AND flavour = ? AND key IN {_LIST}"
+        rows = self._index.rows(sql, self._purpose, self._flavour, msgspec.json.encode(list(keys)).decode())
+        return dict(rows)
+
+    def part(self, key: str, name: str) -> bytes | None:
+        sql = "SELECT value FROM parts WHERE purpose = ? AND key = ? AND name = ?"
+        return next((value for (value,) in self._index.rows(sql, self._purpose, key, name)), None)
+
+    def put(self, entry: Entry) -> None:
+        self._unsaved.append(entry)
+        if len(self._unsaved) >= SAVE_EVERY:
+            self.save()
+
+    def save(self) -> None:
+        entries, self._unsaved, purpose = self._unsaved, [], self._purpose
+        self._index.write(
+            (
+                f"DELETE FROM parts WHERE purpose = ? AND key = ? AND name NOT IN {_LIST}",
+                ((purpose, entry.key, msgspec.json.encode(list(entry.parts)).decode()) for entry in entries),
+            ),
+            (
+                "REPLACE INTO parts VALUES (?, ?, ?, ?)",
+                ((purpose, entry.key, name, part) for entry in entries for name, part in entry.parts.items() if part),
+            ),
+            (
+                "REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)",
+                ((purpose, entry.key, self._flavour, entry.mark, entry.value) for entry in entries),
+            ),
+        )

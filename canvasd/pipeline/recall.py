@@ -1,0 +1,84 @@
+"""Which sessions the index still knows as they are, and which must be read."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from canvasd.index.file import Index
+from canvasd.index.sessions import Entry, Purpose, SessionEntries, key_of, name_of, pack, unpack
+from canvasd.model.errors import StoreError
+from canvasd.model.policy import Policy
+from canvasd.pipeline.sources import Catalogue, FoundSession
+
+STILL_WARM = 2.0  # a session that changed this lately can change again and keep its mark
+
+
+class Version(Struct, array_like=True):
+    """All that a reading of a session depends on."""
+
+    mark: str
+    size: int
+    growth: str  # of a log beside it
+    facts: str  # a hash of what the host keeps about it elsewhere
+    warm: bool
+
+    def may_grow_into(self, later: "Version") -> bool:
+        """A file that changed and did not grow was edited in place."""
+        return self.facts == later.facts and (self.mark == later.mark or later.size > self.size or not self.size)
+
+
+class Remembered(Struct, kw_only=True):
+    version: Version
+    warnings: list[str] = []
+    problems: list[str] = []  # if there are any, it is not stored
+
+
+R = TypeVar("R", bound=Remembered)
+
+
+class Recall(Generic[R]):
+    def __init__(self, index: Index, purpose: Purpose, policy: Policy, schema: type[R]) -> None:
+        self.current: dict[FoundSession, R] = {}
+        self.outdated: dict[FoundSession, R] = {}  # as they were when last read
+        self.versions: dict[FoundSession, Version] = {}
+        self._entries, self._schema = SessionEntries(index, purpose, policy), schema
+
+    def look_up(self, catalogue: Catalogue, sessions: Sequence[FoundSession]) -> list[FoundSession]:
+        """Returns those that must be read. The catalogue is left closed, ready for a fork."""
+        wanted = {_key(found): found for found in sessions if found not in self.current}
+        self._entries.forget_outdated({_key(found): found.mark for found in catalogue.found}, spared=wanted)
+        self.versions |= {found: _version(found) for found in wanted.values()}
+        catalogue.close()
+        for key, packed in self._entries.values(wanted).items():
+            if (found := wanted.get(key)) and (known := unpack(packed, self._schema)):
+                is_current = known.version == self.versions[found] and not known.version.warm
+                (self.current if is_current else self.outdated)[found] = known
+        return [found for found in wanted.values() if found not in self.current]
+
+    def part(self, found: FoundSession, name: str) -> bytes | None:
+        return self._entries.part(_key(found), name)
+
+    def remember(self, found: FoundSession, reading: R, parts: Mapping[str, bytes]) -> None:
+        self.current[found] = reading
+        if reading.problems:
+            self._entries.forget(_key(found))
+        else:
+            self._entries.put(Entry(_key(found), found.mark, pack(reading), parts))
+
+    def save(self) -> None:
+        self._entries.save()
+
+
+def _key(found: FoundSession) -> str:
+    return key_of(found.stream.path, found.stream.session)
+
+
+def _version(found: FoundSession) -> Version:
+    stream, host, now = found.stream, found.stream.host, time.time()
+    try:
+        growth, facts = ascii(host.growth_beside(stream)), ascii((host.name, host.facts_beside(stream)))
+    except (OSError, StoreError):  # whoever reads the session will meet the same error
+        growth, facts = "", str(now)
+    return Version(found.mark, found.size, growth, name_of(facts.encode()), abs(now - found.modified) < STILL_WARM)

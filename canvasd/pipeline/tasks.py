@@ -1,0 +1,136 @@
+"""One session's tasks, each as it last stood. A long session is read on from where the last reading stopped."""
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from canvasd.account.live import account_of
+from canvasd.hosts.reader import Stream
+from canvasd.index.sessions import name_of, pack, unpack
+from canvasd.model.account import Account
+from canvasd.model.policy import Policy
+from canvasd.pipeline import snapshot
+from canvasd.pipeline.compose import identity_of
+from canvasd.pipeline.follower import Ended, Follower
+from canvasd.pipeline.history import Troubles, describe_bug, read_on
+from canvasd.pipeline.recall import Remembered, Version
+from canvasd.session.task import Task
+from canvasd.trigger.table import exclusion
+
+LONG_BYTES, LONG_MESSAGES = 1_000_000, 200  # a shorter session is simply read again
+
+
+class PastTask(Struct, array_like=True):
+    account: Account
+    runs: dict[str, bool]  # by id, oldest first: whether the policy would write it
+    part: str  # the name of the packed task, from which its map is drawn
+
+
+class SessionTasks(Remembered):
+    tasks: list[PastTask]
+    untold: list[str]  # the runs of greetings, and of what was then excluded
+    bookmark: str = ""  # the name of a packed `_Bookmark`
+
+
+class _Latest(Struct):
+    """The only task that later records can still change."""
+
+    task: Task
+    identity: Account
+    runs: dict[str, bool]
+
+
+class _Bookmark(Struct):
+    snapshot: bytes
+    settled: int  # how many of the session's tasks came before the latest
+    untold: list[str]
+    latest: _Latest | None
+
+
+def read_tasks(
+    stream: Stream, policy: Policy, version: Version, earlier: tuple[SessionTasks, bytes | None] | None = None
+) -> tuple[SessionTasks, dict[str, bytes]]:
+    """The tasks, and the parts that they name. `earlier` is the last reading, with its bookmark."""
+    told, troubles = _Told(policy), Troubles()
+    follower = Follower(stream, policy, on_rewrite=told.start_again)
+    try:
+        if earlier and earlier[0].version.may_grow_into(version) and (bookmark := unpack(earlier[1], _Bookmark)):
+            told.resume(follower, earlier[0].tasks, bookmark)
+        for ended in read_on(follower, troubles, to_end=False):
+            told.add(ended)
+        if version.size >= LONG_BYTES or follower.reader.health.messages >= LONG_MESSAGES:
+            told.mark_place(follower)  # before the last run is closed, since that may yet go on
+        for ended in read_on(follower, troubles, to_end=True):
+            told.add(ended)
+        if exclusion(follower.fold.session, policy):
+            told.withhold()
+        told.settle()
+    except Exception as error:
+        troubles.problems.append(describe_bug(stream, [type(error).__name__]))
+    parts = {task.part: told.packed.get(task.part, b"") for task in told.settled}
+    reading = SessionTasks(told.settled, told.untold, version=version, warnings=troubles.warnings)
+    reading.problems = list(dict.fromkeys(troubles.problems))
+    if told.bookmark:
+        reading.bookmark = name_of(told.bookmark)
+        parts[reading.bookmark] = told.bookmark
+    return reading, parts
+
+
+@dataclass(slots=True)
+class _Told:
+    """Excluded runs are left out, and so are heartbeats and other silent runs."""
+
+    policy: Policy
+    settled: list[PastTask] = field(default_factory=list)
+    latest: _Latest | None = None
+    untold: list[str] = field(default_factory=list)
+    seen: set[str] = field(default_factory=set)
+    packed: dict[str, bytes] = field(default_factory=dict)
+    bookmark: bytes = b""
+    dated: bool = True  # if not, the file's date stands in, and every append changes that
+
+    def add(self, ended: Ended) -> None:
+        task = ended.session.task
+        self.dated &= bool(ended.end.time)
+        if exclusion(ended.session, self.policy):
+            self.withhold()
+        elif task and ended.decision.reason != "silent_run" and ended.id not in self.seen:
+            self.seen.add(ended.id)
+            if self.latest is None or self.latest.task is not task:
+                if self.latest and self.latest.task.placeholder and not self.latest.task.has_work:
+                    self.untold += self.latest.runs  # the greeting before the task
+                else:
+                    self.settle()
+                self.latest = _Latest(task, identity_of(ended), {})
+            elif not task.talk.standing:
+                self.latest.identity = identity_of(ended)
+            self.latest.runs[ended.id] = ended.decision.write
+
+    def settle(self) -> None:
+        if latest := self.latest:
+            packed = pack(latest.task)
+            self.packed[name_of(packed)] = packed
+            self.settled.append(PastTask(account_of(latest.task, latest.identity), latest.runs, name_of(packed)))
+            self.latest = None
+
+    def withhold(self) -> None:
+        self.untold += self._told_runs()
+        self.settled, self.latest, self.bookmark = [], None, b""
+
+    def start_again(self) -> None:
+        self.settled, self.latest, self.bookmark, self.untold, self.seen = [], None, b"", [], set()
+
+    def mark_place(self, follower: Follower) -> None:
+        if self.dated and (saved := snapshot.dump(follower)):
+            self.bookmark = pack(_Bookmark(saved, len(self.settled), self.untold, self.latest))
+
+    def resume(self, follower: Follower, tasks: list[PastTask], bookmark: _Bookmark) -> None:
+        if snapshot.restore(follower, bookmark.snapshot):
+            self.settled, self.untold, self.latest = tasks[: bookmark.settled], bookmark.untold, bookmark.latest
+            self.seen = {*self.untold, *self._told_runs()}
+            for task in (follower.fold.session.task, follower.fold.session.former_task):
+                if self.latest and task and task == self.latest.task:  # they were one object until they were saved
+                    self.latest.task = task
+
+    def _told_runs(self) -> list[str]:
+        return [run for task in (*self.settled, self.latest) if task for run in task.runs]
