@@ -453,7 +453,7 @@ class Opencode(Database):
 MACHINES = (TimedFiles, UntimedFiles, Database, GeminiLog, GeminiDocument, Opencode)
 
 
-def play(seed, length=16):
+def play(seed, length=16, after_each_step=lambda world: None):
     """One random history. For long runs: it is cheaper than hypothesis, and repeats itself less, but cannot shrink."""
     chance = random.Random(seed)
     machine = MACHINES[seed % len(MACHINES)]
@@ -466,6 +466,7 @@ def play(seed, length=16):
                 chosen = {key: chance.choice(values) for key, values in getattr(machine, name).choices.items()}
                 story.append(f"{name} {chosen}")
                 getattr(world, name)(**chosen)
+                after_each_step(world)
         finally:
             world.teardown()
     except Exception as error:

@@ -20,13 +20,14 @@ from canvasd.stores.paths import actual, printable
 from canvasd.stores.walk import files_under
 
 MAX_TEXT = 256 * 1024
-MAX_INDEXES = 8
+MAX_INDEXED = 1_000_000  # records, at some 200 bytes each
 
 
 @dataclass(slots=True)
 class _Index:
     positions: dict[bytes, int]  # by the start of each record's hash
     ids: set[str]
+    nameless: set[int]  # the positions of records with no id of their own, which can be known only by their place
 
 
 class Resolver:
@@ -47,7 +48,7 @@ class Resolver:
             position = index.positions.get(_start(locator.sha256))
             if position is not None and (record := _matching(stream, position, locator)):
                 return Evidence("moved", self._text(stream, record, locator), printable(stream.path))
-            changed |= locator.record_id in index.ids or self._overwritten(stream, home, locator)
+            changed |= locator.record_id in index.ids or (stream == home and locator.position in index.nameless)
         return Evidence("changed" if changed else "gone", None, locator.store)
 
     def close(self) -> None:
@@ -83,12 +84,14 @@ class Resolver:
 
     def _index(self, stream: Stream) -> _Index:
         if stream not in self._indexes:
-            if len(self._indexes) >= MAX_INDEXES:
+            while sum(len(index.positions) for index in self._indexes.values()) > MAX_INDEXED:
                 del self._indexes[next(iter(self._indexes))]
-            index, reader = _Index({}, set()), stream.reader()
+            index, reader = _Index({}, set(), set()), stream.reader()
             try:
                 for record in stream.records():
                     index.positions.setdefault(sha256(record.raw).digest()[:8], record.position)
+                    if "id" not in record.data and "uuid" not in record.data:
+                        index.nameless.add(record.position)
                     if record.data:
                         reader.decode(record)  # gives it its id
                     index.ids.add(record.id)
@@ -96,14 +99,6 @@ class Resolver:
                 pass
             self._indexes[stream] = index
         return self._indexes[stream]
-
-    def _overwritten(self, stream: Stream, home: Stream | None, locator: Locator) -> bool:
-        """A record with no id of its own can be known only by its place."""
-        if stream != home or locator.position not in self._index(stream).positions.values():
-            return False
-        return any(
-            "id" not in record.data and "uuid" not in record.data for record in stream.records_at(locator.position)
-        )
 
     def _text(self, stream: Stream, record: Record, locator: Locator) -> str | None:
         texts = [

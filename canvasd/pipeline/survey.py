@@ -64,7 +64,9 @@ class Survey:
     def draft(self, account: Account, *, roomy: bool = False) -> Draft | None:
         """The map of a task that `threads` found in a transcript."""
         policy = replace(self._policy, evidence="excerpt", max_nodes=ROOMY_NODES if roomy else self._policy.max_nodes)
-        task = self._whole_task(*self._tasks[_key(account)]) if _key(account) in self._tasks else None
+        known = self._tasks.get(_key(account))
+        # A receipt can tell of a later run of the task than a rewritten transcript still does.
+        task = self._whole_task(*known) if known and known[1].account.id == account.id else None
         return task_draft(task, account, policy) if task else None
 
     @cached_property

@@ -3,7 +3,6 @@
 import argparse
 import compileall
 import json
-import shlex
 import signal
 import subprocess
 import sys
@@ -15,9 +14,9 @@ from pathlib import Path
 
 from benchmarks import peer, report
 from benchmarks.harness import CACHE, ROOT, Bench, BenchError
-from benchmarks.report import Row, duration
+from benchmarks.report import Row
 
-FAMILIES = ("latency", "idle", "backfill", "start", "append", "reconfigure", "build", "scale", "reading")
+FAMILIES = ("latency", "idle", "backfill", "start", "append", "reconfigure", "build", "scale", "history", "reading")
 WITH_PEER = {"latency", "idle", "backfill"}
 
 
@@ -35,7 +34,7 @@ def main() -> int:
         # Not in /tmp, which may be in memory: a receipt's syncs are part of its cost.
         with tempfile.TemporaryDirectory(prefix="run-", dir=CACHE) as scratch:
             try:
-                rows += _measure(family, Bench(Path(scratch), options.quick, with_peer))
+                rows += import_module(f"benchmarks.{family}").rows(Bench(Path(scratch), options.quick, with_peer))
             except (BenchError, OSError, subprocess.SubprocessError) as error:
                 failed.append(family)
                 rows.append(Row(family, "could not be measured", met=False))
@@ -50,24 +49,6 @@ def main() -> int:
         if options.quick:
             print("A quick run: too few samples to quote.")
     return 2 if failed else int(any(row.met is False for row in rows))
-
-
-def _measure(family: str, bench: Bench) -> list[Row]:
-    module = import_module(f"benchmarks.{family}")
-    if family == "reading":
-        return _reading_rows(module.measure(), module.COMMANDS, module.TARGET_SECONDS)
-    return list(module.rows(bench))
-
-
-def _reading_rows(figures: dict[str, float], commands: dict[str, list[str]], targets: dict[str, float]) -> list[Row]:
-    rows = []
-    for name, most in targets.items():
-        seconds, measure = (
-            figures[f"{name}_seconds"],
-            f"`{shlex.join(commands[name])}`, {figures['receipts']:,} receipts",
-        )
-        rows.append(Row(measure, duration(seconds), "", f"≤ {duration(most)}", seconds <= most, {"wall_s": seconds}))
-    return rows
 
 
 def _options() -> argparse.Namespace:

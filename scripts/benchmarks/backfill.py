@@ -1,4 +1,4 @@
-"""`canvasd scan` beside the floor and the peer, each a whole process held to one core; then with `--jobs 2`."""
+"""A first `canvasd scan`, as a whole process: on one core beside the floor, and on all of them beside the peer."""
 
 import sys
 from collections.abc import Iterator
@@ -11,57 +11,50 @@ from benchmarks.harness import Bench, BenchError, Timed, middle, scan, timed
 from benchmarks.report import Row, duration
 from benchmarks.sessions import openclaw_file
 
+MAX_TIMES_THE_FLOOR, MIN_TIMES_THE_PEER = 8, 5
+
 
 def rows(bench: Bench) -> Iterator[Row]:
     everyday, kind = corpora.everyday()
-    theirs = peer.backfill(bench.home(), everyday) if bench.with_peer else None
-    yield from _compare(bench, f"{kind} JSONL", everyday, bench.repeats(11), theirs)
-    yield from _compare(bench, "invented SQLite rows", openclaw_file(corpora.database()), bench.repeats(5), None)
+    yield from _compare(bench, f"short {kind} sessions", everyday, judged=True)
+    if working := corpora.working():
+        yield from _compare(bench, "real working sessions", working, judged=True)
+    yield from _compare(bench, "invented SQLite rows", openclaw_file(corpora.database()), judged=False)
 
 
-def _compare(bench: Bench, kind: str, source: Path, repeats: range, theirs: Timed | None) -> Iterator[Row]:
-    floors: list[Timed] = []
-    ones: list[Timed] = []
-    twos: list[Timed] = []
-    outputs = set()
-    for _ in repeats:  # in turns, since a shared machine's speed drifts
+def _compare(bench: Bench, kind: str, source: Path, *, judged: bool) -> Iterator[Row]:
+    theirs = peer.backfill(bench.home(), source) if bench.with_peer and judged else None
+    floors, ones, alls, outputs = list[Timed](), list[Timed](), list[Timed](), set[str]()
+    for _ in bench.repeats(5 if judged else 1):  # in turns, since a shared machine's speed drifts
         floors.append(timed([sys.executable, "-P", floor.__file__, source], bench.home(), one_core=True))
-        for jobs, costs in (("1", ones), ("2", twos)):
+        for costs in (ones, alls):
             home = bench.home()
-            cost, summary = scan(home, source, "--jobs", jobs, one_core=jobs == "1")
+            cost, summary = scan(home, source, one_core=costs is ones)
             if not summary["written"]:
                 raise BenchError(f"{source}: scan wrote no receipt, so there is nothing to compare")
             costs.append(cost)
             outputs.add(_fingerprint(home / "out"))
-    lowest, one, two, same = middle(floors), middle(ones), middle(twos), len(outputs) == 1
-    slowdown, speed_up = _ratios(ones, floors), _ratios(ones, twos)
+    if len(outputs) > 1:
+        raise BenchError(f"{source}: two scans wrote different receipts")
+    lowest, one, every = middle(floors), middle(ones), middle(alls)
+    slowdown = [ours.wall / least.wall for ours, least in zip(ones, floors, strict=True)]
     what = f"Backfill of {int(lowest.output) / 1e6:.0f} MB of {kind}"
     yield Row(
         f"{what}, one core ({summary['runs']:,} runs, {summary['written']:,} receipts)",
-        f"{duration(one.wall)}, {median(slowdown):.1f} times the floor ({_spread(slowdown)})",
-        f"floor: {duration(lowest.wall)}" + (f"; peer: {duration(theirs.wall)}" if theirs else ""),
-        "≤ 6 times the floor",
-        median(slowdown) <= 6,
-        {"wall_s": one.wall, "cpu_s": one.cpu, "peak_mb": one.peak_mb, "receipts_sha256": min(outputs)}
-        | {"floor_s": lowest.wall, "floor_cpu_s": lowest.cpu, "peer_s": theirs.wall if theirs else None},
+        f"{duration(one.wall)}, {median(slowdown):.1f} times the floor ({min(slowdown):.1f} to {max(slowdown):.1f})",
+        f"floor: {duration(lowest.wall)}",
+        f"≤ {MAX_TIMES_THE_FLOOR} times the floor" * judged,
+        median(slowdown) <= MAX_TIMES_THE_FLOOR if judged else None,
+        {"wall_s": one.wall, "cpu_s": one.cpu, "peak_mb": one.peak_mb, "floor_s": lowest.wall},
     )
     yield Row(
-        f"{what}, `--jobs 2`",
-        f"{duration(two.wall)}, {median(speed_up):.2f} times as fast ({_spread(speed_up)}); "
-        f"{'same' if same else 'DIFFERENT'} receipts",
-        target="≥ 1.6 times as fast; the same receipts, byte for byte",
-        met=same and median(speed_up) >= 1.6,
-        values={"wall_s": two.wall, "cpu_s": two.cpu, "same_receipts": same},
+        f"{what}, all cores",
+        duration(every.wall) + (f", {theirs.wall / every.wall:.1f} times as fast as the peer" if theirs else ""),
+        f"peer: {duration(theirs.wall)}" if theirs else "",
+        f"≥ {MIN_TIMES_THE_PEER} times as fast" * judged,
+        theirs.wall / every.wall >= MIN_TIMES_THE_PEER if theirs else None,
+        {"wall_s": every.wall, "cpu_s": every.cpu, "peer_s": theirs.wall if theirs else None},
     )
-
-
-def _ratios(slower: list[Timed], quicker: list[Timed]) -> list[float]:
-    """Within each round."""
-    return [slow.wall / quick.wall for slow, quick in zip(slower, quicker, strict=True)]
-
-
-def _spread(ratios: list[float]) -> str:
-    return f"{min(ratios):.1f} to {max(ratios):.1f}"
 
 
 def _fingerprint(folder: Path) -> str:

@@ -8,7 +8,7 @@ import orjson
 
 
 def lines(home: Path) -> Iterator[bytes]:
-    for path in home.glob("projects/*/*.jsonl"):
+    for path in home.rglob("*.jsonl"):
         with path.open("rb") as file:
             yield from file
 

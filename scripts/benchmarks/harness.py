@@ -70,6 +70,19 @@ def timed(command: Command, home: Path, *, one_core: bool = False, **variables: 
         return Timed(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, output.read())
 
 
+def canvasd(home: Path, *arguments: str | Path) -> Timed:
+    return timed([*CANVASD, *arguments], home)
+
+
+def cpu_seconds(pid: int) -> float:
+    """On a core so far, over all of its threads."""
+    total = 0
+    for thread in Path(f"/proc/{pid}").glob("task/*"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            total += int((thread / "schedstat").read_text().split()[0])
+    return total / 1e9
+
+
 def middle(runs: Iterable[Timed]) -> Timed:
     ordered = sorted(runs)
     return ordered[len(ordered) // 2]
@@ -97,13 +110,8 @@ class Service:
         self._proc = Path(f"/proc/{self.process.pid}")
 
     def cpu(self) -> float:
-        """Seconds on a core so far, over all threads."""
         self.check()
-        total = 0
-        for thread in self._proc.glob("task/*"):
-            with suppress(FileNotFoundError, ProcessLookupError):
-                total += int((thread / "schedstat").read_text().split()[0])
-        return total / 1e9
+        return cpu_seconds(self.process.pid)
 
     def memory_mb(self) -> float:
         return self._figure("status", "VmRSS") * 1024 / 1e6

@@ -41,7 +41,7 @@ def prepare() -> bool:
 
 
 def backfill(home: Path, source: Path) -> Timed:
-    cost = timed([PROGRAM, "sync"], home, one_core=True, AGENTSVIEW_NO_DAEMON="1", **_variables(source))
+    cost = timed([PROGRAM, "sync"], home, AGENTSVIEW_NO_DAEMON="1", **_variables(source))
     if not _ask(home, "SELECT count(*) FROM sessions"):
         raise BenchError(f"{source}: the peer indexed no session")
     return cost
@@ -77,7 +77,7 @@ def _ask(home: Path, query: str, *values: str) -> int:
 def _variables(source: Path) -> dict[str, str]:
     if not _is_offline():
         raise BenchError("the peer may only run with loopback as its whole network")
-    return {**QUIET, "CLAUDE_PROJECTS_DIR": str(source / "projects")}
+    return {**QUIET, "CLAUDE_PROJECTS_DIR": str(source / "projects"), "CODEX_SESSIONS_DIR": str(source / "sessions")}
 
 
 def _is_offline() -> bool:

@@ -1,82 +1,78 @@
-"""How long `list`, `show last` and `list --grep` take with 10,000 receipts. Run it, or call `measure()`.
-
-usage: reading.py [FOLDER]      (keep the receipts there, since writing them takes minutes)
-"""
+"""CPU time of the commands that read only receipts, with 10,000 of them."""
 
 import json
-import os
-import statistics
+import shlex
 import subprocess
-import sys
-import tempfile
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from hashlib import sha256
+from importlib.util import find_spec
+from itertools import cycle
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT))
-
-from tests.morning import orm_upgrade  # noqa: E402
+from benchmarks import corpora
+from benchmarks.harness import CANVASD, Bench, BenchError, canvasd, cpu_seconds, environment, middle, scan
+from benchmarks.report import Row, duration, within
 
 RECEIPTS = 10_000
-RUNS = 5
-COMMANDS = {
-    "list": ["list"],
-    "show_last": ["show", "last"],
-    # Text that is nowhere, so that every label and excerpt is read.
-    "grep": ["list", "--grep", "zebra crossing"],
-    "grep_chinese": ["list", "--grep", "斑馬線"],
-}
-TARGET_SECONDS = {"list": 0.3, "show_last": 0.3, "grep": 2.0, "grep_chinese": 2.0}
+MAX_SECONDS = 0.3
+ABSENT = "zebra crossing"  # the dearest search is one that finds nothing
+COMMANDS = (
+    ["list"],
+    ["show", "last"],
+    ["list", "--file", "zebra/crossing.py"],
+    ["list", "--commit", "0badc0de"],
+    ["list", "--grep", ABSENT],
+    ["list", "--grep", "斑馬線"],
+)
 
 
-def measure(kept: Path | None = None) -> dict[str, float]:
-    """Median wall-clock seconds for the whole process, with files and bytecode cached."""
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Path(scratch)
-        environment = {"HOME": scratch, "PYTHONPATH": str(ROOT), "PYTHONPYCACHEPREFIX": f"{scratch}/bytecode"}
-
-        def seconds(*arguments: str) -> float:
-            start = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-m", "canvasd", *arguments], env=environment, capture_output=True, check=True
-            )
-            return time.perf_counter() - start
-
-        seconds("scan", str(orm_upgrade(home).path), "--out", f"{scratch}/sample")
-        [sample] = (home / "sample").iterdir()
-        config = home / ".config/canvasd/config.toml"
-        config.parent.mkdir(parents=True)
-        output = (kept or home / "receipts").absolute()
-        config.write_text(f'stateDir = "~"\n[symbolicCanvas.autoBuild]\noutputDir = {json.dumps(str(output))}\n')
-        if not output.exists():
-            _multiply(sample, output)
-
-        figures: dict[str, float] = {
-            "receipts": len(os.listdir(output)),
-            "nodes_each": len(os.listdir(max(output.iterdir()) / "refs")),
-        }
-        for name, arguments in COMMANDS.items():
-            seconds(*arguments)
-            figures[f"{name}_seconds"] = round(statistics.median(seconds(*arguments) for _ in range(RUNS)), 3)
-        return figures
+def rows(bench: Bench) -> Iterator[Row]:
+    home, real = bench.home(), corpora.REAL.exists()
+    scan(home, corpora.REAL if real else corpora.many(1000))
+    _multiply(sorted((home / "out").iterdir()), home / "receipts")
+    (home / ".config/canvasd").mkdir(parents=True)
+    (home / ".config/canvasd/config.toml").write_text('[symbolicCanvas.autoBuild]\noutputDir = "~/receipts"\n')
+    among = f"{RECEIPTS:,} receipts of {'real' if real else 'invented'} sessions"
+    for arguments in COMMANDS:
+        first, again = canvasd(home, *arguments), middle(canvasd(home, *arguments) for _ in bench.repeats(5, quick=3))
+        yield within(
+            f"`{shlex.join(arguments)}`, {among}", again.cpu, MAX_SECONDS, f"first call: {duration(first.cpu)}"
+        )
+    if find_spec("mcp"):
+        size = (home / ".cache/canvasd/index.sqlite").stat().st_size
+        yield within(f"MCP `search`, {among}", _mcp_search(home), MAX_SECONDS, f"the index: {size / 1e6:.0f} MB")
 
 
-def _multiply(sample: Path, output: Path) -> None:
-    files = {file.relative_to(sample): file.read_bytes() for file in sample.rglob("*") if file.is_file()}
-    receipt = json.loads(files[Path("receipt.json")])
-    for number in range(RECEIPTS):
-        ended = datetime.fromtimestamp(time.time() - 600 * number, UTC)
+def _multiply(samples: list[Path], output: Path) -> None:
+    contents = [{path.relative_to(one): path.read_bytes() for path in one.rglob("*.*")} for one in samples]
+    for number, files in zip(range(RECEIPTS), cycle(contents)):
+        ended = datetime.fromtimestamp(time.time() - 3000 * number, UTC)
+        receipt = json.loads(files[Path("receipt.json")])
         receipt |= {"id": sha256(b"%d" % number).hexdigest()[:12], "ended_at": f"{ended:%Y-%m-%dT%H:%M:%SZ}"}
-        files[Path("receipt.json")] = json.dumps(receipt, indent=2).encode()
         folder = output / f"{ended:%Y-%m-%dT%H-%M-%SZ}-{receipt['host']}-{receipt['id']}"
         (folder / "refs").mkdir(parents=True)
-        for name, content in files.items():
+        for name, content in (files | {Path("receipt.json"): json.dumps(receipt, indent=2).encode()}).items():
             (folder / name).write_bytes(content)
 
 
-if __name__ == "__main__":
-    measured = measure(*map(Path, sys.argv[1:2]))
-    print(json.dumps(measured, indent=2))
-    sys.exit(any(measured[f"{name}_seconds"] > most for name, most in TARGET_SECONDS.items()))
+def _mcp_search(home: Path, calls: int = 5) -> float:
+    """For one call to a server that is already up."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*CANVASD, "mcp"], stdin=pipe, stdout=pipe, text=True, env=environment(home)) as server:
+        assert server.stdin and server.stdout
+
+        def send(method: str, **fields: object) -> None:
+            print(json.dumps({"jsonrpc": "2.0", "method": method, **fields}), file=server.stdin, flush=True)
+
+        client = {"name": "bench", "version": "1"}
+        send("initialize", id=0, params={"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        server.stdout.readline()
+        send("notifications/initialized")
+        before = cpu_seconds(server.pid)
+        for number in range(1, calls + 1):
+            send("tools/call", id=number, params={"name": "search", "arguments": {"text": ABSENT}})
+            if "Untrusted history" not in (reply := server.stdout.readline()):
+                raise BenchError(f"MCP's search replied {reply[:300]}")
+        return (cpu_seconds(server.pid) - before) / calls

@@ -25,6 +25,10 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.{int(seconds < 0.1)}f} ms"
 
 
+def within(measure: str, seconds: float, most: float, beside: str = "") -> Row:
+    return Row(measure, duration(seconds), beside, f"≤ {duration(most)}", seconds <= most, {"seconds": seconds})
+
+
 def table(rows: list[Row]) -> str:
     verdicts = {True: "yes", False: "**no**", None: ""}
     lines = [("Measure", "canvasd", "Peer or floor", "Target", "Met"), ("---",) * 5]

@@ -1,5 +1,6 @@
-"""Invented sessions, written as Claude Code and OpenClaw write theirs."""
+"""Invented sessions, written as Claude Code, OpenClaw and Hermes write theirs."""
 
+import os
 import random
 import sqlite3
 import time
@@ -27,6 +28,12 @@ CREATE TABLE IF NOT EXISTS transcript_events (
 CREATE TABLE IF NOT EXISTS trajectory_runtime_events (
   session_id TEXT, seq INTEGER, run_id TEXT, event_json TEXT, created_at INTEGER, PRIMARY KEY (session_id, seq));
 """
+HERMES_SCHEMA = """
+CREATE TABLE sessions (id TEXT PRIMARY KEY);
+CREATE TABLE messages (
+  id INTEGER PRIMARY KEY, session_id TEXT, role, content, tool_calls, tool_call_id, finish_reason, timestamp REAL);
+CREATE INDEX by_session ON messages (session_id, timestamp);
+"""
 
 
 class Step(NamedTuple):
@@ -38,9 +45,10 @@ class Step(NamedTuple):
 class Session:
     """A run is `begin`, then `end`. Nothing reaches the store before `flush`."""
 
-    def __init__(self, seed: str, *, old: bool) -> None:
+    def __init__(self, seed: str, began: float | None) -> None:
+        """Without `began`, it is happening now."""
         self._random = random.Random(seed)
-        self._clock = LONG_AGO if old else None
+        self._clock = began
         self._runs, self._handoff = 0, False
         self.id = self._new_id()
 
@@ -90,8 +98,8 @@ class Session:
 
 
 class ClaudeSession(Session):
-    def __init__(self, project: Path, seed: str, *, old: bool = False) -> None:
-        super().__init__(seed, old=old)
+    def __init__(self, project: Path, seed: str, began: float | None = None) -> None:
+        super().__init__(seed, began)
         project.mkdir(parents=True, exist_ok=True)
         self.path = project / f"{self.id}.jsonl"
         self._lines: list[bytes] = []
@@ -102,6 +110,8 @@ class ClaudeSession(Session):
         with self.path.open("ab") as file:
             moment = time.perf_counter()
             file.write(data)
+        if self._clock:
+            os.utime(self.path, (self._clock, self._clock))
         return moment
 
     def _prompt(self, text: str) -> None:
@@ -129,6 +139,16 @@ class ClaudeSession(Session):
         self._lines.append(orjson.dumps(record) + b"\n")
 
 
+def hermes_run(number: int) -> list[tuple[str | None, ...]]:
+    call = {"id": f"call_{number}", "function": {"name": "terminal", "arguments": '{"command": "pytest -q"}'}}
+    return [
+        ("user", f"Totals in part {number} are off by a cent. Why?", None, None, None),
+        ("assistant", "", orjson.dumps([call]).decode(), None, "tool_calls"),
+        ("tool", '{"output": "12 passed in 0.41s", "exit_code": 0}', None, f"call_{number}", None),
+        ("assistant", "Totals now round half up.", None, None, "stop"),
+    ]
+
+
 def openclaw_file(home: Path) -> Path:
     return home / "agents/main/agent/openclaw-agent.sqlite"
 
@@ -144,8 +164,8 @@ def openclaw_database(home: Path) -> sqlite3.Connection:
 class OpenClawSession(Session):
     _compressor = zstandard.ZstdCompressor()
 
-    def __init__(self, database: sqlite3.Connection, seed: str, *, old: bool = False) -> None:
-        super().__init__(seed, old=old)
+    def __init__(self, database: sqlite3.Connection, seed: str, began: float | None = None) -> None:
+        super().__init__(seed, began)
         self._database = database
         self._seq = self._marker_seq = 0
         self._run_id = ""

@@ -27,7 +27,9 @@ class Opencode(Host):
         )
 
     def facts_beside(self, stream: Stream) -> object:
-        return stream.store.describe(stream.session) if isinstance(stream.store, OpencodeDatabase) else None
+        assert isinstance(stream.store, OpencodeDatabase)
+        session = stream.store.describe(stream.session)
+        return session, stream.store.origins(stream.session, session.created)
 
     def database(self, path: str) -> OpencodeDatabase:
         return OpencodeDatabase(path)

@@ -90,6 +90,11 @@ class OpencodeDatabase(SessionDatabase):
         )
         return name(rows[0][0]) if rows else None
 
+    def origins(self, session: str, created: int) -> list[str | None]:
+        """The holders of a fork's first and last copied message, which change when an original is deleted."""
+        sql = f"SELECT min(time_created), max(time_created) FROM {MESSAGES} WHERE session_id = ? AND time_created < ?"
+        return [self.holder_of(copied, created) for copied in self.db.query(sql, session, created)[0] if copied]
+
     def has_up_to(self, session: str, key: Key, count: int) -> bool:
         """Whether that message is still there, and still the last of so many."""
         sql = f"SELECT count(*), sum(id = :id) FROM ({self._keys()}) WHERE (time_created, id) <= (:time, :id)"
