@@ -11,7 +11,7 @@ from canvasd.session import turns
 from canvasd.session.calls import Calls
 from canvasd.session.deeds import boundary_of
 from canvasd.session.run import MAX_TEXTS, Message, Run, Tally, ToolUse
-from canvasd.session.scrub import MAX_MESSAGE, Scrubber
+from canvasd.session.scrub import Scrubber
 from canvasd.session.state import Session
 from canvasd.session.task import Item, Task, node_id
 from canvasd.session.work import Work
@@ -61,7 +61,7 @@ class SessionFold:
         session = self.session
 
         def latest(told: str | None, known: str | None) -> str | None:
-            return self.scrub.line(told) if told else known
+            return self.scrub.line(told) if told and told != known else known
 
         session.id = latest(event.session_id, session.id) or ""
         session.key = latest(event.key, session.key)
@@ -154,16 +154,16 @@ class SessionFold:
         if not (acting := self._act()) or event.text.isspace():
             return
         run, recent = acting[0], self.session.recent
-        text, at = self.scrub.whole(event.text), event.record.locate()
+        at = event.record.locate()
         if event.joiner is not None and (start := run.reply):
-            whole = f"{start.text}{event.joiner}{text}"[-MAX_MESSAGE:]
+            whole = self.scrub.continued(start.text, event.joiner + event.text)
             run.reply = Message("assistant", whole, [*start.at[: MAX_PARTS - 1], at])
             if recent and recent[-1].at[0] == start.at[0]:
                 recent[-1] = run.reply
         else:
             if run.reply and not run.silent:
                 run.remarks = [*run.remarks[-MAX_TEXTS:], cut_middle(run.reply.text, self._remark_bytes)]
-            run.reply = Message("assistant", text, [at])
+            run.reply = Message("assistant", self.scrub.whole(event.text), [at])
             if not event.silent:
                 self._count(run.reply)
         run.silent, run.reply_is_last = event.silent, True

@@ -36,6 +36,11 @@ class Scrubber:
         head, tail = self._scrub(text[:end]), self._scrub(text[-end:])
         return WITHHELD if WITHHELD in (head, tail) else head[:-_EDGE] + GAP + tail[_EDGE:]
 
+    def continued(self, scrubbed: str, more: str) -> str:
+        """Its last line is read again, since it may name the secret that follows."""
+        start = max(scrubbed.rstrip().rfind("\n") + 1, len(scrubbed) - _MARGIN)
+        return (scrubbed[:start] + self.whole(scrubbed[start:] + more))[-MAX_MESSAGE:]
+
     def excerpt(self, text: str, limit: int) -> str:
         return cut_middle(self.whole(text, limit), limit)
 

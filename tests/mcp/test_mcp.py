@@ -35,7 +35,11 @@ def converse(conversation):
 def test_an_agent_drills_down_without_seeing_or_changing_a_path(home):
     night(home)
     scanned(home)
-    before = {file: file.stat().st_mtime_ns for file in home.rglob("*")}
+
+    def all_but_the_index():
+        return {file: file.stat().st_mtime_ns for file in home.rglob("*") if ".cache" not in file.parts}
+
+    before = all_but_the_index()
 
     async def conversation(client, ask):
         tools = (await client.list_tools()).tools
@@ -55,7 +59,7 @@ def test_an_agent_drills_down_without_seeing_or_changing_a_path(home):
         assert len(await ask("brief", max_chars=300)) <= 300
 
     assert str(home) not in "".join(converse(conversation))
-    assert {file: file.stat().st_mtime_ns for file in home.rglob("*")} == before
+    assert all_but_the_index() == before
 
 
 def test_sessions_without_a_receipt_and_the_way_back_from_a_file(home, monkeypatch):

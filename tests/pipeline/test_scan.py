@@ -2,21 +2,21 @@
 
 import json
 import os
-import pty
 import shlex
 import shutil
-import subprocess
 import time
 
 import pytest
 from click.testing import CliRunner
 
+from canvasd.cli.progress import FELT_BYTES
 from canvasd.cli.scan import scan as scan_command
 from canvasd.pipeline import backfill, publisher
 from canvasd.session.fold import SessionFold
 from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig, contents, handoff, numbered, receipts_in, run, sh
 from tests.samples import Claude, write
-from tests.support import CANVASD, canvasd
+from tests.support import canvasd
+from tests.terminal import on_terminal
 
 
 def scan(*args, config=(), **options):
@@ -83,13 +83,9 @@ def test_bad_paths_are_refused_by_name(tmp_path):
 
 
 def test_the_progress_bar_is_only_for_a_terminal(tmp_path):
-    path = write(tmp_path / "s.jsonl", handoff())
+    path = write(tmp_path / "s.jsonl", run("Show the log", "Here.", sh("cat log", 0, "x" * FELT_BYTES)) + handoff())
     assert canvasd("scan", path, "--out", tmp_path / "a").stderr == ""
-    ours, theirs = pty.openpty()
-    subprocess.run(
-        [*CANVASD, "scan", path, "--out", tmp_path / "b"], stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True
-    )
-    assert b"100%" in os.read(ours, 4096)
+    assert "100%" in on_terminal("scan", path, "--out", tmp_path / "b")
 
 
 def test_explain_prints_each_run_and_writes_nothing(tmp_path, home):

@@ -78,7 +78,7 @@ def test_one_screen_never_hides_a_need_behind_anything_else(needy, columns):
     assert f"({max(needy - 17, 0) or 'none'} for you)" in last or "Calm 109" in text
 
 
-def test_trouble_comes_first_with_no_config_and_nothing_is_written(home):
+def test_trouble_comes_first_with_no_config_and_only_the_index_is_written(home):
     sessions = night(home)
     before = set(home.rglob("*"))
     assert [(entry["project"], entry["ending"]) for entry in json_lines("digest")] == [
@@ -91,7 +91,7 @@ def test_trouble_comes_first_with_no_config_and_nothing_is_written(home):
     assert text.startswith("4 tasks in 4 projects, 2 need you")
     assert "Asked: Backfill last quarter's invoices as well." in text
     assert f"claude --resume {sessions[1].id}" in text
-    assert set(home.rglob("*")) == before
+    assert {path.name for path in set(home.rglob("*")) - before} == {".cache", "canvasd", "index.sqlite"}
 
 
 def test_sessions_without_a_receipt_are_listed_with_their_last_prompt(home):
