@@ -5,15 +5,15 @@ from msgspec.structs import replace
 from canvasd import prose
 from canvasd.account import findings
 from canvasd.account.state import MAX_RESULT, result_of_unfinished, state_of, unpushed
-from canvasd.account.title import title_of
+from canvasd.account.title import subjects_of, title_of
 from canvasd.model.account import Account, Failure, Finding, Links, Point, timestamp
 from canvasd.model.cut import cut_line, cut_words
 from canvasd.prose.claims import first_hand_claims
-from canvasd.prose.subject import stands_alone
-from canvasd.prose.upshot import gave_up, upshot
+from canvasd.prose.subject import asks_to_be_told, is_inquiry, stands_alone
+from canvasd.prose.upshot import brings_bad_news, gave_up, upshot
 from canvasd.session.scrub import one_line
 from canvasd.session.talk import Ending
-from canvasd.session.task import Item, Task, node_id
+from canvasd.session.task import CHANGES, Item, Task, node_id
 
 MAX_PROMPT = 1000
 MAX_DONE = 24
@@ -26,13 +26,12 @@ def account_of(task: Task, identity: Account) -> Account:
     ending = talk.standing or talk.ending
     closing = ending.reply if ending.reply_id else ""
     admission = gave_up(closing)
-    failing = task.standing_failures()
-    if admission and not failing:  # the reply says that the request failed, and the last failure shows how
-        failing = [item for item in items if item.state == "failed" and item.order > ending.began][-1:]
-    left, blocked = _left(task, ending, closing)
+    failing = task.standing_failures() or _admitted(task, ending, closing, outright=admission is not None)
+    subjects = subjects_of(task)
+    left, blocked = _left(task, ending, closing, _only_reports(task, [task.goal, *subjects][-1]))
     if admission and not (failing or left or blocked):
         blocked = [_said_to_be_left(admission)]
-    title = title_of(task)
+    title = title_of(task, subjects)
     account = replace(
         identity,
         task_id=task.goal.id.replace("goal_", "task-"),
@@ -63,6 +62,23 @@ def account_of(task: Task, identity: Account) -> Account:
         links=Links(list(map(str, task.pull_requests)), identity.links.continues, talk.quotes),
     )
     return replace(account, state=state_of(account, waiting=ending.question is not None))
+
+
+def _admitted(task: Task, ending: Ending, closing: str, *, outright: bool) -> list[Item]:
+    """The failure that the reply owns up to. If the run's last deed failed, far less need be said."""
+    work = [item for item in task.items.values() if item.order > ending.began]
+    deeds = [item for item in work if item.kind in ("command", "check", "commit", "shipment")]
+    if outright:
+        return [item for item in work if item.state == "failed"][-1:]
+    ended_on = [item for item in deeds[-1:] if item.kind == "command" and item.state == "failed" and not item.aside]
+    asked = task.items.get(task.request, task.goal).subject
+    return ended_on if ended_on and not is_inquiry(asked) and brings_bad_news(closing) else []
+
+
+def _only_reports(task: Task, request: Item) -> bool:
+    """An agenda, an inbox or a review is full of things to do, none of which the agent left undone."""
+    changed = any(item.kind in CHANGES and item.order > request.order for item in task.items.values())
+    return asks_to_be_told(request.subject) and not (changed or task.talk.handed_off)
 
 
 def _label(item: Item) -> str:
@@ -97,14 +113,14 @@ def _is_under_way(item: Item, task: Task, ending: Ending) -> bool:
     )
 
 
-def _left(task: Task, ending: Ending, closing: str) -> tuple[list[Point], list[Point]]:
+def _left(task: Task, ending: Ending, closing: str, reports: bool) -> tuple[list[Point], list[Point]]:
     """What is open and what is blocked, by the plan and by the closing message."""
     # Agents often leave a plan behind without ticking it off, so it counts only while they keep it up.
     kept_up = not closing or any(item.kind == "plan" and item.order > ending.began for item in task.items.values())
     steps = [item for item in task.items.values() if task.group_of(item) == "open steps" and kept_up]
     left = {item.subject.casefold(): Point(item.id, item.subject) for item in steps}
     blocked: dict[str, Point] = {}
-    for found in prose.open_items(closing):
+    for found in prose.open_items(closing, reports=reports):
         point = _said_to_be_left(found.text)
         (blocked if found.kind == "blocked" else left).setdefault(point.label.casefold(), point)
     return list(left.values()), list(blocked.values())

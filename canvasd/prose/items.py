@@ -19,7 +19,8 @@ _ASIDE = re.compile(r"\([^()]*\)")
 _COLON = re.compile(r"[:：—–]| - ")
 
 
-def open_items(reply: str) -> list[OpenItem]:
+def open_items(reply: str, *, reports: bool = False) -> list[OpenItem]:
+    """If the reply only `reports` on other things, just its next steps and what it says of its own work count."""
     items: dict[str, OpenItem] = {}
     lines = lines_of(reply)
     titles = [line.text for at, line in enumerate(lines) if line.heading or not at]
@@ -27,6 +28,8 @@ def open_items(reply: str) -> list[OpenItem]:
     for line in lines:
         for item in reader.read(line):
             if reader.kind and reader.advice:
+                continue
+            if reports and not (reader.handoff or reader.kind == "next" or _WORDS["own_work"].search(item.text)):
                 continue
             if any(_WORDS[name].search(item.text) for name in ("nothing", "finished", "offer", "optional")):
                 continue

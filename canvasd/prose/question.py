@@ -3,7 +3,7 @@
 from typing import Literal
 
 from canvasd.model.cut import cut_words
-from canvasd.prose.text import QUOTED, Line, lines_of, sentences_of
+from canvasd.prose.text import MAX_TEXT, QUOTED, Line, lines_of, sentences_of
 from canvasd.prose.vocabulary import patterns
 
 MAX_QUESTION = 300
@@ -19,10 +19,11 @@ Stage = Literal["changed", "owes", "looked", "talked"]
 def question_of(reply: str, stage: Stage) -> str | None:
     """The same offer is courtesy after the work, and a request for leave before it."""
     waits = []
+    undelivered = stage == "owes" or WORDS["draft"].search(reply, 0, MAX_TEXT) is not None
     for line in _closing_lines(reply):
         sentences = sentences_of(line.text)
         for at, sentence in enumerate(sentences):
-            if not _is_rhetorical(sentences[at:]) and _waits(sentence, line, stage):
+            if not _is_rhetorical(sentences[at:]) and _waits(sentence, line, stage, undelivered):
                 waits.append(sentence)
     if not waits:
         return None
@@ -30,12 +31,14 @@ def question_of(reply: str, stage: Stage) -> str | None:
     return cut_words(" ".join(waits) + f" {'; '.join(options)}." * bool(options), MAX_QUESTION)
 
 
-def _waits(sentence: str, line: Line, stage: Stage) -> bool:
+def _waits(sentence: str, line: Line, stage: Stage, undelivered: bool) -> bool:
     def says(name: str) -> bool:
         return WORDS[name].search(QUOTED.sub(lambda quote: quote[0][:4] + "…", sentence)) is not None
 
     if says("small_talk") or line.cells:
         return False
+    if undelivered and says("delivers") and (_is_question(sentence) or says("on_your_word")):
+        return True
     if not _is_question(sentence):
         return says("holds") and not says("optional") and not line.bullet
     if stage == "talked" and not says("offer"):

@@ -10,6 +10,8 @@ from canvasd.prose.vocabulary import data_lines
 
 MAX_GIST = 300
 TITLE_CHARS = 120
+_LONGEST_LEAD = 80
+_TELLING_ARGUMENTS = 30  # so many characters after a slash command name the work without it
 
 _COMMON, _ORDERS = (frozenset(" ".join(data_lines(name)).split()) for name in ("common.txt", "orders.txt"))
 _WORD = re.compile(r"[^\W\d_一-鿿]{2,}|#?\d{3,}|#\d+")
@@ -17,7 +19,9 @@ _CHINESE_RUN = re.compile(r"[一-鿿]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 _URL = re.compile(r"https?://(?P<site>[^/\s]+)(?P<path>[^\s)>?#]*)[^\s)>]*")
 _LONG_PATH = re.compile(r"(?<![\w/:.~-])(?:/[\w.@+-]+){3,}(?P<end>(?:/[\w.@+-]+){2})")
-_SLASH_COMMAND = re.compile(r"^/[\w:-]+ (?=.{30})")
+_NOISE = re.compile(r"\[Image #\d+\]|^'[/~][^']{1,300}\.\w{3,4}'|\\$|[-_=]{8,}")  # attachments, line joins and rules
+_POINTER = re.compile(r"(?<!\S)/[\w:-]+(?!\S)|\S+/\d+\b|#\d+")
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
 
 
 def subject_words(text: str) -> set[str]:
@@ -35,15 +39,9 @@ def gist(prompt: str) -> str:
         return cut_words(lines[1].text, MAX_GIST)  # "Carry out this plan:", and then the plan
     sentences = [sentence for line in lines[:12] + lines[12:][-4:] for sentence in sentences_of(_shortened(line.text))]
     start = next((at for at, sentence in enumerate(sentences) if subject_words(sentence)), 0)
-    asked = next(
-        (
-            at
-            for at, each in enumerate(sentences)
-            if WORDS["request"].search(each) and stands_alone(each) and at >= len(sentences) - 2
-        ),
-        start,
-    )
-    if len(" ".join(sentences[start:asked])) > TITLE_CHARS and not _leads_with_a_verb(sentences[start]):
+    # People lead up to what they want. If the way there fills the title, the request itself says more.
+    asked = next((at for at, sentence in enumerate(sentences) if _asks_for_work(sentence)), start)
+    if len(" ".join(sentences[start:asked])) > _LONGEST_LEAD:
         start = asked
     if len(" ".join(sentences[: start + 1])) <= TITLE_CHARS // 2:
         start = 0
@@ -57,7 +55,8 @@ def gist(prompt: str) -> str:
 
 def as_title(gist: str) -> str:
     """Without the courtesies that open it."""
-    text = _SLASH_COMMAND.sub("", gist)
+    command = _SLASH_COMMAND.match(gist)
+    text = gist[command.end() :] if command and len(gist) - command.end() >= _TELLING_ARGUMENTS else gist
     rest = text[opening.end() :] if (opening := WORDS["opening"].match(text)) else text
     if rest == gist or not rest:
         return gist
@@ -71,6 +70,12 @@ def stands_alone(gist: str) -> bool:
     return len(subject_words(text)) >= (6 if leans else 2)
 
 
+def only_points(gist: str) -> bool:
+    """Whether all that it names is a slash command, an address or a number."""
+    rest, pointers = _POINTER.subn("", gist)
+    return pointers > 0 and len(subject_words(rest)) < 2
+
+
 def share_known(gist: str, said: str) -> float:
     """How much of a prompt's subject was already spoken of."""
     words = subject_words(gist)
@@ -80,17 +85,26 @@ def share_known(gist: str, said: str) -> float:
 def is_order(gist: str) -> bool:
     """Whether it asks to have something done."""
     return not is_inquiry(gist) and bool(
-        WORDS["request"].search(gist) or _leads_with_a_verb(gist) or gist.startswith("/")
+        WORDS["request"].search(gist) or _leads_with_a_verb(gist) or _SLASH_COMMAND.match(gist)
     )
 
 
 def asks_for_change(gist: str) -> bool:
-    return is_order(gist) and not WORDS["study"].match(as_title(gist))
+    return is_order(gist) and not asks_to_be_told(gist)
+
+
+def asks_to_be_told(gist: str) -> bool:
+    return is_inquiry(gist) or WORDS["study"].match(as_title(gist)) is not None
 
 
 def is_inquiry(gist: str) -> bool:
     """Whether it asks to be told something, and not to have something done."""
-    return WORDS["inquiry"].match(as_title(gist)) is not None
+    return not gist.startswith("/") and WORDS["inquiry"].match(as_title(gist)) is not None
+
+
+def _asks_for_work(sentence: str) -> bool:
+    is_rule = WORDS["rule"].match(as_title(sentence))
+    return is_order(sentence) and stands_alone(sentence) and len(subject_words(sentence)) > 2 and not is_rule
 
 
 def _leads_with_a_verb(sentence: str) -> bool:
@@ -106,7 +120,7 @@ def _shortened(text: str) -> str:
         numbered = next((at for at, part in enumerate(parts) if at > 1 and part.rstrip(".,").isdecimal()), None)
         return "/".join(parts[numbered - 2 : numbered + 1] if numbered else parts[-2:] or [url["site"]])
 
-    return short_paths(_URL.sub(address, text))
+    return short_paths(_URL.sub(address, _NOISE.sub("", text)))
 
 
 def short_paths(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from canvasd.model.cut import cut_words
 from canvasd.prose import question
@@ -15,9 +16,10 @@ _BOX_EDGE = re.compile(r"[─━═]{8}")
 
 
 def upshot(reply: str, limit: int, besides: str = "") -> str:
-    """Its first words of substance, and a caveat wherever that stands."""
+    """Its first words of substance, and a verdict or a caveat wherever that stands."""
     said = [short_paths(text) for text in substance(reply) if text[1:] not in besides or not besides]
-    caveat = next((text for text in reversed(said) if _WORDS["caveat"].search(text) and len(text) <= limit // 2), "")
+    short = [text for text in reversed(said) if len(text) <= limit // 2]
+    caveat = next((text for name in ("verdict", "caveat") for text in short if _WORDS[name].search(text)), "")
     # What is left to do is listed apart.
     said = said[
         : next((at for at, text in enumerate(said) if at and _ITEMS["label"].fullmatch(text.rstrip(":："))), None)
@@ -31,9 +33,14 @@ def upshot(reply: str, limit: int, besides: str = "") -> str:
 
 
 def gave_up(reply: str) -> str | None:
-    """The sentence in which a reply opens by saying that the request failed."""
-    opening = next(substance(reply), "")
-    return opening if _WORDS["gave_up"].search(opening) else None
+    """The sentence in which a reply says that the request failed: its first, or one that comes with regret."""
+    said = (text for at, text in enumerate(substance(reply)) if not at or _WORDS["regret"].match(text))
+    return next(filter(_WORDS["gave_up"].search, said), None)
+
+
+def brings_bad_news(reply: str) -> bool:
+    """Whether it opens on a negative. That proves little, except just after a call has failed."""
+    return any(map(_WORDS["bad_news"].search, islice(substance(reply), 2)))
 
 
 def tells_of_a_discovery(text: str) -> bool:

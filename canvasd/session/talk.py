@@ -36,6 +36,8 @@ class Talk:
     handed_off: bool = False
     rules: list[Rule] = field(default_factory=list)
     in_passing: list[str] = field(default_factory=list)  # ids of requests that only answer the agent, or wrap up
+    picks: list[str] = field(default_factory=list)  # ids of requests that chose from a list, whose item they now name
+    afresh: int = 0  # the task's clock when the user last came back from a pause with another subject
     asides: list[str] = field(default_factory=list)  # what the agent found out on the way, as it said it
     before: list[str] = field(default_factory=list)  # the session's earlier tasks, a line or two each
     earlier_checks: bool = False  # one of those ran a check, or may have
@@ -44,6 +46,9 @@ class Talk:
 
     def pass_over(self, request: str) -> None:
         self.in_passing = [*self.in_passing[-MAX_RULES:], request]
+
+    def pick(self, request: str) -> None:
+        self.picks = [*self.picks[-MAX_RULES:], request]
 
     def rule(self, texts: list[str], request: str) -> None:
         for text in texts:

@@ -1,5 +1,6 @@
 """The current task: what was asked and done, in bounded space. All of its text is redacted."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -22,6 +23,7 @@ Group = Literal[
     "commits", "jobs", "failed calls", "open steps", "open items", "failing checks",
 ]  # fmt: skip
 
+CHANGES: tuple[Kind, ...] = ("edit", "commit", "shipment")
 RECENT_RUNS = 10  # a command that failed longer ago, unlike a check, is history and no longer a failure to report
 MAX_TRACKED = 2000  # failing checks, edited files and open steps, which must be recognised when they come up again
 MAX_SHIPPED = 100
@@ -29,6 +31,12 @@ MAX_PULL_REQUESTS = 20
 MAX_FOLD_LINES = 30
 MAX_FOLD_LOCATORS = 3
 
+# Among the first words of a tool's name or a command: `message send`, `mcp__slack__post_message`, `gog gmail send`.
+_OUTWARD = re.compile(
+    r"(?i)(?:[a-z][\w-]* ){0,2}(?:[\w-]*[_-])?"
+    r"(?:send|reply|post|forward|upload|schedule|(?:cron|calendar) (?:add|create)|create_(?:event|issue|task|page))"
+    r"(?![a-z])"
+)
 _TRIM_EVERY = 64
 _TRACKED: tuple[Group, ...] = ("failing checks", "edits", "open steps", "jobs")
 _GROUPS: dict[Kind, Group] = {
@@ -149,14 +157,15 @@ class Task:
         deeds = [
             item for item in self.items.values() if item.kind in ("command", "check", "edit", "commit", "shipment")
         ]
-        failed = [item for item in deeds if item.state == "failed" and not item.aside and self._stands(item, deeds[-1])]
+        failed = [item for item in deeds if item.state == "failed" and not item.aside and self._stands(item, deeds)]
         return [
             item
             for at, item in enumerate(failed)
             if not any(_repeats(later, item) for later in failed[at + 1 : at + 20])
         ]
 
-    def _stands(self, item: Item, last_deed: Item) -> bool:
+    def _stands(self, item: Item, deeds: list[Item]) -> bool:
+        last_deed = deeds[-1]
         if item.check:  # CI moves on by itself, so a look at it goes stale unless the task pushed what it ran
             return (
                 item.check.kind != "ci" or item.run >= last_deed.run or any(one.kind == "push" for one in self.shipped)
@@ -167,8 +176,16 @@ class Task:
             return True
         if item.run < last_deed.run:  # the user has seen it, and the work has gone on
             return False
-        gave_up = item is last_deed and item.failures > 1
-        return item.kind == "commit" or gave_up or is_named_in(self.asked(), item.stem, item.subject)
+        if self.runs > item.run and item.kind == "commit":  # the user has seen it, and did not ask for another try
+            return False
+        if item.kind == "commit" or (item is last_deed and item.failures > 1) or self._is_unsent(item, deeds):
+            return True
+        return is_named_in(self.asked(), item.stem, item.subject)
+
+    def _is_unsent(self, item: Item, deeds: list[Item]) -> bool:
+        """A message, a booking or a reminder that failed, with no other way tried. Notes may have been taken since."""
+        tried_since = any(other.kind != "edit" and other.order > item.order for other in deeds)
+        return item.run == self.runs and not tried_since and _OUTWARD.match(item.subject) is not None
 
     def asked(self) -> str:
         """The goal and the latest request."""

@@ -5,6 +5,7 @@ from canvasd.model.events import Outcome
 from canvasd.model.record import Locator
 from canvasd.prose import prompts, subject
 from canvasd.prose.boundary import is_about_the_work
+from canvasd.prose.choice import picked
 from canvasd.prose.question import Stage, question_of
 from canvasd.prose.quoted_brief import quoted_ids, without_brief
 from canvasd.prose.upshot import tells_of_a_discovery, upshot
@@ -12,15 +13,15 @@ from canvasd.session.run import Run
 from canvasd.session.scrub import MAX_LABEL, one_line
 from canvasd.session.state import Session
 from canvasd.session.talk import MAX_ASIDES, Ending, Talk
-from canvasd.session.task import Item, Kind, Task, node_id
+from canvasd.session.task import CHANGES, Item, Kind, Task, node_id
 
 QUIET_SECONDS = 3 * 24 * 3600
+PAUSE_SECONDS = 4 * 3600  # after this, even a question on another subject is no aside
 MAX_ANSWER = 200  # a longer prompt is more than an answer
 MAX_QUOTES = 8
 UNDONE = " (undone)"
 
 _NOTES = {"failed": " (the run failed)", "aborted": " (stopped)", "incomplete": " (not finished)"}
-_CHANGES = ("edit", "commit", "shipment")
 
 
 def take_prompt(session: Session, run: Run, room: int) -> Task:
@@ -29,8 +30,11 @@ def take_prompt(session: Session, run: Run, room: int) -> Task:
     if task is None or (run.prompt and _starts_task(session, task, run.prompt, run.time)):
         return _new_task(session, run, room)
     if run.prompt:
+        afresh = _quiet_for(session, run.time) >= PAUSE_SECONDS and _is_another_subject(task, run.prompt)
         answers = (task.talk.standing or task.talk.ending).question
-        take_request(session, task, run.prompt, run.started, answers if len(run.prompt) <= MAX_ANSWER else None)
+        is_short = len(run.prompt) <= MAX_ANSWER
+        take_request(session, task, run.prompt, run.started, answers if is_short and not afresh else None)
+        task.talk.afresh = task.items[task.request].order if afresh else task.talk.afresh
     return task
 
 
@@ -39,12 +43,16 @@ def take_request(session: Session, task: Task, text: str, at: Locator, answers: 
     item = _prompt_item("request", text, at)
     task.request = item.id
     task.put(item.id, item)
-    if answers == "" or (answers and not subject.is_inquiry(item.subject) and not prompts.is_thanks(text)):
-        if not subject.is_order(item.subject):
+    words = one_line(text)
+    if len(text) <= MAX_ANSWER and (option := picked(item.subject, task.talk.ending.reply)):
+        item.subject, words = one_line(option), one_line(f"{words} ({option})")
+        task.talk.pick(item.id)
+    if answers == "" or (answers and _is_an_answer(text, item.subject)):
+        if not subject.is_order(item.subject) or len(subject.subject_words(item.subject)) < 4:
             task.talk.pass_over(item.id)
-        # "Yes" and "2" mean nothing without their question.
-        bare = answers and len(subject.subject_words(text)) < 3
-        task.talk.rule([one_line(text) + f" (asked: {cut_words(answers, 160)})" * bool(bare)], item.id)
+        # "Yes" means nothing without its question.
+        bare = answers and len(subject.subject_words(words)) < 3
+        task.talk.rule([words + f" (asked: {cut_words(answers, 160)})" * bool(bare)], item.id)
     _take_rules(session, task, text, item.id)
 
 
@@ -108,8 +116,13 @@ def undo(session: Session, record_id: str, inclusive: bool) -> None:
         task.talk.standing, task.talk.asides = None, []
 
 
+def _is_an_answer(prompt: str, gist: str) -> bool:
+    asks_back = subject.is_inquiry(gist) or ("?" in prompt and not subject.is_order(gist))
+    return not (asks_back or prompts.is_thanks(prompt) or prompt.startswith("/"))
+
+
 def _stage(task: Task, run: Run, work: list[Item]) -> Stage:
-    if any(item.kind in _CHANGES and item.state == "done" for item in work):
+    if any(item.kind in CHANGES and item.state == "done" for item in work):
         return "changed"
     if subject.asks_for_change(task.items.get(task.request, task.goal).subject):
         return "owes"
@@ -117,7 +130,7 @@ def _stage(task: Task, run: Run, work: list[Item]) -> Stage:
 
 
 def _starts_task(session: Session, task: Task, prompt: str, time: float | None) -> bool:
-    if time is not None and session.last_active is not None and time - session.last_active >= QUIET_SECONDS:
+    if _quiet_for(session, time) >= QUIET_SECONDS:
         task.closed = True
     if task.goal.note == UNDONE:
         return True
@@ -130,11 +143,23 @@ def _starts_task(session: Session, task: Task, prompt: str, time: float | None) 
     asked = subject.gist(without_brief(prompt))
     if not subject.stands_alone(asked) or is_about_the_work(prompt):
         return False
-    spoken = (item.subject for item in task.items.values() if item.kind in ("request", "edit", "plan"))
-    same_subject = subject.share_known(asked, " ".join([task.goal.excerpt, task.talk.ending.reply, *spoken])) >= 0.5
     # A question about the work just done, or an answer to one, belongs to that work.
     belongs = not task.closed or subject.is_inquiry(asked) or task.talk.ending.question is not None
-    return not (same_subject and belongs)
+    return not belongs or _share_known(task, asked) < 0.5
+
+
+def _quiet_for(session: Session, time: float | None) -> float:
+    return 0 if time is None or session.last_active is None else time - session.last_active
+
+
+def _is_another_subject(task: Task, prompt: str) -> bool:
+    asked = subject.gist(without_brief(prompt))
+    return subject.stands_alone(asked) and not is_about_the_work(prompt) and _share_known(task, asked) < 0.25
+
+
+def _share_known(task: Task, asked: str) -> float:
+    spoken = (item.subject for item in task.items.values() if item.kind in ("request", "edit", "plan"))
+    return subject.share_known(asked, " ".join([task.goal.excerpt, task.talk.ending.reply, *spoken]))
 
 
 def _only_records(task: Task, former: Task) -> bool:

@@ -22,6 +22,7 @@ from canvasd.shell.verdict import NOT_RUN, CheckRun, shows_branch
 MAX_SANDBOXES = 8
 MAX_PLAN_STEPS = 200
 
+_JSON_ERROR = re.compile(r'"(?:error|message)": ?"((?:[^"\\]|\\.)+)"')
 _ROUTINE_STEP = re.compile(
     r"(?i)(?:make |apply |write |give )?(?:the |a )?(?:edit|fix|change)s?(?: it| the (?:files?|code|bug))?\W*$"
     r"|(?:re-?)?run (?:the |all )?(?:unit )?tests?\W*$"
@@ -227,7 +228,10 @@ def _judge(call: OpenCall, command: Command, seen: Observed) -> Verdict:
 
 
 def _error(seen: Observed) -> str:
-    return one_line(error_line(seen.output)) if seen.state == "failed" else ""
+    if seen.state != "failed":
+        return ""
+    stated = _JSON_ERROR.search(seen.output, 0, 2000) if seen.output.startswith("{") else None
+    return one_line(stated[1] if stated else error_line(seen.output))
 
 
 def _command_key(call: OpenCall) -> str:

@@ -24,7 +24,8 @@ _SHIPS_NOTHING = frozenset(
     {"--help", "-h", "--abort", "--no-commit", "--disable-auto", "--delete", "--web", "--snapshot"}
 )
 _LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
-_NEXT_ARGUMENT = r"(?= \w+=|$)"  # a connector's subject is `key=value key=value`
+# A connector's subject is its title, or else `key=value key=value`.
+_CONNECTOR_TITLE = re.compile(r"(?:^(?!\w+=)|\b(?:title|message|tag_name)=)(.+?)(?= \w+=|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,10 +113,11 @@ def reported_in(report: str) -> list[Shipped]:
 
 def connector_plan(name: str, arguments: str) -> Shipment | None:
     """What a tool with this name tries to ship."""
+    arguments = arguments.removeprefix(name).lstrip()
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
     for kind, table in SHIPMENTS.kinds.items():
         if _shows(name, table.connectors):
-            title = re.search(rf"\b(?:title|message|tag_name)=(.+?){_NEXT_ARGUMENT}", arguments)
+            title = _CONNECTOR_TITLE.search(arguments)
             number = re.search(r"(?i)\b\w*(?:number|iid)=(\d{1,9})\b", arguments)
             return Shipment(kind, title[1] if title and kind != "merge" else "", ref=number[1] if number else None)
     return None

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.drafts import drafts, threads_in
-from tests.rig import HANDOFF, assistant, edit, run, sh, user
+from tests.rig import HANDOFF, assistant, edit, run, sh, tool, user
 from tests.samples import write
 
 GOAL = "Move the blog comments to Postgres"
@@ -39,6 +39,10 @@ def tasks(tmp_path):
         ("The script is written. Put the password in .env, then I'll go on.", [edit("db.py")], "waiting"),
         ("The notice to readers is drafted. OK to send?", [edit("notice.txt")], "waiting"),
         ("脚本写好了。请确认后我再继续。", [edit("db.py")], "waiting"),
+        ("I drafted the notice. Say the word and it goes out.", [edit("notice.txt")], "waiting"),
+        ("The database is unreachable, so nothing moved.", [sh("mover --all", 1, "timeout")], "failing"),
+        ("They are all moved.", [edit("db.py"), sh("mover --stats", 1, "no such flag")], "done"),
+        ("I moved 40 of the 90 threads.", [edit("db.py")], "open"),
     ],
 )
 def test_state(tasks, reply, work, state):
@@ -97,6 +101,8 @@ def test_thanks_does_not_wipe_out_what_was_left(tasks):
         (["hi", "请帮我把登录页面的验证码改成短信"], "把登录页面的验证码改成短信"),
         (["$ make\nerror: no rule for docs\n\nRestore the docs target"], "Restore the docs target"),
         (["Implement this plan:\n\n# Cache the tide tables\n\nThey change yearly."], "Cache the tide tables"),
+        ([GOAL, "the avatars look blurry"], f"{GOAL} · the avatars look blurry"),
+        (["/srv/feeds/atom.xml is stale, so rebuild the feed"], "/srv/feeds/atom.xml is stale, so rebuild the feed"),
     ],
 )
 def test_the_title_follows_the_work(tasks, prompts, title):
@@ -107,6 +113,35 @@ def test_a_commit_names_work_that_no_prompt_does(tasks):
     commit = sh("git commit -m 'Escape titles in the feed'", 0, "[main 1a2b3c4] Escape titles in the feed")
     (task,) = tasks(run("https://example.org/blog/issues/7", "Fixed.", edit("feed.py"), commit))
     assert (task.title, task.unpushed) == ("Escape titles in the feed", 1)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        sh("gh pr create --title 'Escape titles in the feed'", 0, "https://github.com/acme/blog/pull/8"),
+        tool("create_pull_request", "https://github.com/acme/blog/pull/8", title="Escape titles in the feed"),
+    ],
+)
+def test_a_pull_request_names_the_work(tasks, opening):
+    (task,) = tasks(run("something is off with ampersands, have a look", "Opened.", edit("feed.py"), opening))
+    assert task.title == "Escape titles in the feed"
+
+
+def test_a_number_picks_its_item_from_the_agents_list(tasks):
+    menu = "Open chores:\n\n1. **Rotate the backups** — overdue\n2. **Compress the gallery images** — slow pages"
+    (task,) = tasks(run("what chores are waiting on the blog?", menu), run("2", "Done.", edit("gallery.py")))
+    assert task.title == "Compress the gallery images"
+
+
+def test_what_a_report_lists_is_not_work_that_the_agent_left(tasks):
+    (task,) = tasks(run("What is on my agenda today?", "Pending:\n- Renew the passport\n- Call the plumber"))
+    assert (task.state, task.open) == ("done", [])
+
+
+def test_a_review_ends_in_its_verdict(tasks):
+    notes = "".join(f"The handler for case {case} reads its input twice and logs both.\n\n" for case in range(9))
+    (task,) = tasks(run("Review the feed branch", f"{notes}Verdict: request changes."))
+    assert task.result.endswith("Verdict: request changes.")
 
 
 def test_a_session_used_daily_has_a_task_for_each_subject(tmp_path):

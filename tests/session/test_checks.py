@@ -177,11 +177,17 @@ def test_a_command_that_then_works_is_history():
     assert agent.failing == []
 
 
-def test_a_command_stands_if_the_agent_tried_again_and_gave_up():
+def test_a_message_that_could_not_be_sent_stands_until_another_way_is_tried():
     agent = Agent("把周报发给团队").run("mailer send weekly", "error: no account", 1)
+    assert agent.failing == ["mailer send weekly"]
+    assert agent.run("chatctl post weekly").failing == []
+
+
+def test_a_command_stands_if_the_agent_tried_again_and_gave_up():
+    agent = Agent("把周报整理好").run("reporter render weekly", "error: no account", 1)
     assert agent.failing == []
-    assert agent.run("mailer send weekly --account work", "error: locked", 1).failing == [
-        "mailer send weekly --account work"
+    assert agent.run("reporter render weekly --account work", "error: locked", 1).failing == [
+        "reporter render weekly --account work"
     ]
 
 
