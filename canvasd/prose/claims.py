@@ -48,7 +48,7 @@ def first_hand_claims(reply: str) -> list[Claim]:
         for statement in _statements(sentence, place):
             if (kind := _CLAIMED.get(statement.topic)) and _WORDS["verdict"].search(statement.quote):
                 claims.setdefault(kind, Claim(kind, statement.quote))
-    return [] if any(map(_WORDS["second_hand"].search, sentences)) else list(claims.values())
+    return [] if claims and any(map(_WORDS["second_hand"].search, sentences)) else list(claims.values())
 
 
 def unsupported_claims(reply: str, history: History) -> list[tuple[Claim, Check]]:

@@ -32,15 +32,19 @@ def question_of(reply: str, stage: Stage) -> str | None:
 
 
 def _waits(sentence: str, line: Line, stage: Stage, undelivered: bool) -> bool:
-    def says(name: str) -> bool:
-        return WORDS[name].search(QUOTED.sub(lambda quote: quote[0][:4] + "…", sentence)) is not None
+    unquoted = QUOTED.sub(lambda quote: quote[0][:4] + "…", sentence)
 
-    if says("small_talk") or line.cells:
+    def says(name: str) -> bool:
+        return WORDS[name].search(unquoted) is not None
+
+    if line.cells:
         return False
     if undelivered and says("delivers") and (_is_question(sentence) or says("on_your_word")):
-        return True
+        return not says("small_talk")
     if not _is_question(sentence):
-        return says("holds") and not says("optional") and not line.bullet
+        return not line.bullet and says("holds") and not (says("optional") or says("small_talk"))
+    if says("small_talk"):
+        return False
     if stage == "talked" and not says("offer"):
         return says("asks_for_something") or says("either") or says("gate")
     if says("choice") or (says("gate") and not (stage == "changed" and says("extra"))):

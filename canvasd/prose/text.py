@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _LOOSE_ITEM = re.compile(r"(?P<bullet>[-•·] +|\d{1,3}(?:[.)] +|[、）] *))?(
 _INLINE_MARK = re.compile(r"[`*_~\[<]")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,80}\*\*[:：]?")
 _NO_ABBREVIATION = r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!/\.\.\.)(?<! \.)"
-_SENTENCE_END = re.compile(rf"(?<=[.!?]){_NO_ABBREVIATION} +|(?<=[。！？])")
+_SENTENCE_END = re.compile(rf"[.!?。！？](?:(?<=[。！？])|(?= ){_NO_ABBREVIATION})")
 QUOTED = re.compile(
     r'"[^"\n]{1,300}"|“[^“”\n]{1,300}”|「[^「」\n]{1,300}」|『[^『』\n]{1,300}』'
     r"|(?<![^\s(])'[^'\n]{1,120}'(?!\w)"
@@ -60,7 +61,8 @@ def plain(text: str) -> str:
 
 
 def sentences_of(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    return [sentence for start, end in pairwise(cuts) if (sentence := text[start:end].strip())]
 
 
 @cache

@@ -1,7 +1,7 @@
 """What a reply comes to, in its own words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from canvasd.model.cut import cut_words
@@ -32,9 +32,15 @@ def upshot(reply: str, limit: int, besides: str = "") -> str:
     return cut_words(" ".join(line.text for line in lines_of(reply) if line.text), limit)
 
 
+def first_words(reply: str, limit: int) -> str:
+    """For a label. It reads no further than it must, since every reply of every session gets one."""
+    return _joined(map(short_paths, substance(reply)), limit) or upshot(reply, limit)
+
+
 def gave_up(reply: str) -> str | None:
     """The sentence in which a reply says that the request failed: its first, or one that comes with regret."""
-    said = (text for at, text in enumerate(substance(reply)) if not at or _WORDS["regret"].match(text))
+    opening = islice(substance(reply), None if _WORDS["regret"].search(reply) else 1)
+    said = (text for at, text in enumerate(opening) if not at or _WORDS["regret"].match(text))
     return next(filter(_WORDS["gave_up"].search, said), None)
 
 
@@ -74,7 +80,7 @@ def _telling_lines(reply: str) -> Iterator[str]:
             yield line.text
 
 
-def _joined(sentences: list[str], limit: int) -> str:
+def _joined(sentences: Iterable[str], limit: int) -> str:
     text = ""
     for sentence in sentences:
         longer = f"{text}{'' if not text else ' ' if text[-1] in '.!?:;…。！？：；' else '; '}{sentence}"

@@ -8,7 +8,7 @@ from canvasd.prose.boundary import is_about_the_work
 from canvasd.prose.choice import picked
 from canvasd.prose.question import Stage, question_of
 from canvasd.prose.quoted_brief import quoted_ids, without_brief
-from canvasd.prose.upshot import tells_of_a_discovery, upshot
+from canvasd.prose.upshot import first_words, tells_of_a_discovery
 from canvasd.session.run import Run
 from canvasd.session.scrub import MAX_LABEL, one_line
 from canvasd.session.state import Session
@@ -70,7 +70,7 @@ def take_ending(session: Session, task: Task, run: Run, outcome: Outcome) -> Non
     talk.asides = [*talk.asides, *(one_line(text) for text in asides[-MAX_ASIDES:])][-MAX_ASIDES:]
     if closing:
         ending.reply_id = node_id("reply", closing.at[0].record_id)
-        label = one_line(upshot(closing.text, MAX_LABEL) or closing.text)
+        label = one_line(first_words(closing.text, MAX_LABEL) or closing.text)
         excerpt = cut_middle(closing.text, EXCERPT_BYTES)
         task.put(ending.reply_id, Item(ending.reply_id, "reply", label, "done", excerpt, closing.at))
         asked = "Approve the plan?" if run.proposal else question_of(closing.text, _stage(task, run, work))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from canvasd.shell.tables import SUMMARIES, Topic, compiled
 
@@ -35,6 +36,7 @@ def excerpt(output: str) -> str:
     return _ANSI.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
 
 
+@lru_cache(maxsize=1)  # the same output is asked for its result, and then for why
 def signs_in(text: str) -> list[tuple[str, str]]:
     """For each telling line, in order: the table that it matched, such as `failed`, and the kind of check."""
     return [(found.lastgroup or "").partition("_")[::2] for found in _matches(_ANY_SIGN, _lines(text))]
