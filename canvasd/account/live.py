@@ -14,6 +14,7 @@ from canvasd.prose.upshot import brings_bad_news, gave_up, upshot
 from canvasd.session.scrub import one_line
 from canvasd.session.talk import Ending
 from canvasd.session.task import CHANGES, Item, Task, node_id
+from canvasd.shell.tables import EFFECTS
 
 MAX_PROMPT = 1000
 MAX_DONE = 24
@@ -101,7 +102,8 @@ def _result(ending: Ending) -> str:
 
 
 def _is_result(item: Item) -> bool:
-    return item.state == "done" and item.kind not in ("request", "reply", "compaction")
+    is_chore = item.kind == "command" and item.stem in EFFECTS.chores
+    return item.state == "done" and item.kind not in ("request", "reply", "compaction") and not is_chore
 
 
 def _is_under_way(item: Item, task: Task, ending: Ending) -> bool:

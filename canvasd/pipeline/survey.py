@@ -41,7 +41,14 @@ class Survey:
         unclaimed = {receipt.id: receipt for receipt in stored}
         published, seen = set(unclaimed), set[str]()
         self._tasks, self._receipt_ids = {}, {}
-        for found, reading in self._readings(since).items():
+        readings = self._readings(since)
+        asked_about = [reading for found, reading in readings.items() if found.modified >= (wanted.since or 0)]
+        self.problems = [
+            *self._catalogue.problems,
+            *(problem for reading in asked_about for problem in reading.problems),
+            *(warning for reading in asked_about for warning in reading.warnings),
+        ]
+        for found, reading in readings.items():
             seen.update(reading.untold)
             for task in reading.tasks:
                 own = [run for run in reversed(task.runs) if run not in seen]  # a fork's copies are not told again
@@ -86,11 +93,7 @@ class Survey:
                 recall.remember(found, reading, parts)
                 self._parts |= parts
         recall.save()
-        readings = {found: recall.current[found] for found in sessions}
-        problems = [problem for reading in readings.values() for problem in reading.problems]
-        warnings = [warning for reading in readings.values() for warning in reading.warnings]
-        self.problems = [*self._catalogue.problems, *problems, *warnings]
-        return readings
+        return {found: recall.current[found] for found in sessions}
 
     def _whole_task(self, found: FoundSession, past: PastTask) -> Task | None:
         if task := unpack(self._parts.get(past.part) or self._recall.part(found, past.part), Task):

@@ -20,10 +20,7 @@ def upshot(reply: str, limit: int, besides: str = "") -> str:
     said = [short_paths(text) for text in substance(reply) if text[1:] not in besides or not besides]
     short = [text for text in reversed(said) if len(text) <= limit // 2]
     caveat = next((text for name in ("verdict", "caveat") for text in short if _WORDS[name].search(text)), "")
-    # What is left to do is listed apart.
-    said = said[
-        : next((at for at, text in enumerate(said) if at and _ITEMS["label"].fullmatch(text.rstrip(":："))), None)
-    ]
+    said = list(_before_what_is_left(said))
     lead = _joined(said, limit)
     if caveat and caveat not in lead:
         lead = _joined([_joined(said, limit - len(caveat) - 3), caveat], limit)
@@ -34,7 +31,7 @@ def upshot(reply: str, limit: int, besides: str = "") -> str:
 
 def first_words(reply: str, limit: int) -> str:
     """For a label. It reads no further than it must, since every reply of every session gets one."""
-    return _joined(map(short_paths, substance(reply)), limit) or upshot(reply, limit)
+    return _joined(_before_what_is_left(map(short_paths, substance(reply))), limit) or upshot(reply, limit)
 
 
 def gave_up(reply: str) -> str | None:
@@ -61,6 +58,14 @@ def substance(reply: str) -> Iterator[str]:
             text = sentence[filler.end() if filler else 0 :]
             if text and not _WORDS["preamble"].match(text) and not question.WORDS["offer"].search(text):
                 yield text[0].upper() + text[1:] if text != sentence and text.split()[0].isalpha() else text
+
+
+def _before_what_is_left(sentences: Iterable[str]) -> Iterator[str]:
+    """That is listed apart."""
+    for at, text in enumerate(sentences):
+        if at and _ITEMS["label"].fullmatch(text.rstrip(":：")):
+            return
+        yield text
 
 
 def _telling_lines(reply: str) -> Iterator[str]:

@@ -34,8 +34,9 @@ def passed_environment() -> dict[str, str]:
     """What the daemon needs in order to see the same folders as this shell, since a service inherits nothing."""
     passed = {name: os.environ[name] for name in HOME_VARIABLES if os.environ.get(name)}
     passed = {name: os.path.abspath(os.path.expanduser(value)) for name, value in passed.items()}
-    if os.path.isabs(os.environ.get("XDG_STATE_HOME", "")):
-        passed["XDG_STATE_HOME"] = os.environ["XDG_STATE_HOME"]
+    for name in ("XDG_STATE_HOME", "XDG_CACHE_HOME"):
+        if os.path.isabs(os.environ.get(name, "")):
+            passed[name] = os.environ[name]
     # For an outside builder: the manager's own PATH lacks ~/.local/bin.
     passed["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, os.get_exec_path())))
     return passed

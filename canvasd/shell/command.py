@@ -21,7 +21,6 @@ MAX_CHECKS = 12
 MAX_NAMES = 50
 
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/var/folders/", "/private/")
-_PREPARATIONS = ("mkdir", "chmod", "git add", "git fetch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +80,8 @@ def understand(command: str, place: Place | None = None) -> Command:
     role: Role = "edit" if any(written.values()) else "other" if doers else "read"
     main, part = _main(stems, shown), _part(steps, stems, shown)
     if commits := [(at, attempt.plan.label) for at, attempt in attempts if attempt.plan.kind == "commit"]:
-        role, main, part = "commit", commits[-1][0], Part(commits[-1][1] or part.text, "git commit")
+        role, (main, subject) = "commit", commits[-1]
+        part = Part(f"git commit: {subject}" if subject else part.text, "git commit")
     elif checks:
         role, main = "check", checking[0]
         part = Part(" && ".join(check.text for _, check in checks), stems[main])
@@ -155,7 +155,7 @@ def _is_script(step: Step) -> bool:
 
 
 def _main(stems: list[str], places: list[int]) -> int:
-    return next((at for at in places if stems[at] not in _PREPARATIONS), places[0])
+    return next((at for at in places if stems[at] not in EFFECTS.chores), places[0])
 
 
 def _part(steps: list[Step], stems: list[str], places: list[int]) -> Part:

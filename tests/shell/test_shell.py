@@ -104,8 +104,14 @@ def test_naming_a_checker_is_not_running_it(line):
         ("python seed.py > run.log 2>/tmp/err", "other", "python seed.py", "python seed.py", ()),
         ("pytest -q | tee report.txt", "check", "pytest", "pytest", ()),
         ("ruff check && cd api && pytest", "check", "ruff check", "ruff check && pytest (in api)", ()),
-        ("git add . && git commit -am 'Fix it\n\nBecause'", "commit", "git commit", "Fix it", ()),
-        ('git commit -m "$(cat <<\'EOF\'\nSay "hi"\n\nBody\nEOF\n)"', "commit", "git commit", 'Say "hi"', ()),
+        ("git add . && git commit -am 'Fix it\n\nBecause'", "commit", "git commit", "git commit: Fix it", ()),
+        (
+            'git commit -m "$(cat <<\'EOF\'\nSay "hi"\n\nBody\nEOF\n)"',
+            "commit",
+            "git commit",
+            'git commit: Say "hi"',
+            (),
+        ),
     ],
 )
 def test_role_and_label(line, role, stem, text, writes):

@@ -70,6 +70,7 @@ class Effects(Struct, forbid_unknown_fields=True):
     has_subcommands: Names
     global_options: Names
     scenery: Names
+    chores: Names
     searchers: Names
     askers: Names
     readers: Names
