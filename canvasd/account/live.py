@@ -66,11 +66,13 @@ def account_of(task: Task, identity: Account) -> Account:
 
 
 def _admitted(task: Task, ending: Ending, closing: str, *, outright: bool) -> list[Item]:
-    """The failure that the reply owns up to. If the run's last deed failed, far less need be said."""
+    """The failure that the reply owns up to. If the run changed nothing and its last deed failed, less will do."""
     work = [item for item in task.items.values() if item.order > ending.began]
     deeds = [item for item in work if item.kind in ("command", "check", "commit", "shipment")]
     if outright:
         return [item for item in work if item.state == "failed"][-1:]
+    if any(item.kind == "edit" and item.state == "done" for item in work):
+        return []
     ended_on = [item for item in deeds[-1:] if item.kind == "command" and item.state == "failed" and not item.aside]
     asked = task.items.get(task.request, task.goal).subject
     return ended_on if ended_on and not is_inquiry(asked) and brings_bad_news(closing) else []

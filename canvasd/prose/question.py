@@ -1,5 +1,6 @@
 """Whether a reply leaves the work waiting for the user, and with what words."""
 
+from itertools import takewhile
 from typing import Literal
 
 from canvasd.model.cut import cut_words
@@ -20,7 +21,10 @@ def question_of(reply: str, stage: Stage) -> str | None:
     """The same offer is courtesy after the work, and a request for leave before it."""
     waits = []
     undelivered = stage == "owes" or WORDS["draft"].search(reply, 0, MAX_TEXT) is not None
-    for line in _closing_lines(reply):
+    lines = _closing_lines(reply)
+    if stage == "looked":
+        lines = list(takewhile(lambda line: not WORDS["open_questions"].fullmatch(line.text), lines))
+    for line in lines:
         sentences = sentences_of(line.text)
         for at, sentence in enumerate(sentences):
             if not _is_rhetorical(sentences[at:]) and _waits(sentence, line, stage, undelivered):

@@ -94,7 +94,8 @@ def asks_for_change(gist: str) -> bool:
 
 
 def asks_to_be_told(gist: str) -> bool:
-    return is_inquiry(gist) or WORDS["study"].match(as_title(gist)) is not None
+    merely_asks = gist.endswith(("?", "？")) and not is_order(gist)
+    return merely_asks or is_inquiry(gist) or WORDS["study"].match(as_title(gist)) is not None
 
 
 def is_inquiry(gist: str) -> bool:

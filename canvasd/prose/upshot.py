@@ -46,6 +46,10 @@ def brings_bad_news(reply: str) -> bool:
     return any(map(_WORDS["bad_news"].search, islice(substance(reply), 2)))
 
 
+def calls_a_failure_older(text: str) -> bool:
+    return _WORDS["was_there_before"].search(text) is not None
+
+
 def tells_of_a_discovery(text: str) -> bool:
     return _WORDS["discovery"].search(text) is not None
 
@@ -85,10 +89,14 @@ def _telling_lines(reply: str) -> Iterator[str]:
             yield line.text
 
 
+def _gap_after(text: str) -> str:
+    return "" if not text or text[-1] in "。！？：；" else " " if text[-1] in ".!?:;…" else "; "
+
+
 def _joined(sentences: Iterable[str], limit: int) -> str:
     text = ""
     for sentence in sentences:
-        longer = f"{text}{'' if not text else ' ' if text[-1] in '.!?:;…。！？：；' else '; '}{sentence}"
+        longer = f"{text}{_gap_after(text)}{sentence}"
         if len(longer) > limit:
             return text.rstrip(":：") if len(text) > limit // 2 and text[-1] not in ":：" else cut_words(longer, limit)
         text = longer

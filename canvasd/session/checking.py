@@ -6,6 +6,7 @@ from dataclasses import replace
 from canvasd.model.checks import Check, Shipment
 from canvasd.model.events import State
 from canvasd.prose.subject import asks_for_change
+from canvasd.prose.upshot import calls_a_failure_older
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.run import Tally
 from canvasd.session.scrub import one_line
@@ -21,7 +22,11 @@ STALE_RUNS = 3  # requests after which a failure in code that has changed gives 
 
 _WITHOUT_RESULT: dict[str, State] = {NOT_RUN: "skipped", PENDING: "pending"}
 _ABOUT_CI = re.compile(r"(?i)\b(?:ci|pr|checks?|workflows?|pipelines?|actions|builds?|tests?|green|fail\w*)\b")
-_ABOUT_LINT = re.compile(r"(?i)lint|clippy|format|\bci\b")
+_ABOUT = {
+    "lint": re.compile(r"(?i)lint|clippy|format|\bci\b"),
+    "test": re.compile(r"(?i)\b(?:tests?|specs?|suite|green|CI)\b|[测測][试試]", re.ASCII),
+    "typecheck": re.compile(r"(?i)\b(?:type\w*|tsc|mypy|pyright)\b|[类類]型", re.ASCII),
+}
 
 
 def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: Observed) -> None:
@@ -77,6 +82,13 @@ def record_stash(task: Task, command: Command) -> None:
         for item, _ in failing_checks(task):
             item.aside |= item.order > task.stashed and item.failures == 1
         task.stashed = None
+
+
+def record_excuses(task: Task, since: int, said: list[str]) -> None:
+    """The agent's word that a failure was there before counts only where the evidence agrees."""
+    for item, check in failing_checks(task):
+        if item.order > since and item.attempts == item.failures and _is_in_others_files(task, check):
+            item.aside |= any(map(calls_a_failure_older, said))
 
 
 def failing_checks(task: Task) -> list[tuple[Item, Check]]:
@@ -145,7 +157,9 @@ def _is_push(item: Item) -> bool:
 
 
 def _is_aside(task: Task, check: Check) -> bool:
-    return _is_others_ci(task, check) if check.kind == "ci" else _is_others_lint(task, check)
+    if check.kind == "ci":
+        return _is_others_ci(task, check)
+    return check.kind == "lint" and _is_in_others_files(task, check)
 
 
 def _is_others_ci(task: Task, check: Check) -> bool:
@@ -162,10 +176,15 @@ def _is_others_ci(task: Task, check: Check) -> bool:
     return not (pushed or task.files or task.pull_requests or _ABOUT_CI.search(asked))
 
 
-def _is_others_lint(task: Task, check: Check) -> bool:
-    """Whether it finds fault only with files that the task has left alone."""
-    asked = task.asked()
-    if check.kind != "lint" or not (check.failed_files and task.files) or _ABOUT_LINT.search(asked):
+def _is_in_others_files(task: Task, check: Check) -> bool:
+    """Whether it finds fault only with files that the task has left alone, and the user did not ask about it."""
+    asked, about = task.asked(), _ABOUT.get(check.kind)
+    if not (about and check.failed_files and task.files) or about.search(asked):
         return False
-    edited = {path.rpartition("/")[2] for path in task.files}
-    return all(path.rpartition("/")[2] not in edited and path not in asked for path in check.failed_files)
+    edited = {_module(path) for path in task.files}
+    return all(_module(path) not in edited and path not in asked for path in check.failed_files)
+
+
+def _module(path: str) -> str:
+    """The same for a file and its tests."""
+    return path.rpartition("/")[2].partition(".")[0].removeprefix("test_").removesuffix("_test").removesuffix("_spec")

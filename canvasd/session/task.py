@@ -34,7 +34,8 @@ MAX_FOLD_LOCATORS = 3
 # Among the first words of a tool's name or a command: `message send`, `mcp__slack__post_message`, `gog gmail send`.
 _OUTWARD = re.compile(
     r"(?i)(?:[a-z][\w-]* ){0,2}(?:[\w-]*[_-])?"
-    r"(?:send|reply|post|forward|upload|schedule|(?:cron|calendar) (?:add|create)|create_(?:event|issue|task|page))"
+    r"(?:(?:action=)?(?:send|reply|post)|forward|upload|schedule|"
+    r"(?:cron|calendar) (?:action=)?(?:add|create)|create_(?:event|issue|task|page))"
     r"(?![a-z])"
 )
 _TRIM_EVERY = 64
@@ -81,6 +82,11 @@ class Item:
     order: int = 0  # when it was last touched
     run: int = 0
     request: str = ""  # the id of the request under which that happened
+
+    @property
+    def is_outward(self) -> bool:
+        """A message, a booking or a reminder."""
+        return self.kind == "command" and _OUTWARD.match(self.subject) is not None
 
     def attempts_note(self) -> str:
         if self.state == "done" and self.failures:
@@ -183,9 +189,9 @@ class Task:
         return is_named_in(self.asked(), item.stem, item.subject)
 
     def _is_unsent(self, item: Item, deeds: list[Item]) -> bool:
-        """A message, a booking or a reminder that failed, with no other way tried. Notes may have been taken since."""
+        """It failed, and no other way was tried. Notes may have been taken since."""
         tried_since = any(other.kind != "edit" and other.order > item.order for other in deeds)
-        return item.run == self.runs and not tried_since and _OUTWARD.match(item.subject) is not None
+        return item.run == self.runs and not tried_since and item.is_outward
 
     def asked(self) -> str:
         """The goal and the latest request."""

@@ -9,6 +9,7 @@ from canvasd.prose.choice import picked
 from canvasd.prose.question import Stage, question_of
 from canvasd.prose.quoted_brief import quoted_ids, without_brief
 from canvasd.prose.upshot import first_words, tells_of_a_discovery
+from canvasd.session.checking import record_excuses
 from canvasd.session.run import Run
 from canvasd.session.scrub import MAX_LABEL, one_line
 from canvasd.session.state import Session
@@ -69,6 +70,7 @@ def take_ending(session: Session, task: Task, run: Run, outcome: Outcome) -> Non
     asides = [text for text in run.remarks if tells_of_a_discovery(text) or (not closing and text in run.remarks[-3:])]
     talk.asides = [*talk.asides, *(one_line(text) for text in asides[-MAX_ASIDES:])][-MAX_ASIDES:]
     if closing:
+        record_excuses(task, run.clock, [*run.remarks, ending.reply])
         ending.reply_id = node_id("reply", closing.at[0].record_id)
         label = one_line(first_words(closing.text, MAX_LABEL) or closing.text)
         excerpt = cut_middle(closing.text, EXCERPT_BYTES)
@@ -122,7 +124,7 @@ def _is_an_answer(prompt: str, gist: str) -> bool:
 
 
 def _stage(task: Task, run: Run, work: list[Item]) -> Stage:
-    if any(item.kind in CHANGES and item.state == "done" for item in work):
+    if any((item.kind in CHANGES or item.is_outward) and item.state == "done" for item in work):
         return "changed"
     if subject.asks_for_change(task.items.get(task.request, task.goal).subject):
         return "owes"

@@ -12,6 +12,10 @@ GOAL = "Move the blog comments to Postgres"
 DAY = 86_400
 
 
+def failure_in(file):
+    return sh("pytest", 1, f"FAILED {file}::test_order - assert 1 == 2\n1 failed")
+
+
 @pytest.fixture
 def tasks(tmp_path):
     """A session's accounts, oldest first."""
@@ -43,6 +47,14 @@ def tasks(tmp_path):
         ("The database is unreachable, so nothing moved.", [sh("mover --all", 1, "timeout")], "failing"),
         ("They are all moved.", [edit("db.py"), sh("mover --stats", 1, "no such flag")], "done"),
         ("I moved 40 of the 90 threads.", [edit("db.py")], "open"),
+        ("The copy has begun. I'll ping you when it ends.", [edit("db.py")], "open"),
+        ("Moved. I couldn't run the tests.", [edit("db.py"), sh("cargo test", 127, "cargo: not found")], "done"),
+        ("It is set for tonight. Want me to add a backup?", [tool("cron", "ok", action="add")], "done"),
+        ("都迁移好了。需要加上索引吗？", [edit("db.py")], "done"),
+        ("Moved. One failure is pre-existing.", [edit("db.py"), failure_in("test_feed.py")], "done"),
+        ("Moved. One failure is pre-existing.", [edit("db.py"), failure_in("test_db.py")], "failing"),
+        ("Moved. One failure is pre-existing.", [sh("pytest"), edit("db.py"), failure_in("test_feed.py")], "failing"),
+        ("Moved.", [edit("db.py"), failure_in("test_feed.py")], "failing"),
     ],
 )
 def test_state(tasks, reply, work, state):
@@ -101,6 +113,7 @@ def test_thanks_does_not_wipe_out_what_was_left(tasks):
         (["hi", "请帮我把登录页面的验证码改成短信"], "把登录页面的验证码改成短信"),
         (["$ make\nerror: no rule for docs\n\nRestore the docs target"], "Restore the docs target"),
         (["Implement this plan:\n\n# Cache the tide tables\n\nThey change yearly."], "Cache the tide tables"),
+        (["[Image #1] can you widen the sidebar"], "Widen the sidebar"),
         ([GOAL, "the avatars look blurry"], f"{GOAL} · the avatars look blurry"),
         (["/srv/feeds/atom.xml is stale, so rebuild the feed"], "/srv/feeds/atom.xml is stale, so rebuild the feed"),
     ],
@@ -134,8 +147,13 @@ def test_a_number_picks_its_item_from_the_agents_list(tasks):
 
 
 def test_what_a_report_lists_is_not_work_that_the_agent_left(tasks):
-    (task,) = tasks(run("What is on my agenda today?", "Pending:\n- Renew the passport\n- Call the plumber"))
+    (task,) = tasks(run("anything urgent on my agenda?", "Pending:\n- Renew the passport\n- Call the plumber"))
     assert (task.state, task.open) == ("done", [])
+
+
+def test_a_reviews_open_questions_hold_up_nothing(tasks):
+    reply = "**Findings**\n\n1. The counter is never reset.\n\nOpen questions\n- Is the timeout intended?"
+    assert tasks(run("Review the feed branch", reply, sh("git diff")))[0].state != "waiting"
 
 
 def test_a_review_ends_in_its_verdict(tasks):
