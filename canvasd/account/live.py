@@ -9,7 +9,7 @@ from canvasd.account.title import subjects_of, title_of
 from canvasd.model.account import Account, Failure, Finding, Links, Point, timestamp
 from canvasd.model.cut import cut_line, cut_words
 from canvasd.prose.claims import first_hand_claims
-from canvasd.prose.subject import asks_to_be_told, is_inquiry, stands_alone
+from canvasd.prose.subject import asks_to_be_told, stands_alone
 from canvasd.prose.upshot import brings_bad_news, gave_up, upshot
 from canvasd.session.scrub import one_line
 from canvasd.session.talk import Ending
@@ -66,16 +66,17 @@ def account_of(task: Task, identity: Account) -> Account:
 
 
 def _admitted(task: Task, ending: Ending, closing: str, *, outright: bool) -> list[Item]:
-    """The failure that the reply owns up to. If the run changed nothing and its last deed failed, less will do."""
+    """The failure that the reply owns up to. If the run's last deed failed, far less need be said."""
     work = [item for item in task.items.values() if item.order > ending.began]
     deeds = [item for item in work if item.kind in ("command", "check", "commit", "shipment")]
     if outright:
         return [item for item in work if item.state == "failed"][-1:]
-    if any(item.kind == "edit" and item.state == "done" for item in work):
+    last = deeds[-1] if deeds else None
+    if not last or last.kind != "command" or last.state != "failed" or last.aside:
         return []
-    ended_on = [item for item in deeds[-1:] if item.kind == "command" and item.state == "failed" and not item.aside]
-    asked = task.items.get(task.request, task.goal).subject
-    return ended_on if ended_on and not is_inquiry(asked) and brings_bad_news(closing) else []
+    lacked_a_checker = any(item.check and item.locators[:1] == last.locators[:1] for item in work)
+    was_looking = asks_to_be_told(task.items.get(task.request, task.goal).subject)
+    return [last] if brings_bad_news(closing) and not (lacked_a_checker or was_looking) else []
 
 
 def _only_reports(task: Task, request: Item) -> bool:

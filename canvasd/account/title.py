@@ -11,6 +11,7 @@ from canvasd.prose.subject import (
     asks_to_be_told,
     is_inquiry,
     is_order,
+    is_rule,
     only_points,
     share_known,
     stands_alone,
@@ -54,7 +55,7 @@ def subjects_of(task: Task) -> list[Item]:
     passed_over = set(talk.in_passing).difference(talk.picks)
     requests = [item for item in spine if item.kind != "reply" and item.id not in passed_over]
     named = [item for item in requests if stands_alone(item.subject)]
-    named = named[:1] + [item for item in named[1:] if not is_about_the_work(item.subject)]
+    named = named[:1] + [item for item in named[1:] if not (is_about_the_work(item.subject) or is_rule(item.subject))]
     replies = [item for item in spine if item.kind == "reply"]
     acted_on = {item.request for item in task.items.values() if item.kind in CHANGES}
     work = [item for item in named if not is_inquiry(item.subject)]

@@ -54,7 +54,7 @@ def _waits(sentence: str, line: Line, stage: Stage, undelivered: bool) -> bool:
     if says("choice") or (says("gate") and not (stage == "changed" and says("extra"))):
         return True
     if not says("offer"):
-        return not (stage == "changed" and says("invites_feedback"))
+        return not (stage == "changed" and (says("invites_feedback") or says("extra")))
     return stage != "changed" and not says("extra") and (says("either") or (stage == "owes" and says("act")))
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from canvasd.model.cut import cut_words
 from canvasd.prose.prompts import WORDS, own_lines
-from canvasd.prose.text import sentences_of
+from canvasd.prose.text import MAX_TEXT, sentences_of
 from canvasd.prose.vocabulary import data_lines
 
 MAX_GIST = 300
@@ -20,6 +20,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 _URL = re.compile(r"https?://(?P<site>[^/\s]+)(?P<path>[^\s)>?#]*)[^\s)>]*")
 _LONG_PATH = re.compile(r"(?<![\w/:.~-])(?:/[\w.@+-]+){3,}(?P<end>(?:/[\w.@+-]+){2})")
 _NOISE = re.compile(r"\[Image #\d+\]|^'[/~][^']{1,300}\.\w{3,4}'|\\$|[-_=]{8,}")  # attachments, line joins and rules
+_ERROR_LINE = re.compile(r"(?im)^\S*(?:error|exception)\b.*")
 _POINTER = re.compile(r"(?<!\S)/[\w:-]+(?!\S)|\S+/\d+\b|#\d+")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
 
@@ -34,16 +35,17 @@ def subject_words(text: str) -> set[str]:
 
 def gist(prompt: str) -> str:
     """The user's own words that best name the request, without what they pasted around it."""
-    lines = own_lines(prompt)
+    if not (lines := own_lines(prompt)):  # all of it was pasted
+        return cut_words("".join(_ERROR_LINE.findall(prompt[-MAX_TEXT:])[-1:]), MAX_GIST)
     if len(lines) > 1 and lines[1].heading and len(subject_words(lines[0].text)) < 2:
         return cut_words(lines[1].text, MAX_GIST)  # "Carry out this plan:", and then the plan
     sentences = [sentence for line in lines[:12] + lines[12:][-4:] for sentence in sentences_of(_shortened(line.text))]
     start = next((at for at, sentence in enumerate(sentences) if subject_words(sentence)), 0)
     # People lead up to what they want. If the way there fills the title, the request itself says more.
     asked = next((at for at, sentence in enumerate(sentences) if _asks_for_work(sentence)), start)
-    if len(" ".join(sentences[start:asked])) > _LONGEST_LEAD:
+    if len(lead := " ".join(sentences[start:asked])) > _LONGEST_LEAD or WORDS["role"].match(lead):
         start = asked
-    if len(" ".join(sentences[: start + 1])) <= TITLE_CHARS // 2:
+    elif len(" ".join(sentences[: start + 1])) <= TITLE_CHARS // 2:
         start = 0
     text = ""
     for sentence in sentences[start:]:
@@ -103,9 +105,12 @@ def is_inquiry(gist: str) -> bool:
     return not gist.startswith("/") and WORDS["inquiry"].match(as_title(gist)) is not None
 
 
+def is_rule(gist: str) -> bool:
+    return WORDS["rule"].match(as_title(gist)) is not None
+
+
 def _asks_for_work(sentence: str) -> bool:
-    is_rule = WORDS["rule"].match(as_title(sentence))
-    return is_order(sentence) and stands_alone(sentence) and len(subject_words(sentence)) > 2 and not is_rule
+    return is_order(sentence) and stands_alone(sentence) and len(subject_words(sentence)) > 2 and not is_rule(sentence)
 
 
 def _leads_with_a_verb(sentence: str) -> bool:
@@ -119,7 +124,7 @@ def _shortened(text: str) -> str:
     def address(url: re.Match[str]) -> str:
         parts = [part for part in url["path"].split("/") if part]
         numbered = next((at for at, part in enumerate(parts) if at > 1 and part.rstrip(".,").isdecimal()), None)
-        return "/".join(parts[numbered - 2 : numbered + 1] if numbered else parts[-2:] or [url["site"]])
+        return "/".join(parts[numbered - 2 : numbered + 1] if numbered else [url["site"], *parts][-2:])
 
     return short_paths(_URL.sub(address, _NOISE.sub("", text)))
 

@@ -17,7 +17,7 @@ _BOX_EDGE = re.compile(r"[─━═]{8}")
 
 def upshot(reply: str, limit: int, besides: str = "") -> str:
     """Its first words of substance, and a verdict or a caveat wherever that stands."""
-    said = [short_paths(text) for text in substance(reply) if text[1:] not in besides or not besides]
+    said = [short_paths(text) for text in substance(reply) if text[1:].removesuffix(" …") not in besides or not besides]
     short = [text for text in reversed(said) if len(text) <= limit // 2]
     caveat = next((text for name in ("verdict", "caveat") for text in short if _WORDS[name].search(text)), "")
     said = list(_before_what_is_left(said))
@@ -76,9 +76,14 @@ def _telling_lines(reply: str) -> Iterator[str]:
     lines = [line for line in lines_of(reply) if line.text]
     edges = [at for at, line in enumerate(lines) if _BOX_EDGE.search(line.text)]
     aside = range(edges[0], edges[1] + 1) if len(edges) > 1 else range(0)  # such as a note for a learner
+    offering = False
     for at, (before, line, after) in enumerate(zip([Line(""), *lines], lines, [*lines[1:], Line("")], strict=False)):
         names_a_file = line.heading and not line.outside_code.strip(" .:0123456789")
         table_header = line.cells and not before.cells
+        if not line.bullet:
+            offering = after.bullet and any(map(question.WORDS["offer"].search, sentences_of(line.text)[-1:]))
+        elif offering:
+            continue
         if at in aside or names_a_file or table_header or _WORDS["generic_heading"].fullmatch(line.text):
             continue
         if line.heading and line.text[-1].isalnum():

@@ -13,6 +13,7 @@ from canvasd.model.record import Locator
 from canvasd.session.open_call import Log
 from canvasd.session.talk import Talk
 from canvasd.shell import covers, is_named_in
+from canvasd.shell.tables import EFFECTS
 
 Kind = Literal[
     "goal", "request", "reply", "plan", "command", "check", "edit", "commit", "shipment", "subagent", "compaction",
@@ -92,6 +93,13 @@ class Item:
         if self.state == "done" and self.failures:
             return " (failed, then passed)" if self.failures == 1 else f" (failed {self.failures} times, then passed)"
         return f", {self.attempts} attempts" if self.state == "failed" and self.attempts > 1 else ""
+
+
+def _replaces(other: Item, failed: Item) -> bool:
+    """Another program then did it to the same thing, as `uv add x` does after `pip install x`."""
+    words = failed.subject.split()
+    is_deed = other.kind == "command" and other.state == "done" and other.stem not in EFFECTS.probes
+    return is_deed and other.order > failed.order and len(words) > 2 and words[-1] in other.subject.split()[2:]
 
 
 def _repeats(later: Item, earlier: Item) -> bool:
@@ -186,7 +194,7 @@ class Task:
             return False
         if item.kind == "commit" or (item is last_deed and item.failures > 1) or self._is_unsent(item, deeds):
             return True
-        return is_named_in(self.asked(), item.stem, item.subject)
+        return is_named_in(self.asked(), item.stem, item.subject) and not any(_replaces(deed, item) for deed in deeds)
 
     def _is_unsent(self, item: Item, deeds: list[Item]) -> bool:
         """It failed, and no other way was tried. Notes may have been taken since."""

@@ -47,6 +47,11 @@ def tasks(tmp_path):
         ("The database is unreachable, so nothing moved.", [sh("mover --all", 1, "timeout")], "failing"),
         ("They are all moved.", [edit("db.py"), sh("mover --stats", 1, "no such flag")], "done"),
         ("I moved 40 of the 90 threads.", [edit("db.py")], "open"),
+        ("This drops the old table. Reply YES to continue.", [], "waiting"),
+        ("They are moved, but for the spam. Delete that too?", [edit("db.py")], "done"),
+        ("脚本写好了，但还连不上数据库。", [edit("db.py"), sh("python db.py", 1, "OSError: refused")], "failing"),
+        ("Moved.", [edit("db.js"), sh("npm test", 1, "Error: no test specified")], "done"),
+        ("Moved.", [edit("db.js"), sh("pnpm tsc", 1, "\u2009ERR_PNPM_NO_SCRIPT\u2009 Missing script: tsc")], "done"),
         ("The copy has begun. I'll ping you when it ends.", [edit("db.py")], "open"),
         ("Moved. I couldn't run the tests.", [edit("db.py"), sh("cargo test", 127, "cargo: not found")], "done"),
         ("It is set for tonight. Want me to add a backup?", [tool("cron", "ok", action="add")], "done"),
@@ -99,8 +104,9 @@ def test_the_result_skips_filler_and_keeps_the_caveat(tasks):
     assert task.result.endswith("I did not run the tests.") and len(task.result) <= 300
 
 
-def test_thanks_does_not_wipe_out_what_was_left(tasks):
-    (task,) = tasks(run(GOAL, "Moved.\n\nNext steps:\n- Drop the old table"), run("thanks!", "Any time."))
+@pytest.mark.parametrize("thanks", ["thanks!", "looks good", "可以了"])
+def test_thanks_does_not_wipe_out_what_was_left(tasks, thanks):
+    (task,) = tasks(run(GOAL, "Moved.\n\nNext steps:\n- Drop the old table"), run(thanks, "Any time."))
     assert [point.label for point in task.open] == ["Drop the old table"] and task.result.startswith("Moved.")
 
 
@@ -114,6 +120,9 @@ def test_thanks_does_not_wipe_out_what_was_left(tasks):
         (["$ make\nerror: no rule for docs\n\nRestore the docs target"], "Restore the docs target"),
         (["Implement this plan:\n\n# Cache the tide tables\n\nThey change yearly."], "Cache the tide tables"),
         (["[Image #1] can you widen the sidebar"], "Widen the sidebar"),
+        (["You are a strict reviewer.\n\nReview the feed branch for leaks"], "Review the feed branch for leaks"),
+        (["Traceback (most recent call last):\nKeyError: 'author_id'"], "KeyError: 'author_id'"),
+        (["给上传接口加重试", "不要用第三方库"], "给上传接口加重试"),
         ([GOAL, "the avatars look blurry"], f"{GOAL} · the avatars look blurry"),
         (["/srv/feeds/atom.xml is stale, so rebuild the feed"], "/srv/feeds/atom.xml is stale, so rebuild the feed"),
     ],
@@ -149,6 +158,16 @@ def test_a_number_picks_its_item_from_the_agents_list(tasks):
 def test_what_a_report_lists_is_not_work_that_the_agent_left(tasks):
     (task,) = tasks(run("anything urgent on my agenda?", "Pending:\n- Renew the passport\n- Call the plumber"))
     assert (task.state, task.open) == ("done", [])
+
+
+def test_an_offers_list_is_no_part_of_the_result(tasks):
+    (task,) = tasks(run(GOAL, "They are moved.\n\nIf you want, I can:\n1. Move the likes", edit("db.py")))
+    assert task.result == "They are moved."
+
+
+def test_a_probe_that_answers_the_question_is_no_failure(tasks):
+    (task,) = tasks(run("check if the NAS is up", "It is not: no answer.", sh("ping -c1 nas", 1, "100% packet loss")))
+    assert task.state == "done"
 
 
 def test_a_reviews_open_questions_hold_up_nothing(tasks):

@@ -175,6 +175,8 @@ def test_a_failed_command_stands_if_the_user_asked_for_it(goal, command, failing
 def test_a_command_that_then_works_is_history():
     agent = Agent("Run the nightly backup").run("./backup.sh", "no", 1).run("sudo ./backup.sh --force")
     assert agent.failing == []
+    agent = Agent("install requests").run("pip install requests", "error: externally managed", 1)
+    assert agent.failing and not agent.run("uv add requests").failing
 
 
 def test_a_message_that_could_not_be_sent_stands_until_another_way_is_tried():
