@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from canvasd.stores.walk import entries
 
-RECENT_FILES = 32
-RECENT_FOLDERS = 100
-FILES_PER_RESCAN = 100  # on average, for the looks at everything
+RECENT_FILES = 8
+RECENT_FOLDERS = 16
+FILES_PER_RESCAN = 30  # on average, for the looks at everything
 UNSURE = 0  # in place of a mark or date so fresh that a second change could leave it the same
 _CLOCK_GRAIN_NS = 20_000_000
 

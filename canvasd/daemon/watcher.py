@@ -16,7 +16,7 @@ import watchfiles
 from canvasd.daemon.log import log
 
 EVERYTHING = "*"  # among the changed paths: events may have been missed
-STEP_MS = 200  # an event arrives after one or two steps
+STEP_MS = 300  # an event arrives after one or two steps
 RETRY_SECONDS = 30
 FLOOD = 1000  # so many changes at once may have overflowed the kernel's queue, which watchfiles does not tell
 
@@ -80,7 +80,7 @@ class Watcher:
             step=STEP_MS,
             debounce=1,
             stop_event=stop,
-            rust_timeout=2 * STEP_MS,
+            rust_timeout=3 * STEP_MS,
             yield_on_timeout=True,
             force_polling=False,
             ignore_permission_denied=True,

@@ -103,7 +103,7 @@ def test_with_no_events_the_rescan_finds_recent_sessions_and_new_files_in_time_a
     rig.append(numbered(3), "0/0.jsonl")
     assert rig.tick(after=WITHIN_FIVE_SECONDS).numbers() == [1, 2]
 
-    for _ in range(10):
+    for _ in range(600 // tree.FILES_PER_RESCAN + 1):
         rig.tick(after=WITHIN_FIVE_SECONDS)
     assert rig.numbers() == [1, 2, 3]
 
