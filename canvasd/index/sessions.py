@@ -1,12 +1,12 @@
 """What a command has worked out about each session. A session's name is kept only as a hash."""
 
 import time
+import zlib
 from collections.abc import Collection, Mapping
 from hashlib import sha256
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
-import zstandard
 
 from canvasd.index.file import Index
 from canvasd.model.policy import Policy
@@ -35,14 +35,14 @@ def name_of(value: bytes) -> str:
 
 
 def pack(value: object) -> bytes:
-    """With a checksum, since SQLite does not notice damage inside a value."""
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(msgspec.json.encode(value))
+    """zlib adds a checksum, which matters since SQLite does not notice damage inside a value."""
+    return zlib.compress(msgspec.json.encode(value), 1)
 
 
 def unpack(packed: bytes | None, schema: type[T]) -> T | None:
     try:
-        return msgspec.json.decode(zstandard.ZstdDecompressor().decompress(packed or b""), type=schema)
-    except (zstandard.ZstdError, msgspec.DecodeError, TypeError, MemoryError):
+        return msgspec.json.decode(zlib.decompress(packed or b""), type=schema)
+    except (zlib.error, msgspec.DecodeError, TypeError, MemoryError):
         return None
 
 

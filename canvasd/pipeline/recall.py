@@ -47,8 +47,9 @@ class Recall(Generic[R]):
 
     def look_up(self, catalogue: Catalogue, sessions: Sequence[FoundSession]) -> list[FoundSession]:
         """Returns those that must be read. The catalogue is left closed, ready for a fork."""
-        wanted = {_key(found): found for found in sessions if found not in self.current}
-        self._entries.forget_outdated({_key(found): found.mark for found in catalogue.found}, spared=wanted)
+        keys = {found: _key(found) for found in catalogue.found}
+        wanted = {keys[found]: found for found in sessions if found not in self.current}
+        self._entries.forget_outdated({key: found.mark for found, key in keys.items()}, spared=wanted)
         self.versions |= {found: _version(found) for found in wanted.values()}
         catalogue.close()
         for key, packed in self._entries.values(wanted).items():

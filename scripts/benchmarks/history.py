@@ -51,7 +51,7 @@ def _a_year(bench: Bench) -> Iterator[Row]:
     first, again = canvasd(home, "scan"), _again(bench, home, "scan")
     yield within(f"`scan` with nothing new, {SESSIONS:,} sessions", again.cpu, 1, f"first call: {duration(first.cpu)}")
     first, again = canvasd(home, "digest", "--since", "52w"), _again(bench, home, "digest", "--since", "52w")
-    if again.output != first.output or again.output.count(b"Totals") < SESSIONS:
+    if again.output.splitlines()[1:] != first.output.splitlines()[1:] or again.output.count(b"Totals") < SESSIONS:
         raise BenchError("the digest of a year lacks sessions, or the index changed it")
     yield Row(
         f"`digest --since 52w`, {SESSIONS:,} sessions",

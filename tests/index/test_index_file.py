@@ -6,10 +6,10 @@ import shutil
 import sqlite3
 import subprocess
 import time
+import zlib
 from contextlib import closing
 
 import pytest
-import zstandard
 
 from tests.morning import HANDOFF, Session, night, scanned
 from tests.rig import EVERY_RUN, Rig, run
@@ -35,7 +35,7 @@ def held(index):
     with closing(sqlite3.connect(index)) as db:
         values = db.execute("SELECT value FROM sessions UNION ALL SELECT value FROM parts").fetchall()
     files = [path.read_bytes() for path in index.parent.iterdir()]
-    return b"".join([*files, *(zstandard.decompress(value) for (value,) in values)]).decode(errors="replace")
+    return b"".join([*files, *(zlib.decompress(value) for (value,) in values)]).decode(errors="replace")
 
 
 def answers():
