@@ -90,7 +90,7 @@ class Index:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):  # SQLite would make it readable by everyone
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        connection = self._connection = sqlite3.connect(path, self._patience, isolation_level="IMMEDIATE")
+        connection = self._connection = sqlite3.connect(path, timeout=self._patience, isolation_level="IMMEDIATE")
         connection.executescript("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;")
         (made_by,) = connection.execute("PRAGMA user_version").fetchone()
         if not made_by:
