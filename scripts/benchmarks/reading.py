@@ -17,6 +17,7 @@ from benchmarks.report import Row, duration, within
 
 RECEIPTS = 10_000
 MAX_SECONDS = 0.3
+CONFIG = 'stateDir = "~"\n[symbolicCanvas.autoBuild]\noutputDir = "receipts"\n'  # pinned, as `init` does
 ABSENT = "zebra crossing"  # the dearest search is one that finds nothing
 COMMANDS = (
     ["list"],
@@ -33,7 +34,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     scan(home, corpora.REAL if real else corpora.many(1000))
     _multiply(sorted((home / "out").iterdir()), home / "receipts")
     (home / ".config/canvasd").mkdir(parents=True)
-    (home / ".config/canvasd/config.toml").write_text('[symbolicCanvas.autoBuild]\noutputDir = "~/receipts"\n')
+    (home / ".config/canvasd/config.toml").write_text(CONFIG)
     among = f"{RECEIPTS:,} receipts of {'real' if real else 'invented'} sessions"
     for arguments in COMMANDS:
         first, again = canvasd(home, *arguments), middle(canvasd(home, *arguments) for _ in bench.repeats(5, quick=3))

@@ -1,4 +1,4 @@
-"""Each way of getting canvasd ends in a demo that shows a receipt."""
+"""Each way of getting canvasd ends in a demo that shows a receipt, and a digest."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tests.installing import PIP_ENVIRONMENT, build_wheel, copy_checkout, install, run
+from tests.morning import night
 from tests.support import canvasd, require
 
 
@@ -16,8 +17,14 @@ def assert_demo_shows_a_receipt(*command, cwd):
     assert receipt["id"] in shown
 
 
+def assert_digest_shows_the_night(command, cwd):
+    assert "2 need you" in run(command, "digest", cwd=cwd).stdout
+    assert "<html" in run(command, "digest", "--html", "-", cwd=cwd).stdout
+
+
 @pytest.fixture
-def elsewhere(tmp_path, monkeypatch):
+def elsewhere(tmp_path, home, monkeypatch):
+    night(home)
     monkeypatch.setenv("TMPDIR", str(tmp_path))  # the demo leaves its receipt there
     (tmp_path / "elsewhere").mkdir()
     return tmp_path / "elsewhere"
@@ -26,6 +33,7 @@ def elsewhere(tmp_path, monkeypatch):
 def test_from_a_wheel(tmp_path, elsewhere):
     command = install(build_wheel(tmp_path), tmp_path / "venv")
     assert_demo_shows_a_receipt(command, "demo", cwd=elsewhere)
+    assert_digest_shows_the_night(command, elsewhere)
 
 
 def test_from_a_git_url(tmp_path, elsewhere):
@@ -41,6 +49,7 @@ def test_from_a_git_url(tmp_path, elsewhere):
     shutil.rmtree(source)
 
     assert_demo_shows_a_receipt(command, "demo", cwd=elsewhere)
+    assert_digest_shows_the_night(command, elsewhere)
 
 
 def test_scripts_run_sets_up_once_and_keeps_the_working_directory(tmp_path, elsewhere):
