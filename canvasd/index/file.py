@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from canvasd.stores.walk import files_under
+
 Row = tuple[Any, ...]
 
 # The default journal is deleted at each commit, so unlike a write-ahead log it keeps no text that was erased.
@@ -41,8 +43,8 @@ _NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANT
 @cache
 def release() -> int:
     """Differs whenever canvasd's own files do. An install from git changes them, and keeps the version number."""
-    files = (path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".toml", ".txt"))
-    return crc32(b"".join(path.read_bytes() for path in sorted(files))) >> 1 or 1
+    files = (path for path in files_under(str(Path(__file__).parents[1])) if path.endswith((".py", ".toml", ".txt")))
+    return crc32(b"".join(Path(path).read_bytes() for path in files)) >> 1 or 1
 
 
 class Index:

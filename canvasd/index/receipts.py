@@ -12,6 +12,7 @@ SAVE_EVERY = 250  # receipts to a transaction
 MAX_TRIGRAMS = 64
 
 _DELETE = "DELETE FROM receipts WHERE folder = ? AND name = ?"
+_KNOWN = "folder = ? AND has_text >= ?"
 _NUMBER = "(SELECT number FROM receipts WHERE folder = ? AND name = ?)"
 
 
@@ -29,12 +30,11 @@ class Clues(NamedTuple):
 
 
 def forget_deleted_receipts(index: Index) -> None:
-    for (folder,) in index.rows("SELECT DISTINCT folder FROM receipts"):
-        present = set[str]()
+    for folder, names in index.rows("SELECT folder, group_concat(name, '/') FROM receipts GROUP BY folder"):
+        gone = set(str(names).split("/"))
         with suppress(OSError, TypeError, ValueError):
-            present.update(os.listdir(os.fsdecode(folder)))
-        names = index.rows("SELECT name FROM receipts WHERE folder = ?", folder)
-        index.write((_DELETE, [(folder, name) for (name,) in names if name not in present]))
+            gone.difference_update(os.listdir(os.fsdecode(folder)))
+        index.write((_DELETE, [(folder, name) for name in gone]))
 
 
 def ruled_out(
@@ -43,18 +43,20 @@ def ruled_out(
     """Those of `names` that neither match nor supersede another. `read` gives None for a damaged receipt."""
     forget_deleted_receipts(index)
     place, marks = os.fsencode(folder), {name: file_mark(f"{folder}/{name}/receipt.json") for name in names}
-    sql = "SELECT name, mark FROM receipts WHERE folder = ? AND has_text >= ?"
-    known = {name for name, mark in index.rows(sql, place, bool(clues.text)) if marks.get(name) == mark}
+    condition, values = zip(*_conditions(clues), strict=True)
+    sql = f"SELECT name, mark, supersedes OR ({' AND '.join(condition)}) FROM receipts WHERE {_KNOWN}"
+
+    def may_matter() -> dict[str, bool]:
+        rows = index.rows(sql, *(value for some in values for value in some), place, bool(clues.text))
+        return {name: matters for name, mark, matters in rows if marks.get(name) == mark}
+
+    known = may_matter()
     new = [name for name in names if name not in known]
     for start in range(0, len(new), SAVE_EVERY):
         if index.usable:
             batch = {name: searchable for name in new[start : start + SAVE_EVERY] if (searchable := read(name))}
             _add(index, place, batch, marks)
-    condition, values = zip(*_conditions(clues), strict=True)
-    sql = f"""SELECT name, mark FROM receipts WHERE folder = ? AND has_text >= ? AND NOT supersedes
-              AND NOT ({" AND ".join(condition)})"""
-    rows = index.rows(sql, place, bool(clues.text), *(value for some in values for value in some))
-    return {name for name, mark in rows if marks.get(name) == mark}
+    return {name for name, matters in (may_matter() if new else known).items() if not matters}
 
 
 def _add(index: Index, place: bytes, batch: dict[str, Searchable], marks: dict[str, str]) -> None:
