@@ -65,8 +65,8 @@ class Catalogue:
 
     def since(self, moment: float | None) -> list[FoundSession]:
         """Oldest first, so that an original comes before its copies. A database keeps its own order."""
-        newest = {found.stream.path: found.modified for found in sorted(self.found, key=lambda found: found.modified)}
         wanted = [found for found in self.found if moment is None or found.modified >= moment - 1]
+        newest = {found.stream.path: found.modified for found in sorted(wanted, key=lambda found: found.modified)}
         return sorted(wanted, key=lambda found: (newest[found.stream.path], found.stream.path))
 
     def close(self) -> None:
