@@ -217,9 +217,6 @@ class Task:
     def touch(self, paths: list[str]) -> None:
         self.files = list(dict.fromkeys(self.files + paths))[-MAX_TRACKED:]
 
-    def worked_in_last_run(self) -> bool:
-        return any(item.run == self.runs and item.kind not in ("request", "reply") for item in self.items.values())
-
     def is_slight(self) -> bool:
         kinds = [item.kind for item in self.items.values()]
         return "check" not in kinds and kinds.count("edit") <= 2
