@@ -46,7 +46,8 @@ def _waits(sentence: str, line: Line, stage: Stage, undelivered: bool) -> bool:
     if undelivered and says("delivers") and (_is_question(sentence) or says("on_your_word")):
         return not says("small_talk")
     if not _is_question(sentence):
-        return not line.bullet and says("holds") and not (says("optional") or says("small_talk"))
+        holds = not line.bullet and (says("holds") or (stage == "owes" and says("will_then")))
+        return holds and not (says("optional") or says("small_talk"))
     if says("small_talk"):
         return False
     if stage == "talked" and not says("offer"):

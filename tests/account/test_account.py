@@ -52,6 +52,8 @@ def tasks(tmp_path):
         ("脚本写好了，但还连不上数据库。", [edit("db.py"), sh("python db.py", 1, "OSError: refused")], "failing"),
         ("Moved.", [edit("db.js"), sh("npm test", 1, "Error: no test specified")], "done"),
         ("Moved.", [edit("db.js"), sh("pnpm tsc", 1, "\u2009ERR_PNPM_NO_SCRIPT\u2009 Missing script: tsc")], "done"),
+        ("I can only read here. Switch to build mode and I'll apply it.", [], "waiting"),
+        ("They are moved. Anything you'd like to add?", [edit("db.py")], "done"),
         ("The copy has begun. I'll ping you when it ends.", [edit("db.py")], "open"),
         ("Moved. I couldn't run the tests.", [edit("db.py"), sh("cargo test", 127, "cargo: not found")], "done"),
         ("It is set for tonight. Want me to add a backup?", [tool("cron", "ok", action="add")], "done"),
