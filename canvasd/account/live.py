@@ -60,7 +60,7 @@ def account_of(task: Task, identity: Account) -> Account:
         unread_calls=task.unread_calls,
         passed=[item.check for item in items if item.check and item.state == "done"],
         files=task.files,
-        links=Links(list(map(str, task.pull_requests)), identity.links.continues, talk.quotes),
+        links=Links(list(map(str, task.pull_requests)), identity.links.continues, quotes=talk.quotes),
     )
     return replace(account, state=state_of(account, waiting=ending.question is not None))
 

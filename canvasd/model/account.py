@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from canvasd.model.checks import Check, Shipment, ShipmentKind
+from canvasd.model.checks import Check, DeedKind, Routine, Shipment, ShipmentKind
 from canvasd.model.events import Outcome
 from canvasd.model.project import Project, project_at
 
@@ -26,12 +26,19 @@ class Failure(Point):
     error: str = ""  # the line of output that says why
     check: Check | None = None
     shipping: ShipmentKind | None = None  # what it failed to ship
+    reason: str = ""  # why it needs the user, or why it needs nobody
+
+
+class Act(Point):
+    """A deed that was seen to succeed."""
+
+    kind: DeedKind = "record"
 
 
 class Finding(Struct):
     """Where the evidence does not back the story."""
 
-    code: str = ""  # `unsupported_claim`, `unchecked_claim` or `unverified_edit`
+    code: str = ""  # `unsupported_claim`, `unchecked_claim`, `unbacked_action` or `unverified_edit`
     node_id: str = ""
     detail: str = ""
 
@@ -41,6 +48,7 @@ class Links(Struct):
 
     pull_requests: list[str] = []
     continues: str | None = None  # the session that it resumes or forks
+    parent: str | None = None  # the session that started this subagent
     quotes: list[str] = []  # the ids of the runs whose briefs its prompts quote
 
 
@@ -63,8 +71,12 @@ class Account(Struct, kw_only=True):
     title: str = ""
     named: bool = True  # the title names the work; if not, its thread may have a better one
     result: str = ""
+    asks: str | None = None  # the question or offer that closes the reply
     last_prompt: str | None = None
+    routine: Routine | None = None
     failing: list[Failure] = []
+    left_red: list[Failure] = []  # checks that last failed, and need nobody
+    actions: list[Act] = []
     shipped: list[Shipment] = []
     unpushed: int = 0  # commits since the last push
     decisions: list[str] = []

@@ -1,10 +1,11 @@
-"""Checks that an agent ran, and what its closing message says about the work."""
+"""What an agent ran, shipped and did, and what its closing message says about the work."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 CheckKind = Literal["test", "build", "lint", "typecheck", "deploy", "ci"]
 ShipmentKind = Literal["commit", "push", "pr", "merge", "deploy", "publish"]
+DeedKind = Literal["message", "schedule", "record", "system"]
 ItemKind = Literal["open", "next", "blocked"]
 
 
@@ -47,3 +48,19 @@ class Shipment:
     url: str | None = None
     ref: str | None = None  # a commit's hash, or a pull request's number
     branch: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Deed:
+    """Something done in the world, other than a shipment."""
+
+    kind: DeedKind
+    label: str  # what was done, with the recipient and the subject where the call gives them
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    """A scheduled job."""
+
+    id: str  # the same in all of its runs
+    name: str

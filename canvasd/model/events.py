@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from canvasd.model.checks import Deed, Routine
 from canvasd.model.record import Record
 
 Outcome = Literal["success", "failed", "aborted", "incomplete", "running"]
@@ -22,6 +23,7 @@ class Context:
     cwd: str | None = None
     branch: str | None = None
     subagent: bool | None = None
+    parent: str | None = None  # the id of the session that started this subagent
     inherited: bool | None = None  # runs that end while this holds belong to the session that this one came from
     title: str | None = None  # the host's own name for the session
     continues: str | None = None  # the id of the session that this one resumes or forks
@@ -35,6 +37,8 @@ class Prompt:
 
     record: Record
     text: str | None
+    routine: Routine | None = None  # the scheduled job whose run this is
+    housekeeping: bool = False  # the host's own, such as a heartbeat: it is no task, and changes none
 
 
 @dataclass(slots=True)
@@ -81,6 +85,7 @@ class Call:
     subject: str = ""  # the command, the subagent's task, the question, or what was read
     paths: tuple[str, ...] = ()  # the files that an edit changes
     directory: str | None = None
+    deed: Deed | None = None  # what one of the host's own tools does in the world, if the call succeeds
 
 
 @dataclass(slots=True)
@@ -92,6 +97,7 @@ class Result:
     exit_code: int | None = None
     job: str | None = None  # the work goes on in the background, under this name
     log: str | None = None  # the file to which that job writes
+    calls: int | None = None  # how many a subagent made, where the host says
 
 
 @dataclass(slots=True)
@@ -101,6 +107,7 @@ class JobEnded:
     failed: bool | None
     output: str = ""
     exit_code: int | None = None
+    calls: int | None = None  # how many a subagent made, where the host says
 
 
 @dataclass(slots=True)

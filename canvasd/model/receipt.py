@@ -45,6 +45,7 @@ class Node(Struct, omit_defaults=True):
     label: str = ""
     state: str = ""
     summary: str | None = None
+    detail: str | None = None  # a storyboard's second line: a failure's error, the attempts, a warning
     count: int | None = None  # how many steps a folded node stands for
     of: str | None = None  # the name of their group
     refs: list[str] = []
@@ -66,6 +67,9 @@ class TraceMeta(Struct):
     caption: str | None = None  # the project and the date, over the diagram
     closing: str | None = None  # the node of the closing message
     constraints: list[str] = []
+    # Only a storyboard has these. A row is read from left to right; the nodes of one column stand above each other.
+    heading: str | None = None  # the task, its project, branch, date and state
+    storyboard: list[list[list[str]]] = []  # rows of columns of node ids
 
 
 class Trace(Struct, kw_only=True):
