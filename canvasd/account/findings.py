@@ -7,7 +7,6 @@ from canvasd.prose import claims
 from canvasd.session.run import is_scratch
 from canvasd.session.scrub import one_line
 from canvasd.session.task import Item, Task
-from canvasd.shell.verdict import NO_TESTS
 
 # No check would have told anything about these.
 _PROSE_FILES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".log", ".gitignore", "license")
@@ -74,7 +73,7 @@ def _may_be_backed(kind: CheckKind, task: Task) -> bool:
 
 
 def _may_have_a_result(check: Item) -> bool:
-    return check.state not in ("skipped", "running") and NO_TESTS not in check.note
+    return check.state not in ("skipped", "running") and "no tests ran" not in check.note
 
 
 def _may_have_checked_unseen(task: Task) -> bool:

@@ -15,12 +15,15 @@ from canvasd.shell import CheckRun, Command, left_failing
 from canvasd.shell.checks import checks_format
 from canvasd.shell.places import is_within
 from canvasd.shell.shipping import shown_in
-from canvasd.shell.verdict import NO_TROUBLE, NOT_RUN, NOT_SEEN, PENDING
 
 MAX_COUNTED = 256
 STALE_RUNS = 3  # requests after which a failure in code that has changed gives way to a like check's pass
 
-_WITHOUT_RESULT: dict[str, State] = {NOT_RUN: "skipped", PENDING: "pending"}
+_WITHOUT_RESULT: dict[str | None, State] = {
+    "did not run": "skipped",
+    "cannot run here": "skipped",
+    "pending": "pending",
+}
 _ABOUT_CI = re.compile(r"(?i)\b(?:ci|pr|checks?|workflows?|pipelines?|actions|builds?|tests?|green|fail\w*)\b")
 _ABOUT = {
     "lint": re.compile(r"(?i)lint|clippy|format|\bci\b"),
@@ -43,11 +46,11 @@ def record_check(task: Task, tally: Tally, call: OpenCall, run: CheckRun, seen: 
     item.last_failure = item.excerpt if failure_at else item.last_failure
     item.subject = one_line(check.text) if check.kind == "ci" or run.passed is False else item.subject
     item.check, item.excerpt, item.locators = check, call.evidence(seen, output=True), call.locators(seen)
-    item.error = one_line(run.why) if run.passed is False else ""
+    item.error = one_line(run.error) if run.passed is False else ""
     if run.passed is None:
         running = seen.state == "running"
-        item.state = "running" if running else _WITHOUT_RESULT.get(run.why, "unknown")
-        item.note = "" if running else seen.note or f" ({run.why})"
+        item.state = "running" if running else _WITHOUT_RESULT.get(run.no_result, "unknown")
+        item.note = "" if running else seen.note or f" ({run.no_result})".replace("(not seen", "(result not seen")
     else:
         item.state = "done" if run.passed else "failed"
         item.attempts, item.failures = item.attempts + 1, item.failures + (not run.passed)
@@ -102,12 +105,12 @@ def make_good(item: Item, how: str, evidence: Item) -> None:
 
 
 def _news_without_result(item: Item, run: CheckRun) -> bool:
-    """A run with no result clears a failure only if the error is gone. One that never began changes nothing."""
+    """A run with no result clears a failure only if CI runs again. One that never began changes nothing."""
     if item.state == "failed":
-        return run.why in (PENDING, NO_TROUBLE)
-    if run.check.kind == "ci" and run.why == NOT_SEEN:
+        return run.no_result == "pending"
+    if run.check.kind == "ci" and run.no_result == "not seen":
         return bool(item.locators) and item.state == "running"
-    return run.why != NOT_RUN or item.state == "running"
+    return run.no_result not in ("did not run", "cannot run here") or item.state == "running"
 
 
 def _count(tally: Tally, run: CheckRun) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from canvasd.model.cut import cut_middle
 from canvasd.session.open_call import Log, Observed, OpenCall
 from canvasd.session.task import Task
-from canvasd.shell import Verdict, judge
+from canvasd.shell import CommandResult, judge
 
 MAX_LOGS = 8
 MAX_OUTPUT = 12_000
@@ -35,7 +35,7 @@ def read_by(task: Task, call: OpenCall, seen: Observed) -> Log | None:
     return next((log for log in reversed(task.logs) if log.is_named(names, call.text)), None)
 
 
-def judge_by(log: Log, read: Observed) -> Verdict:
+def judge_by(log: Log, read: Observed) -> CommandResult:
     """What is news about the log's command, now that this has been read of it."""
     assert log.call.command
     output = _joined(log.seen.output, _LINE_NUMBER.sub("", read.output))

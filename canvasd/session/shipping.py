@@ -8,7 +8,7 @@ from canvasd.session.checking import failing_checks, make_good
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.scrub import one_line
 from canvasd.session.task import Item, Kind, Task, node_id
-from canvasd.shell import Command, Verdict, error_line, shipping
+from canvasd.shell import Command, CommandResult, error_line, shipping
 from canvasd.shell.shipping import Shipped
 from canvasd.shell.tables import SHIPMENTS
 
@@ -59,7 +59,7 @@ def settle_merges(task: Task, call: OpenCall, command: Command, seen: Observed) 
             record_shipment(task, call, Shipped(tried), seen)
 
 
-def record_branch(task: Task, command: Command, verdict: Verdict) -> None:
+def record_branch(task: Task, command: Command, verdict: CommandResult) -> None:
     # Going back to the default branch once the work is merged does not change where it was done.
     if verdict.branch and not (task.branch and verdict.branch in SHIPMENTS.default_branches):
         task.branch = one_line(verdict.branch)

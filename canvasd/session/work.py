@@ -14,10 +14,10 @@ from canvasd.session.run import Tally
 from canvasd.session.scrub import Scrubber, one_line
 from canvasd.session.shipping import record_branch, record_shipment, settle_merges
 from canvasd.session.task import Item, Kind, Task, node_id
-from canvasd.shell import Command, Verdict, error_line, judge, shipping
+from canvasd.shell import Command, CommandResult, error_line, judge, shipping
 from canvasd.shell.places import is_within
 from canvasd.shell.tables import EFFECTS
-from canvasd.shell.verdict import NOT_RUN, CheckRun, shows_branch
+from canvasd.shell.verdict import CheckRun, shows_branch
 
 MAX_SANDBOXES = 8
 MAX_PLAN_STEPS = 200
@@ -43,6 +43,7 @@ class Work:
         if log := logs.read_by(self.task, call, seen):
             self._outcomes(log.call, logs.judge_by(log, self._redacted(seen)), log.seen)
         if call.command:
+            self.task.unread_calls += call.command.unread and seen.state not in ("running", "skipped")
             self._command(call, call.command, seen)
             return
         if call.action == "read":
@@ -97,7 +98,7 @@ class Work:
         seen = logs.with_log(self.task, call, self._redacted(seen) if telling else replace(seen, output=""))
         verdict = _judge(call, command, seen)
         if self._is_in_sandbox(command):
-            verdict = Verdict(verdict.failed)
+            verdict = CommandResult(verdict.failed)
         if seen.state == "failed" or verdict.failed:
             seen = replace(seen, state="failed" if verdict.failed else "done")
         if seen.state != "skipped":
@@ -137,7 +138,7 @@ class Work:
         prepares = command.sandbox is not None and command.role not in ("check", "commit") and not command.attempts
         return prepares or any(is_within(folder, sandbox) for sandbox in sandboxes)
 
-    def _outcomes(self, call: OpenCall, verdict: Verdict, seen: Observed) -> None:
+    def _outcomes(self, call: OpenCall, verdict: CommandResult, seen: Observed) -> None:
         for run in (*verdict.runs, *verdict.scripted):
             record_check(self.task, self.tally, call, run, seen)
         for shipped in verdict.shipped:
@@ -216,14 +217,14 @@ class Work:
         return path
 
 
-def _judge(call: OpenCall, command: Command, seen: Observed) -> Verdict:
+def _judge(call: OpenCall, command: Command, seen: Observed) -> CommandResult:
     if seen.state == "skipped":
-        return Verdict(False, tuple(CheckRun(check, None, NOT_RUN) for check in command.checks))
+        return CommandResult(False, tuple(CheckRun(check, None, "did not run") for check in command.checks))
     failed = {"done": False, "failed": True}.get(seen.state)
     verdict = judge(command, failed, seen.exit_code, seen.output, whole=not call.in_file)
     if seen.state == "running":  # only what has left the machine is certain so far
-        runs = tuple(CheckRun(check, None) for check in command.checks)
-        return Verdict(False, runs, shipped=tuple(one for one in verdict.shipped if one.fate == "done"))
+        runs = tuple(CheckRun(check, None, "pending") for check in command.checks)
+        return CommandResult(False, runs, shipped=tuple(one for one in verdict.shipped if one.fate == "done"))
     return verdict
 
 

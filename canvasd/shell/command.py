@@ -10,7 +10,7 @@ from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT, checks_in, formats
 from canvasd.shell.places import Place, join
 from canvasd.shell.shipping import Attempt, attempt_in
-from canvasd.shell.steps import Step, steps_of
+from canvasd.shell.steps import MAX_SCRIPT, MAX_STEPS, Step, steps_of
 from canvasd.shell.tables import CHECKS, EFFECTS
 from canvasd.shell.wiring import Wiring, wire
 
@@ -55,6 +55,7 @@ class Command:
     stash: Stash | None = None  # how it leaves the stash
     new_branch: str | None = None
     pull_requests: tuple[tuple[int, bool], ...] = ()  # each number, and whether it works on it or only looks
+    unread: bool = False  # some of it was not parsed, and may hold any work
 
 
 @lru_cache(maxsize=128)  # agents repeat themselves, above all when they run checks
@@ -113,6 +114,7 @@ def understand(command: str, place: Place | None = None) -> Command:
         stash=next(filter(None, map(_stash, reversed(steps))), None),
         new_branch=next(filter(None, map(forge.new_branch, reversed(steps))), None),
         pull_requests=tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
+        unread=len(command) > MAX_SCRIPT or len(steps) >= MAX_STEPS,
     )
 
 

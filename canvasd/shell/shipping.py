@@ -36,6 +36,7 @@ class Attempt:
     text: str
     quiet: bool = False  # it prints nothing when it works
     deferred: bool = False  # it only asks for a merge once CI is green
+    amends: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,7 @@ class Shipped:
     shipment: Shipment
     fate: Fate = "done"
     text: str = ""  # the step that tried
+    amends: bool = False  # a commit that replaces the one before
 
 
 def attempt_in(step: Step) -> Attempt | None:
@@ -67,7 +69,7 @@ def attempt_in(step: Step) -> Attempt | None:
     text = step.text.partition("\n")[0]
     if name and plan.label and kind in ("commit", "pr"):  # without the rest of the message
         text = f'{name} {"-m" if kind == "commit" else "--title"} "{plan.label}"'
-    return Attempt(plan, " ".join(text[:MAX_TEXT].split()), quiet, "--auto" in words)
+    return Attempt(plan, " ".join(text[:MAX_TEXT].split()), quiet, "--auto" in words, "--amend" in words)
 
 
 def fates(attempts: tuple[Attempt, ...], wiring: tuple[Wiring, ...], text: str, failed: bool | None) -> list[Shipped]:
@@ -82,12 +84,16 @@ def fates(attempts: tuple[Attempt, ...], wiring: tuple[Wiring, ...], text: str, 
         elif shown and not _shows(text, SHIPMENTS.kinds[kind].idle if kind in ("pr", "merge") else []):
             peers = [other for other in attempts if other.plan.kind == kind]
             mine = shown if len(peers) == 1 or len(peers) != len(shown) else [shown[peers.index(attempt)]]
-            found += [Shipped(_completed(shipment, attempt.plan), "done", attempt.text) for shipment in mine]
+            found += [
+                Shipped(_completed(shipment, attempt.plan), "done", attempt.text, attempt.amends) for shipment in mine
+            ]
         else:
             gated = attempts[index + 1 : index + 1 + wired.gates]
             passed_on = any(later.plan.kind != kind and _has_spoken(later.plan.kind, text) for later in gated)
             fate = _fate(attempt, wired, text, failed, passed_on)
-            found.append(Shipped(_completed(_logged(attempt.plan, text), attempt.plan), fate, attempt.text))
+            found.append(
+                Shipped(_completed(_logged(attempt.plan, text), attempt.plan), fate, attempt.text, attempt.amends)
+            )
             if fate == "failed" or (fate == "idle" and kind == "commit"):
                 stopped, failed = wired.gates, None
     return found

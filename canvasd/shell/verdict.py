@@ -2,19 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from canvasd.model.checks import Check
+from canvasd.model.checks import Check, Deed
 from canvasd.shell import forge, shipping
 from canvasd.shell.command import Command, understand
 from canvasd.shell.places import Place
 from canvasd.shell.results import results_of
 from canvasd.shell.shipping import Shipped
-from canvasd.shell.summaries import blamed_in, echoed_commands, error_line, excerpt, has_trouble, signs_in
+from canvasd.shell.summaries import blamed_in, echoed_commands, error_line, excerpt, signs_in
 from canvasd.shell.tables import EFFECTS
 from canvasd.shell.wiring import Wiring
 
-NOT_SEEN, NOT_RUN, NO_TESTS, PENDING = "result not seen", "did not run", "no tests ran", "pending"
-NO_TROUBLE = "no summary, but no error"
+# "cannot run here": the tool, script or module is not installed. "did not run": anything else kept it from starting.
+NoResult = Literal["not seen", "did not run", "no tests ran", "pending", "timed out", "cannot run here"]
 
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)? (?:code|status):? (\d{1,3})\b")
 _REFUSAL = re.compile(
@@ -34,24 +35,29 @@ _INTERRUPTED = 130
 class CheckRun:
     check: Check  # with what it was seen to run, and what failed
     passed: bool | None
-    why: str = ""  # its error line; or, if there is no result, one of the reasons above
+    no_result: NoResult | None = None  # why `passed` is None
+    error: str = ""  # the line that says why it failed, or cannot run here
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class CommandResult:
     failed: bool
     runs: tuple[CheckRun, ...] = ()  # one for each of the command's checks
     scripted: tuple[CheckRun, ...] = ()  # the checks that a script which is itself none showed
     shipped: tuple[Shipped, ...] = ()
     conflict: bool = False
     branch: str | None = None
+    deeds: tuple[Deed, ...] = ()  # seen to succeed
+    failed_deeds: tuple[Deed, ...] = ()
 
     @property
     def checks(self) -> tuple[bool | None, ...]:
         return tuple(run.passed for run in self.runs)
 
 
-def judge(command: Command, failed: bool | None, exit_code: int | None, output: str, *, whole: bool = True) -> Verdict:
+def judge(
+    command: Command, failed: bool | None, exit_code: int | None, output: str, *, whole: bool = True
+) -> CommandResult:
     """`failed` is what the host said, or None if it has not. Unless the output is `whole`, silence shows nothing.
 
     Some hosts give no exit code, and some call any finished command a success.
@@ -61,13 +67,13 @@ def judge(command: Command, failed: bool | None, exit_code: int | None, output: 
     if failed and exit_code is None and (stated := _EXIT_CODE.search(f"{text[:200]}\n{text[-200:]}")):
         exit_code = int(stated[1])
     if failed and _never_started(command, exit_code, text):
-        return Verdict(True, tuple(CheckRun(check, None, NOT_RUN) for check in command.checks))
+        return CommandResult(True, tuple(CheckRun(check, None, "did not run") for check in command.checks))
     answered = bool(failed) and command.asks and _is_answer(command, exit_code, text)
     seen = _Seen(text, failed, answered, whole and failed is not None)
     runs = _runs(command, seen)
     scripted = _scripted(command, command.script, seen) if command.script and not (runs or command.attempts) else ()
     check_failed = any(run.passed is False for run in (*runs, *scripted))
-    if failed and not check_failed and any(run.why in (PENDING, NO_TESTS) for run in runs):
+    if failed and not check_failed and any(run.no_result in ("pending", "no tests ran") for run in runs):
         failed = None  # their exit code says just that
     unexplained = None if check_failed or answered else failed
     shipped = shipping.fates(command.attempts, command.attempt_wiring, text, unexplained)
@@ -79,7 +85,9 @@ def judge(command: Command, failed: bool | None, exit_code: int | None, output: 
     if command.text in ("git branch --show-current", "git rev-parse --abbrev-ref HEAD") and not failed:
         branch = next((name for name in text.split()[:1] if name != "HEAD"), None)
     branch = branch or (command.new_branch if failed is False else None)
-    return Verdict(went_wrong or (bool(failed) and not answered), runs, scripted, tuple(shipped), conflict, branch)
+    return CommandResult(
+        went_wrong or (bool(failed) and not answered), runs, scripted, tuple(shipped), conflict, branch
+    )
 
 
 def shows_branch(command: Command) -> bool:
@@ -127,7 +135,7 @@ def _runs(command: Command, seen: _Seen) -> tuple[CheckRun, ...]:
             own = [one for one in inside if len(command.checks) == 1 or one.kind in (check.kind, *check.includes)]
             check = replace(check, ran=tuple(one for one in own if one.key != check.key))
         if passed is None and index in stopped:
-            runs.append(CheckRun(check, None, NOT_RUN))
+            runs.append(CheckRun(check, None, "did not run"))
             continue
         if passed is False:
             stopped = range(index + 1, index + 1 + wired.gates)
@@ -138,19 +146,19 @@ def _runs(command: Command, seen: _Seen) -> tuple[CheckRun, ...]:
 def _run(check: Check, passed: bool | None, wired: Wiring, seen: _Seen, signs: list[tuple[str, str]]) -> CheckRun:
     summed_up = any(sign in ("failed", "passed") and topic == check.kind for sign, topic in signs)
     if check.kind == "test" and ("empty", "test") in signs and not _ran_tests(seen.text, signs):
-        return CheckRun(check, None, NO_TESTS)
+        return CheckRun(check, None, "no tests ran")
     if ("unstarted", "any") in signs and not summed_up and (passed is False or seen.text.count("\n") <= 2):
-        return CheckRun(check, None, NOT_RUN)
+        return CheckRun(check, None, "cannot run here", error_line(seen.text))
     if passed is False and _TIMED_OUT.search(seen.text) and all(sign == "passed" for sign, _ in signs):
         return CheckRun(check, None, "timed out")
     if passed is None:
-        shown = seen.whole and wired.view == "end" and seen.text.strip()
-        clean = shown and not seen.failed and not has_trouble(seen.text)
-        return CheckRun(check, None, NO_TROUBLE if clean else NOT_SEEN)
+        return CheckRun(check, None, "not seen")
     if passed:
         return CheckRun(check, True)
     files, tests = blamed_in(seen.text)
-    return CheckRun(replace(check, failed_files=files, failed_tests=tests), False, error_line(seen.text, check.kind))
+    return CheckRun(
+        replace(check, failed_files=files, failed_tests=tests), False, error=error_line(seen.text, check.kind)
+    )
 
 
 def _ran_tests(text: str, signs: list[tuple[str, str]]) -> bool:
@@ -163,10 +171,10 @@ def _ran_tests(text: str, signs: list[tuple[str, str]]) -> bool:
 def _ci_run(check: Check, seen: _Seen) -> CheckRun:
     state = forge.ci_state(seen.text)
     if state == "failed" and not shipping.shown_in(seen.text, "merge"):  # once merged, its CI is history
-        return CheckRun(check, False, forge.ci_error(seen.text))
+        return CheckRun(check, False, error=forge.ci_error(seen.text))
     if state in ("green", "passed"):
         return CheckRun(check, True)
-    return CheckRun(check, None, PENDING if state == "pending" else NOT_SEEN)
+    return CheckRun(check, None, "pending" if state == "pending" else "not seen")
 
 
 def _echoed(command: Command, text: str) -> Command:

@@ -44,7 +44,6 @@ PUSHED = "To example.com:shop.git\n   1a2b3c4..5d6e7f8  vat -> vat"
         ("cargo test total", RUSTC, "cargo test refund", ""),
         ("cargo fmt --check", "Diff in src/vat.rs:4:", "cargo fmt", ""),
         ("python test_idea.py", "AssertionError", "rm test_idea.py", ""),
-        ("./test.sh | tail -3", "not ok 2 rate", "./test.sh | tail -3", "ok 2 rate"),
     ],
 )
 def test_later_work_makes_a_failure_good(failed, output, passed, shown):

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct, toml
 
-from canvasd.model.checks import CheckKind, ShipmentKind
+from canvasd.model.checks import CheckKind, DeedKind, ShipmentKind
 
 Names = frozenset[str]
 Topic = CheckKind | Literal["any"]
@@ -129,6 +129,10 @@ class Shipments(Struct, forbid_unknown_fields=True):
     kinds: dict[ShipmentKind, Shipping]
 
 
+class Deeds(Struct, forbid_unknown_fields=True):
+    verbs: dict[DeedKind, Names]
+
+
 _Table = TypeVar("_Table")
 
 
@@ -142,6 +146,7 @@ WRAPPERS = _load(Wrappers)
 EFFECTS = _load(Effects)
 SUMMARIES = _load(Summaries)
 SHIPMENTS = _load(Shipments)
+DEEDS = _load(Deeds)
 
 
 @cache
