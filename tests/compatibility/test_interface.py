@@ -1,7 +1,7 @@
-"""What release 0.1.0 offers to scripts and agents. Additions pass; a removal, a renaming or another type fails.
+"""What each release offers to scripts and agents. Additions pass; a removal, a renaming or another type fails.
 
-`interface/released.json` is what `offered` gave for that release, on the sessions and the config beside it. That
-config sets every key of the release.
+`interface/<commit>.json` is what `offered` gave for that release, on the sessions and the config beside it. That
+config sets every key. Only names and types are held: what canvasd says of a session is free to get better.
 """
 
 import asyncio
@@ -21,9 +21,11 @@ from mcp import Client, StdioServerParameters
 from tests.support import CANVASD
 
 SAMPLES = Path(__file__).with_name("interface")
-RELEASED = json.loads((SAMPLES / "released.json").read_text())
+RELEASES = {path.stem: json.loads(path.read_text()) for path in sorted(SAMPLES.glob("*.json"))}
 TYPES = {dict: "object", list: "array", str: "string", int: "number", float: "number", bool: "boolean"}
 NODE_ID = re.compile(r"[a-z]+_[0-9a-f]{8}")
+COUNTS_BY_REASON = (".skips", ".skipped")
+ONLY_ON_SOME_NODES = (".nodes[].summary", ".nodes[].count", ".nodes[].of")
 TRACE = {
     "nodes": [{"id": "a", "summary": "Test", "refs": ["gone.txt"]}, {"id": "A"}],
     "edges": [["a", "A", "then"], ["a", "b"]],
@@ -36,9 +38,10 @@ class Installation:
     def __init__(self, home, command=CANVASD):
         self.home, self.command = home, command
         shutil.copytree(SAMPLES, home, dirs_exist_ok=True)
-        (home / "hermes").mkdir()
-        with closing(sqlite3.connect(home / "hermes/state.db")) as database:
-            database.executescript((home / "hermes.sql").read_text())
+        for host, name in (("hermes", "state.db"), ("opencode", "opencode.db")):
+            (home / host).mkdir()
+            with closing(sqlite3.connect(home / host / name)) as database:
+                database.executescript((home / f"{host}.sql").read_text())
         (home / "bin").mkdir()
         for name in ("systemctl", "loginctl"):
             (home / "bin" / name).write_text("#!/bin/sh\necho yes\n")
@@ -73,8 +76,9 @@ class Installation:
         for name in ("receipt.json", "trace.json", "canvas.json"):
             found[name] = [json.loads(file.read_text()) for file in self.home.glob(f"receipts/*/{name}")]
         receipt = next(receipt for receipt in found["receipt.json"] if receipt["branch"] == "chore/orm-upgrade")
-        node = next(finding["node_id"] for finding in receipt["findings"] if finding["code"] == "unsupported_claim")
+        node = next(iter(receipt["locators"]))
         found["show"] = [self.json("show", one["id"])[0] for one in found["receipt.json"] if one["branch"]]
+        found |= asyncio.run(self.replies(receipt["id"], node))
         (self.home / "trace.json").write_text(json.dumps(TRACE))
         (self.home / "openclaw.json").write_text("{}")
         (self.home / ".claude").mkdir()
@@ -98,10 +102,25 @@ class Installation:
         }
         return found | {name: self.json(*command.split()) for name, command in commands.items()}
 
+    def client(self):
+        return Client(
+            StdioServerParameters(command=self.command[0], args=[*self.command[1:], "mcp"], env=self.environment)
+        )
+
     async def tools(self):
-        server = StdioServerParameters(command=self.command[0], args=[*self.command[1:], "mcp"], env=self.environment)
-        async with Client(server) as client:
+        async with self.client() as client:
             return {tool.name: parameters(tool.input_schema) for tool in (await client.list_tools()).tools}
+
+    async def replies(self, receipt_id, node_id):
+        calls = {
+            "recent": {},
+            "search": {"text": "assert 2000"},
+            "read_map": {"id": receipt_id},
+            "read_evidence": {"id": receipt_id, "node_id": node_id},
+        }
+        async with self.client() as client:
+            replies = {tool: await client.call_tool(tool, arguments) for tool, arguments in calls.items()}
+        return {f"mcp {tool}": [json.loads(reply.content[0].text)] for tool, reply in replies.items()}
 
 
 def parameters(schema):
@@ -117,7 +136,7 @@ def fields(documents):
         types[path] |= set() if value is None else {TYPES[type(value)]}
         if isinstance(value, dict):
             for name, inner in value.items():
-                visit(inner, f"{path}.{'*' if NODE_ID.fullmatch(name) else name}")
+                visit(inner, f"{path}.{'*' if NODE_ID.fullmatch(name) or path in COUNTS_BY_REASON else name}")
         elif isinstance(value, list):
             for inner in value:
                 visit(inner, f"{path}[]")
@@ -137,30 +156,44 @@ def offered(installation, commands):
     }
 
 
+def promised(kind):
+    return [
+        pytest.param(name, then, id=f"{commit} {name}")
+        for commit, release in RELEASES.items()
+        for name, then in release[kind].items()
+    ]
+
+
 @pytest.fixture(scope="module")
 def today(tmp_path_factory):
-    return offered(Installation(tmp_path_factory.mktemp("interface")), RELEASED["flags"])
+    commands = {command for release in RELEASES.values() for command in release["flags"]}
+    return offered(Installation(tmp_path_factory.mktemp("interface")), commands)
 
 
-@pytest.mark.parametrize("command", RELEASED["flags"])
-def test_a_command_keeps_its_flags(today, command):
-    assert set(RELEASED["flags"][command]) <= set(today["flags"][command])
+def test_commands_keep_their_flags_and_runs_their_ids(today):
+    for release in RELEASES.values():
+        lost = {command: set(flags) - set(today["flags"][command]) for command, flags in release["flags"].items()}
+        assert {command: flags for command, flags in lost.items() if flags} == {}
+        assert release["run_ids"].items() <= today["run_ids"].items()
 
 
-@pytest.mark.parametrize("report", RELEASED["fields"])
-def test_json_keeps_its_fields_and_their_types(today, report):
-    then, now = RELEASED["fields"][report], today["fields"][report]
-    assert [path for path in then if path not in now] == []
-    assert {path: now[path] for path in then if then[path] and now[path] != then[path]} == {}
+@pytest.mark.parametrize(("report", "then"), promised("fields"))
+def test_json_keeps_its_fields_and_their_types(today, report, then):
+    """A list may be empty today, and a value null. Then nothing is asked of what they held."""
+    now = today["fields"][report]
+
+    def is_due(path):
+        holder, _, name = path.rpartition(".")
+        varies = name.endswith("[]") or holder in COUNTS_BY_REASON or path in ONLY_ON_SOME_NODES
+        return not varies and (not holder or "object" in now.get(holder, ""))
+
+    assert [path for path in then if path not in now and is_due(path)] == []
+    assert {path: now[path] for path in then if then[path] and now.get(path) and now[path] != then[path]} == {}
 
 
-@pytest.mark.parametrize("tool", RELEASED["tools"])
-def test_an_mcp_tool_takes_the_calls_that_it_took(today, tool):
-    then, now = RELEASED["tools"][tool], today["tools"][tool]
+@pytest.mark.parametrize(("tool", "then"), promised("tools"))
+def test_an_mcp_tool_takes_the_calls_that_it_took(today, tool, then):
+    now = today["tools"][tool]
     assert set(now["required"]) <= set(then["required"])
     for name, types in then["types"].items():
         assert set(types) <= set(now["types"][name])
-
-
-def test_runs_keep_their_ids(today):
-    assert RELEASED["run_ids"].items() <= today["run_ids"].items()

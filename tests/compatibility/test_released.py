@@ -1,12 +1,14 @@
-"""A config, a state and receipts as release 0.1.0's daemon left them. Every later release must carry on from them.
+"""A config, a state and receipts as each release's daemon left them. Every later release must carry on from them.
 
-It followed the sessions in `released/`, first with excerpts as evidence and then with pointers:
+Each followed the sessions in `released/both`, first with excerpts as evidence and then with pointers:
 
     shop-api, s1      have a receipt each
     deleted           had one, which the user removed
     earlier, untimed  were there before the switch, each with a handoff
     open              was in the middle of a handoff when the daemon stopped
     skipped           has only runs that did not qualify
+
+`released/232481f/scanned` holds receipts with fuller accounts, of sessions in `interface/`.
 """
 
 import json
@@ -19,19 +21,20 @@ from pathlib import Path
 import pytest
 
 from canvasd import config
-from tests.rig import HANDOFF, Rig, assistant, contents, run
+from tests.rig import HANDOFF, Rig, assistant, contents, receipts_in, run
 from tests.support import canvasd
 
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.fixture
-def rig(tmp_path, home):
+@pytest.fixture(params=["384cef3", "232481f"])
+def rig(request, tmp_path, home):
     rig = Rig(tmp_path)
-    for source in (path for path in RELEASED.rglob("*") if path.is_file()):
-        target = tmp_path / source.relative_to(RELEASED)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(source.read_text().replace("@ROOT@", str(tmp_path)))
+    for folder in (RELEASED / "both", RELEASED / request.param):
+        for source in (path for path in folder.rglob("*") if path.is_file()):
+            target = tmp_path / source.relative_to(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_text(source.read_text().replace("@ROOT@", str(tmp_path)))
     state = home / f".local/state/canvasd/{sha256(bytes(rig.config.resolve())).hexdigest()[:16]}.sqlite"
     state.parent.mkdir(parents=True)
     with closing(sqlite3.connect(state)) as database, database:
@@ -68,6 +71,20 @@ def test_receipts_list_with_every_field_and_verify(rig):
     listed = [json.loads(line) for line in output(rig, "list", "--json").splitlines()]
     assert len(listed) == 2 and holds(listed, rig.receipts()[::-1])
     assert "intact" in output(rig, "verify")
+
+
+def test_a_stored_account_is_read_as_it_was_written():
+    folder = RELEASED / "232481f/scanned"
+    stored = receipts_in(folder)
+    listed = [json.loads(line) for line in canvasd("list", "--dir", folder, "--json").stdout.splitlines()]
+    assert len(stored) == 2 and holds(listed, stored[::-1])
+    for receipt in stored:
+        shown = json.loads(canvasd("show", receipt["id"], "--dir", folder, "--json").stdout)
+        assert holds(shown, receipt | json.loads(Path(shown["folder"], "trace.json").read_text()))
+        for view in (["show"], ["show", "--markdown"], ["brief"]):
+            assert receipt["branch"] in canvasd(*view, receipt["id"], "--dir", folder).stdout.replace("\\", "")
+    for search in (["--commit", "4be7a10"], ["--pr", "31"], ["--file", "tax/rates.py"], ["--grep", "reduced rate"]):
+        assert json.loads(canvasd("list", *search, "--dir", folder, "--json").stdout)["branch"] == "fix/vat"
 
 
 def test_a_receipt_with_excerpts_opens_without_its_transcript(rig):
