@@ -1,6 +1,8 @@
 """What canvasd needs to know about a host."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,8 @@ from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 from canvasd.stores.jsonl import JsonlFile
+
+_PLAIN_ID = re.compile(r"[\w-]{1,128}")
 
 
 class Host:
@@ -58,6 +62,18 @@ class Host:
     def stream(self, path: str) -> Stream:
         """The session in a transcript file."""
         return Stream(self, JsonlFile(path))
+
+    def relatives(self, stream: Stream, session_id: str) -> list[Stream]:
+        """The streams of the session that this one names as its `parent`, or `continues`. Close their stores."""
+        if stream.session:
+            return [Stream(self, stream.store, session_id)]
+        if not _PLAIN_ID.fullmatch(session_id):  # a transcript must not choose what we open
+            return []
+        paths = sorted(map(str, self.files_of(session_id, Path(stream.path))))
+        return [self.stream(path) for path in paths if path != stream.path and self.transcript_of(path) == path]
+
+    def files_of(self, session_id: str, near: Path) -> Iterable[Path]:
+        return []
 
     def reader(self, store: Store) -> Reader:
         raise NotImplementedError

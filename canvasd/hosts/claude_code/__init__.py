@@ -1,9 +1,10 @@
 """Claude Code: one JSONL file per session and per subagent."""
 
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Any
 
-from canvasd.hosts.base import Host, home_from
+from canvasd.hosts.base import Host, existing, home_from
 from canvasd.hosts.claude_code.reader import CONVERSATION, ClaudeCodeReader
 from canvasd.stores.base import Store
 
@@ -30,6 +31,13 @@ class ClaudeCode(Host):
         if kind in CONVERSATION:
             return "uuid" in record
         return (kind == "summary" and "leafUuid" in record) or kind in ("queue-operation", "file-history-snapshot")
+
+    def files_of(self, session_id: str, near: Path) -> Iterable[Path]:
+        """A subagent's file may lie in SESSION/subagents/workflows/NAME. A fork may be in another project."""
+        name = f"{session_id}.jsonl"
+        above = near.parents[:6]
+        elsewhere = (file for folder in above if folder.name == "projects" for file in folder.glob(f"*/{name}"))
+        return existing([folder / name for folder in above[:5]]) or elsewhere
 
     def reader(self, store: Store) -> ClaudeCodeReader:
         return ClaudeCodeReader()

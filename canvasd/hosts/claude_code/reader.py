@@ -237,6 +237,7 @@ class ClaudeCodeReader(FileReader):
         if self.sidechain:
             agent = name(data.get("agentId"))
             context.session_id, context.key, context.subagent = f"agent-{agent}" if agent else session, session, True
+            context.parent = session if agent else None
         return context
 
 

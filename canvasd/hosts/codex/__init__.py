@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-from canvasd.hosts.codex.home import FOLDERS, INDEX, thread_names
+from canvasd.hosts.codex.home import FOLDERS, INDEX, rollouts_of, thread_names
 from canvasd.hosts.codex.reader import CodexReader
 from canvasd.hosts.reader import Stream
 from canvasd.stores.base import Store
@@ -31,6 +31,9 @@ class Codex(Host):
 
     def facts_beside(self, stream: Stream) -> object:
         return thread_names(stream.path, stream.path.rpartition(".jsonl")[0][-_ID_CHARS:])
+
+    def files_of(self, session_id: str, near: Path) -> list[Path]:
+        return [Path(path) for path in rollouts_of(session_id, str(near))]
 
     def reader(self, store: Store) -> CodexReader:
         return CodexReader()

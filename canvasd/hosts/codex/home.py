@@ -16,16 +16,17 @@ FOLDERS = ("sessions", "archived_sessions")
 INDEX = "session_index.jsonl"
 
 
+def rollouts_of(thread_id: str, near: str) -> list[str]:
+    home = _home_of(near)
+    folders = [home / folder for folder in FOLDERS] if home else [Path(near).parent]
+    paths = (path for folder in folders for path in files_under(str(folder)))
+    return [path for path in paths if thread_id and thread_id in os.path.basename(path)]
+
+
 def base_rollout(path: str, thread_id: str, end_ordinal: int) -> str | None:
     """A thread that was rewound has several files. The base is the newest one that starts before `end_ordinal`."""
-    own_name, home = os.path.basename(path), _home_of(path)
-    candidates = [
-        other
-        for folder in ([home / folder for folder in FOLDERS] if home else [Path(path).parent])
-        for other in files_under(str(folder))
-        if thread_id and thread_id in os.path.basename(other) and other != path
-    ]
-    older = [other for other in candidates if os.path.basename(other) < own_name]
+    candidates = [other for other in rollouts_of(thread_id, path) if other != path]
+    older = [other for other in candidates if os.path.basename(other) < os.path.basename(path)]
     for other in sorted(older or candidates, key=os.path.basename, reverse=True):
         try:
             first = records_at(other, 0)

@@ -136,6 +136,8 @@ class CodexReader(FileReader):
         context.session_id, context.key = self.thread_id, name(meta.get("parent_thread_id")) or None
         context.cwd, context.repository = cwd or None, main_folder(cwd)
         context.subagent = meta.get("thread_source") == "subagent" or "subagent" in source
+        spawner = name(mapping(mapping(role).get("thread_spawn")).get("parent_thread_id"))
+        context.parent = context.key or spawner or forked_from or None if context.subagent else None
         context.continues = forked_from if forked_from and not context.subagent else None
         return [context]
 

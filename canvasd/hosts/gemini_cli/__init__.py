@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-from canvasd.hosts.gemini_cli.files import GeminiDocumentReader, GeminiLogReader, project_of, store_at
+from canvasd.hosts.gemini_cli.files import GeminiDocumentReader, GeminiLogReader, project_of, session_in, store_at
 from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 from canvasd.stores.document import Document
@@ -35,6 +35,11 @@ class GeminiCli(Host):
 
     def stream(self, path: str) -> Stream:
         return Stream(self, store_at(path))
+
+    def files_of(self, session_id: str, near: Path) -> list[Path]:
+        chats = near.parent.parent if near.parent.parent.name == "chats" else near.parent
+        named = [*chats.glob(f"session-*{session_id[:8]}*.json*"), *chats.glob(f"*/{session_id}.jsonl")]
+        return [path for path in named if session_in(str(path)) == session_id]
 
     def reader(self, store: Store) -> Reader:
         return GeminiDocumentReader() if isinstance(store, Document) else GeminiLogReader()

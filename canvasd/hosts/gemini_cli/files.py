@@ -26,15 +26,18 @@ def store_at(path: str) -> Store:
     return Document(path, "messages") if path.lower().endswith(".json") else JsonlFile(path)
 
 
+def session_in(path: str) -> str:
+    with suppress(OSError, StoreError, ValueError):
+        for header in store_at(path).records_at("", 0):
+            return name(header.data.get("sessionId"))
+    return ""
+
+
 @dataclass
 class _InFolder(TranscriptReader):
     def origin_named(self, record: Record, path: str) -> str:
         """Only a file beside this one is looked at: a transcript must not choose what we open."""
-        beside = os.path.join(os.path.dirname(actual(record.store)), os.path.basename(path))
-        with suppress(OSError, StoreError, ValueError):
-            for header in store_at(beside).records_at("", 0):
-                return name(header.data.get("sessionId"))
-        return ""
+        return session_in(os.path.join(os.path.dirname(actual(record.store)), os.path.basename(path)))
 
 
 @dataclass
@@ -82,7 +85,8 @@ def project_of(transcript: str) -> Context:
         return Context()
     twins = (root for root in map(_root_in, children(folder.parent)) if sha256(root).hexdigest() == folder.name)
     cwd = printable(os.fsdecode(_root_in(folder) or next(twins, b"")))
-    return Context(cwd=cwd or None, repository=main_folder(cwd))
+    holder = Path(transcript).parent.name  # a subagent's is named after its parent
+    return Context(cwd=cwd or None, repository=main_folder(cwd), parent=None if holder == "chats" else holder)
 
 
 def _root_in(folder: Path) -> bytes:

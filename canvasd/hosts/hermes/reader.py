@@ -249,6 +249,7 @@ def _context(session: SessionRow, root: SessionRow, *, inherited: bool) -> Conte
         cwd=session.cwd or None,
         branch=session.branch or None,
         subagent=session.subagent,
+        parent=root.parent or None if root.subagent else None,
         inherited=inherited,
         title=session.title or None,
         continues=None if session.subagent else session.parent or None,

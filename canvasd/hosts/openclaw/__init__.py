@@ -6,17 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, children, existing, home_from
+from canvasd.hosts.openclaw import files
 from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase, OpenClawRowReader
-from canvasd.hosts.openclaw.files import TRAJECTORY, OpenClawFileReader, key_from_index, trajectory_of
 from canvasd.hosts.reader import Stream
 from canvasd.hosts.values import mapping
 from canvasd.stores.base import Store
 from canvasd.stores.walk import file_mark
 
-# A reset or a delete renames the transcript, which may hold runs that we have yet to read.
-_TRANSCRIPT = re.compile(r"\.jsonl(\.(reset|deleted)\.[^/]*)?$")
 _DATABASE = re.compile(r"(?!.*\.sqlite\.).+\.sqlite")  # its locks are NAME.sqlite.*.sqlite
-_SIDE_FILE = re.compile(r"\.(trajectory|checkpoint\.[^/]*)\.jsonl[^/]*$|\.jsonl\.bak-[^/]*$|\.(tmp|lock)$")
 _OWN_KEYS = {"stopReason", "toolCallId", "__openclaw"}
 
 
@@ -47,22 +44,22 @@ class OpenClaw(Host):
         return existing([*(agent / "agent" / DATABASE for agent in children(home / "agents")), *renamed])
 
     def transcript_of(self, path: str) -> str | None:
-        if path.endswith(TRAJECTORY):
-            return path.removesuffix(TRAJECTORY) + ".jsonl"
-        return path if _TRANSCRIPT.search(path) and not self.is_side_file(path) else None
+        if path.endswith(files.TRAJECTORY):
+            return path.removesuffix(files.TRAJECTORY) + ".jsonl"
+        return path if files.is_transcript(path) else None
 
     def growth_beside(self, stream: Stream) -> object:
         if isinstance(stream.store, OpenClawDatabase):
             return stream.store.last_marker_row(stream.session)
-        return file_mark(trajectory_of(stream.path))
+        return file_mark(files.trajectory_of(stream.path))
 
     def facts_beside(self, stream: Stream) -> object:
         if isinstance(stream.store, OpenClawDatabase):
             return stream.store.describe(stream.session)
-        return key_from_index(stream.path)
+        return files.from_index(stream.path)
 
     def is_side_file(self, path: str) -> bool:
-        return bool(_SIDE_FILE.search(os.path.basename(path)))
+        return bool(files.SIDE_FILE.search(os.path.basename(path)))
 
     def recognises(self, record: dict[str, Any]) -> bool:
         if record.get("type") == "session":
@@ -70,8 +67,17 @@ class OpenClaw(Host):
         # Other agents wrap their messages the same way, but give them none of these keys.
         return record.get("type") == "message" and bool(_OWN_KEYS & mapping(record.get("message")).keys())
 
-    def reader(self, store: Store) -> OpenClawRowReader | OpenClawFileReader:
-        return OpenClawRowReader() if isinstance(store, OpenClawDatabase) else OpenClawFileReader()
+    def relatives(self, stream: Stream, session_id: str) -> list[Stream]:
+        if not isinstance(stream.store, OpenClawDatabase):
+            return super().relatives(stream, session_id)
+        found = stream.store.find("session_id = ?", session_id)
+        return [Stream(self, *found)] if found else []
+
+    def files_of(self, session_id: str, near: Path) -> list[Path]:
+        return [path for folder in files.folders_near(near) for path in folder.glob(f"*{session_id}*.jsonl*")]
+
+    def reader(self, store: Store) -> OpenClawRowReader | files.OpenClawFileReader:
+        return OpenClawRowReader() if isinstance(store, OpenClawDatabase) else files.OpenClawFileReader()
 
     def database(self, path: str) -> OpenClawDatabase:
         return OpenClawDatabase(path)

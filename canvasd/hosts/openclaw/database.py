@@ -1,7 +1,9 @@
 """OpenClaw's SQLite store. The same file holds its credentials, so only these tables may be read."""
 
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import ClassVar
 from zlib import crc32
 
@@ -9,7 +11,7 @@ from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.openclaw.transcript import TranscriptReader
 from canvasd.hosts.reader import Reading, Stream
 from canvasd.hosts.values import moment, name
-from canvasd.model.errors import Rewritten
+from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import Context
 from canvasd.model.record import Health, Record
 from canvasd.stores.base import Stamp
@@ -56,14 +58,29 @@ class OpenClawDatabase(SessionDatabase):
 
     def describe(self, session: str) -> tuple[Context, str]:
         """The session's context, and its generation, which changes when rows are rewritten."""
-        wanted = ("spawned_by", "display_name", "channel", "previous_session_id", "reason")
+        wanted = ("spawned_by", "display_name", "channel", "previous_session_id", "reason", "created_at")
         columns = ", ".join([*(self.column(SESSIONS, column) for column in wanted), self._generation("w.session_id")])
         rows = self.db.query(f"SELECT session_key, {columns} FROM {SESSIONS} w WHERE session_id = ?", session)
-        key, parent, title, channel, previous, reason, generation = map(name, rows[0] if rows else [None] * 7)
+        key, parent, title, channel, previous, reason, created, generation = map(name, rows[0] if rows else [None] * 8)
         context = Context(session, key or None, subagent=bool(parent) or ":subagent:" in key or None)
         context.title = None if channel else title or None  # a channel's session is named after the room
         context.continues = previous or None if reason in _CARRIES_ON else None
+        if parent:  # a session's key, which passes from each session to the next
+            newest = f"ORDER BY {self.column(SESSIONS, 'created_at')} > ?, rowid DESC"
+            found = self.find(f"session_key = ? {newest}", parent, int(created or 0))
+            context.parent = found and found[1]
         return context, generation
+
+    def find(self, where: str, *values: object) -> "tuple[OpenClawDatabase, str] | None":
+        """The first such session, here or among another agent's."""
+        sql = f"SELECT session_id FROM {SESSIONS} WHERE {where} LIMIT 1"
+        for (session,) in self.db.query(sql, *values):
+            return self, name(session)
+        for path in Path(self.path).parent.parent.parent.glob(f"*/agent/{DATABASE}"):
+            with suppress(OSError, StoreError), closing(OpenClawDatabase(str(path))) as other:
+                for (session,) in other.db.query(sql, *values) if other.probe() else ():
+                    return other, name(session)
+        return None
 
     def original_of(self, session: str) -> tuple[str, float] | None:
         """A rewind starts a session with a copy of the one before it. This gives that one, and the time of copying."""
@@ -133,7 +150,8 @@ class OpenClawRowReader(TranscriptReader):
             if original and not self.past_copies and self.run:
                 # Copied runs keep their session's name, so they read the same from either.
                 self.past_copies = (self.run.time or 0) >= original[1]
-                events.append(Context(session if self.past_copies else original[0]))
+                origin = original[0] if self.health.messages > 1 else None  # it may have copied nothing
+                events.append(Context(session, continues=origin) if self.past_copies else Context(original[0]))
             yield events
         yield self.caught_up()
 

@@ -5,7 +5,7 @@ transcript or behind it. So the transcript leads: it alone fixes a run's id, and
 confirm an ending early, correct its outcome, and tell a new run from a retry.
 """
 
-import os
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +37,7 @@ STEERING_SECONDS = 120
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom_message", "branch_summary", "label")
 _OTHER_ROLES = ("custom", "system", "bashExecution", "branchSummary", "compactionSummary")
+_ORIGIN = re.compile(r"^sqlite:[^:]*:([^:]+):|([^/\\_]{1,128}?)(?:-topic-\d+)?(?:\.jsonl)?$")  # pi's files are TIME_ID
 _MADE_UP_RESULT = "[openclaw] missing tool result"
 _STOP_REASONS: dict[str, Outcome | None] = {"toolUse": None, "stop": "success", "error": "failed", "aborted": "aborted"}
 
@@ -139,8 +140,8 @@ class TranscriptReader(Reader):
             return self._message(record, mapping(data.get("message")))
         if kind == "session":
             self.prompts_follow_starts = data.get("version") in (None, 1, 2, 3)
-            parent = os.path.basename(first_string(data, "parentSession", "branchedFrom")).removesuffix(".jsonl")
-            continues = parent.rpartition("_")[2] or None  # pi's file names are TIME_ID
+            origin = _ORIGIN.search(first_string(data, "parentSession", "branchedFrom")[:4096])
+            continues = origin and (origin[1] or origin[2])
             return [Context(record.id, cwd=string(data.get("cwd")) or None, continues=continues)]
         if kind == "session_info":
             return [Context(title=string(data.get("name")) or None)]

@@ -73,7 +73,7 @@ class OpencodeDatabase(SessionDatabase):
         ):
             title = "" if _UNTITLED.match(string(title)) else _FORK_MARK.sub("", string(title))
             context = Context(cwd=string(directory) or None, subagent=bool(parent), title=title or None)
-            context.repository = self._repository(project)
+            context.repository, context.parent = self._repository(project), name(parent) or None
             undone = name((parse_object(string(revert)) or {}).get("messageID"))
             times = self.db.query(f"SELECT time_created FROM {MESSAGES} WHERE id = ?", undone)
             return SessionRow(context, integer(created) or 0, _record_id("user", times[0][0]) if times else "")
