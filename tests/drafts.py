@@ -11,8 +11,8 @@ from canvasd.model.source import Source
 from canvasd.pipeline.compose import draft_of
 from canvasd.pipeline.history import Troubles, past_runs
 from canvasd.pipeline.sources import catalogue
-from canvasd.pipeline.survey import Survey
 from canvasd.pipeline.workers import Workers
+from canvasd.query.live import LiveTasks
 
 
 def drafts(path, **policy):
@@ -27,9 +27,9 @@ def drafts(path, **policy):
 
 def threads_in(**homes):
     """The threads in the given hosts' folders, as the digest has them."""
-    survey = Survey(
+    live = LiveTasks(
         [Source(host.replace("_", "-"), path) for host, path in homes.items()], Policy(), Index(None), Workers()
     )
-    found = survey.threads(Filter(), [], time.time())
-    assert not survey.problems
+    found = live.threads(Filter(), [], time.time())
+    assert not live.problems
     return found

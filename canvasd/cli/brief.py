@@ -8,8 +8,8 @@ import click
 from canvasd.cli.options import json_option, make_filter, subject_options
 from canvasd.cli.reading import complete_id, dir_option, note, reading, say, say_json
 from canvasd.model.errors import UserError
-from canvasd.pipeline.lookup import Subject
-from canvasd.pipeline.place import Place
+from canvasd.query.lookup import Subject
+from canvasd.query.place import Place
 from canvasd.views.brief import DEFAULT_CHARS, FEWEST_CHARS, brief_of, code
 
 EXAMPLES = """\b

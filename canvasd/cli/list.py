@@ -11,7 +11,7 @@ from msgspec import to_builtins
 from canvasd.cli.options import filter_options, json_option
 from canvasd.cli.reading import dir_option, note, reading, say, say_json, terminal_lines
 from canvasd.model.filter import Filter
-from canvasd.pipeline.place import spellings
+from canvasd.query.place import spellings
 from canvasd.receipts.read import EVERYTHING, StoredReceipts
 from canvasd.receipts.search import COMMIT_HASH, Query
 from canvasd.views.listing import table

@@ -18,8 +18,8 @@ from canvasd.cli.progress import progress_bar
 from canvasd.config.paths import index_path
 from canvasd.index.file import Index
 from canvasd.model.errors import UserError
-from canvasd.pipeline.lookup import Lookup
 from canvasd.pipeline.workers import Workers
+from canvasd.query.lookup import Lookup
 from canvasd.receipts.read import Stored, StoredReceipts
 from canvasd.views.screen import UNLIMITED, Screen
 from canvasd.views.text import counted, fit, json_line, plain

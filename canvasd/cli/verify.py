@@ -44,17 +44,17 @@ def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: 
     checked = damaged = 0
     with lookup.resolving() as resolve:
         for folder in dict.fromkeys(folders):
-            verdict = proof.verify(folder, resolve)
-            if verdict.damage and not os.path.lexists(folder):
+            result = proof.verify(folder, resolve)
+            if result.damage and not os.path.lexists(folder):
                 continue  # pruned meanwhile
-            checked, damaged = checked + 1, damaged + bool(verdict.damage)
-            refs.update(verdict.counts)
+            checked, damaged = checked + 1, damaged + bool(result.damage)
+            refs.update(result.counts)
             if as_json:
-                each = [{"node_id": node_id, "status": status} for node_id, status in verdict.refs.items()]
-                facts = {"id": verdict.id, "folder": folder, "ok": verdict.ok, "damaged": verdict.damage}
-                say_json({**facts, "counts": verdict.counts, "refs": each})
-            elif not verdict.ok:
-                _report(verdict, screen, each_node=bool(receipt_ids))
+                each = [{"node_id": node_id, "status": status} for node_id, status in result.refs.items()]
+                facts = {"id": result.id, "folder": folder, "ok": result.ok, "damaged": result.damage}
+                say_json({**facts, "counts": result.counts, "refs": each})
+            elif not result.ok:
+                _report(result, screen, each_node=bool(receipt_ids))
 
     lost = refs["changed"] + refs["gone"]
     if not as_json:
@@ -68,13 +68,13 @@ def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: 
         sys.exit(1)
 
 
-def _report(verdict: proof.Verdict, screen: Screen, each_node: bool) -> None:
-    name = screen.paint(verdict.id, "cyan")
-    if verdict.damage:
-        say(f"{name}  {screen.paint('damaged', 'red')}  {plain(verdict.damage)}, in {screen.path(verdict.folder)}")
+def _report(result: proof.Verification, screen: Screen, each_node: bool) -> None:
+    name = screen.paint(result.id, "cyan")
+    if result.damage:
+        say(f"{name}  {screen.paint('damaged', 'red')}  {plain(result.damage)}, in {screen.path(result.folder)}")
     for status in ("changed", "gone"):
-        nodes = [plain(node_id) for node_id, found in verdict.refs.items() if found == status]
+        nodes = [plain(node_id) for node_id, found in result.refs.items() if found == status]
         if len(nodes) > 1 and not each_node:
-            nodes = [f"all {len(nodes)} refs" if len(nodes) == len(verdict.refs) else ", ".join(nodes)]
+            nodes = [f"all {len(nodes)} refs" if len(nodes) == len(result.refs) else ", ".join(nodes)]
         for text in nodes:
             say(f"{name}  {screen.paint(f'{status:<7}', 'yellow')}  {fit(text, screen.columns - 23)}")

@@ -42,7 +42,7 @@ class Feed:
         self._saved = saved_marks  # each is used once, to tell what changed while the daemon was down
         self._trees: dict[str, Tree] = {}
         self._companions: dict[str, str] = {}
-        self._surveyed = False
+        self._rescanned = False
 
     def rescan(self, *, everything: bool) -> Iterator[News]:
         for folder in map(str, self._host.folders(self._home)):
@@ -57,8 +57,8 @@ class Feed:
             if database := self._host.database(path):
                 self.databases[path] = WatchedDatabase(database)
         yield from self.poll_databases(timed=True, at_once=everything)
-        if not self._surveyed:
-            self._surveyed = True
+        if not self._rescanned:
+            self._rescanned = True
             for key in self._saved:
                 if not key.session and not os.path.lexists(key.path):
                     yield News(key, self._host.stream(key.path), gone=True)

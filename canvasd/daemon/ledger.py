@@ -12,7 +12,7 @@ from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import CLOCK_GRAIN, JUST_NOW, is_before
 from canvasd.pipeline.follower import Ended
-from canvasd.pipeline.publisher import BUG, Publisher, Verdict
+from canvasd.pipeline.publisher import BUG, Prepared, Publisher
 from canvasd.pipeline.snapshot import flavour_of
 from canvasd.receipts.output import OutputFolder
 from canvasd.receipts.prune import prune
@@ -61,15 +61,15 @@ class Ledger:
         if not has_timestamps and (reason := self._why_old(ended, key, since, appended)):
             self.pass_over(ended, reason)  # a rewritten file could not tell us again
             return True
-        verdict, names = self._publish(ended)
+        prepared, names = self._publish(ended)
         # Dying above this line replays the run, which then finds its receipt in place.
-        state.record_run(ended.id, verdict.reason, written=verdict.has_receipt)
-        about = {"run": ended.id, "host": ended.stream.host.name, "reason": verdict.reason}
-        if verdict.problem and verdict.reason == BUG:
-            self.note_trouble(verdict.problem)
-        elif verdict.problem:
-            log.error("receipt.failed", **about, error=verdict.problem)
-        elif not verdict.has_receipt:
+        state.record_run(ended.id, prepared.reason, written=prepared.has_receipt)
+        about = {"run": ended.id, "host": ended.stream.host.name, "reason": prepared.reason}
+        if prepared.problem and prepared.reason == BUG:
+            self.note_trouble(prepared.problem)
+        elif prepared.problem:
+            log.error("receipt.failed", **about, error=prepared.problem)
+        elif not prepared.has_receipt:
             log.info("run.skipped", **about, outcome=ended.end.outcome)
         for name in names:
             self._next_prune = self._earliest_prune
@@ -109,13 +109,13 @@ class Ledger:
                 forgetting.deleted_receipts()
         self._next_prune, self._earliest_prune = now + PRUNE_EVERY, now + 200 * (time.monotonic() - started)
 
-    def _publish(self, ended: Ended) -> tuple[Verdict, list[str]]:
+    def _publish(self, ended: Ended) -> tuple[Prepared, list[str]]:
         self._check_switch(ended)
         try:
             with closing(Publisher(self.output, self.policy)) as publisher:
-                verdict = publisher.prepare(ended)
+                prepared = publisher.prepare(ended)
                 self._check_switch(ended)
-                return verdict, publisher.publish([verdict.staged] if verdict.staged else [])
+                return prepared, publisher.publish([prepared.staged] if prepared.staged else [])
         except OSError as error:
             place = printable(str(self.output.path))
             raise CannotPublish(f"{place}: cannot write receipts ({error.strerror})") from error

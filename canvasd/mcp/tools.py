@@ -11,8 +11,8 @@ from msgspec.structs import asdict, replace
 
 from canvasd.model.account import Account
 from canvasd.model.filter import Filter
-from canvasd.pipeline.lookup import Lookup
-from canvasd.pipeline.place import Place
+from canvasd.query.lookup import Lookup
+from canvasd.query.place import Place
 from canvasd.receipts.search import Query
 from canvasd.views.brief import brief_of
 from canvasd.views.digest import counts, iso

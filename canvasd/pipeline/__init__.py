@@ -1,1 +1,1 @@
-"""Carry one session's new events through the stages, and resolve a locator back to its record."""
+"""Carry one session's new events through the stages, to a receipt."""

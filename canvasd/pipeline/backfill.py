@@ -12,9 +12,9 @@ from canvasd.config.paths import resolve
 from canvasd.index.file import Index
 from canvasd.model.errors import UserError
 from canvasd.model.policy import Policy, Retention
+from canvasd.pipeline.cache import CachedReading, ReadingCache
 from canvasd.pipeline.history import Troubles, past_runs
-from canvasd.pipeline.publisher import BEYOND_RETENTION, PastRun, Publisher, Verdict
-from canvasd.pipeline.recall import Recall, Remembered
+from canvasd.pipeline.publisher import BEYOND_RETENTION, PastRun, Prepared, Publisher
 from canvasd.pipeline.sources import Catalogue, FoundSession
 from canvasd.pipeline.workers import Workers
 from canvasd.receipts.output import OutputFolder, Staged
@@ -34,7 +34,7 @@ class Backfill:
     troubles: Troubles = field(default_factory=Troubles)
 
 
-class _SessionRuns(Remembered):
+class _SessionRuns(CachedReading):
     runs: list[PastRun]
 
 
@@ -43,26 +43,28 @@ class _Job:
     policy: Policy
     since: float | None
     publisher: Publisher
-    recall: Recall[_SessionRuns]
+    cache: ReadingCache[_SessionRuns]
     met: set[str] = field(default_factory=set)
 
-    def read(self, found: FoundSession) -> tuple[list[Verdict], _SessionRuns]:
-        verdicts, runs, troubles = [], [], Troubles()
+    def read(self, found: FoundSession) -> tuple[list[Prepared], _SessionRuns]:
+        prepared_runs, runs, troubles = [], [], Troubles()
         for ended in past_runs(found.stream, self.policy, troubles):
             runs.append(PastRun.of(ended))
             if ended.id not in self.met and ended.ended_at >= (self.since or 0):
                 if ended.end.outcome != "running":
                     self.met.add(ended.id)
-                verdicts.append(verdict := self.publisher.prepare(ended))
-                if verdict.problem and verdict.problem not in troubles.problems:
-                    troubles.problems.append(verdict.problem)
-        version = self.recall.versions[found]
-        return verdicts, _SessionRuns(runs, version=version, warnings=troubles.warnings, problems=troubles.problems)
+                prepared_runs.append(prepared := self.publisher.prepare(ended))
+                if prepared.problem and prepared.problem not in troubles.problems:
+                    troubles.problems.append(prepared.problem)
+        version = self.cache.versions[found]
+        return prepared_runs, _SessionRuns(
+            runs, version=version, warnings=troubles.warnings, problems=troubles.problems
+        )
 
-    def replay(self, known: _SessionRuns) -> list[Verdict] | None:
+    def replay(self, known: _SessionRuns) -> list[Prepared] | None:
         """None if some run is due a receipt, for which the session must be read."""
-        verdicts = [self.publisher.passed_over(run) for run in known.runs if run.ended_at >= (self.since or 0)]
-        return None if None in verdicts else list(filter(None, verdicts))
+        prepared_runs = [self.publisher.passed_over(run) for run in known.runs if run.ended_at >= (self.since or 0)]
+        return None if None in prepared_runs else list(filter(None, prepared_runs))
 
 
 def scan_folder(settings: Config, out: Path | None) -> Path:
@@ -93,8 +95,8 @@ def backfill(
     if not sessions:
         return result
     output.sweep()
-    recall = Recall(index, "runs", policy, _SessionRuns)
-    recall.look_up(catalogue, sessions)
+    cache = ReadingCache(index, "runs", policy, _SessionRuns)
+    cache.look_up(catalogue, sessions)
     seen: set[str] = set()
     staged: list[Staged] = []
 
@@ -112,16 +114,16 @@ def backfill(
 
     with closing(Publisher(output, policy, earliest=earliest_kept(retention, time.time()))) as publisher:
         publisher.open()  # before the fork, so that the workers share it
-        job = _Job(policy, since, publisher, recall)
-        replayed = {found: job.replay(known) for found, known in recall.current.items()}
+        job = _Job(policy, since, publisher, cache)
+        replayed = {found: job.replay(known) for found, known in cache.current.items()}
         with closing(workers.each(job.read, [found for found in sessions if replayed.get(found) is None])) as results:
             for found in sessions:
-                if (verdicts := replayed.get(found)) is None:
-                    verdicts, reading = next(results)
-                    recall.remember(found, reading, {})
-                result.troubles.problems += recall.current[found].problems
-                result.troubles.warnings += recall.current[found].warnings
-                for run in verdicts:
+                if (prepared_runs := replayed.get(found)) is None:
+                    prepared_runs, reading = next(results)
+                    cache.remember(found, reading, {})
+                result.troubles.problems += cache.current[found].problems
+                result.troubles.warnings += cache.current[found].warnings
+                for run in prepared_runs:
                     if run.id not in seen:
                         result.runs += 1
                         if run.staged:
@@ -133,7 +135,7 @@ def backfill(
                 if len(staged) >= PUBLISH_EVERY + (retention.keep_count or 0):
                     publish(at_end=False)
         publish(at_end=True)
-    recall.save()
+    cache.save()
     return result
 
 

@@ -21,7 +21,7 @@ BUG = "bug_in_canvasd"
 BEYOND_RETENTION = "beyond_retention"
 
 
-class Verdict(NamedTuple):
+class Prepared(NamedTuple):
     id: str
     reason: str
     has_receipt: bool = False  # staged, or in place already
@@ -59,28 +59,28 @@ class Publisher:
         """Make the scratch folder, as the first receipt otherwise does. Raises OSError."""
         self._scratch = self._scratch or self._cleanup.enter_context(self.output.scratch())
 
-    def passed_over(self, run: PastRun) -> Verdict | None:
+    def passed_over(self, run: PastRun) -> Prepared | None:
         """None if it is due a receipt."""
         decision = final_decision(Decision(run.write, run.reason), run.former_ids, self._published)
         if not decision.write or run.id in self._published:
-            return Verdict(run.id, decision.reason, decision.write)
-        return Verdict(run.id, BEYOND_RETENTION) if run.ended_at < self._earliest else None
+            return Prepared(run.id, decision.reason, decision.write)
+        return Prepared(run.id, BEYOND_RETENTION) if run.ended_at < self._earliest else None
 
-    def prepare(self, ended: Ended) -> Verdict:
+    def prepare(self, ended: Ended) -> Prepared:
         """Stage the run's receipt, if it is due one. Raises OSError; any other failure costs only this run."""
         try:
-            if verdict := self.passed_over(PastRun.of(ended)):
-                return verdict
+            if prepared := self.passed_over(PastRun.of(ended)):
+                return prepared
             draft = draft_of(ended, self._policy, self._published)
             self.open()
             staged = stage(draft, summary_text(draft.receipt), self._scratch, self._policy.builder)
-            return Verdict(ended.id, draft.receipt.trigger.reason, True, staged)
+            return Prepared(ended.id, draft.receipt.trigger.reason, True, staged)
         except OSError:
             raise
         except BuildFailed as error:
-            return Verdict(ended.id, BUILD_FAILED, problem=f"run {ended.id} has no receipt: {error}")
+            return Prepared(ended.id, BUILD_FAILED, problem=f"run {ended.id} has no receipt: {error}")
         except Exception as error:
-            return Verdict(ended.id, BUG, problem=describe_bug(ended.stream, [type(error).__name__]))
+            return Prepared(ended.id, BUG, problem=describe_bug(ended.stream, [type(error).__name__]))
 
     def publish(self, staged: Sequence[Staged]) -> list[str]:
         """The names of the receipts that were new. Raises OSError."""

@@ -35,7 +35,7 @@ class Proof:
 
 
 @dataclass(slots=True)
-class Verdict:
+class Verification:
     id: str
     folder: str
     damage: str | None = None
@@ -74,17 +74,17 @@ def _joined(locators: list[Locator], found: list[Evidence]) -> str:
     return "\n".join(parts)
 
 
-def verify(folder: str, resolve: Resolve) -> Verdict:
-    verdict = Verdict(id_of(folder.rpartition("/")[2]), folder)
+def verify(folder: str, resolve: Resolve) -> Verification:
+    result = Verification(id_of(folder.rpartition("/")[2]), folder)
     try:
         draft = Stored.open(folder).draft()
         for node in draft.trace.nodes:
             if status := _worst(_look_up(draft, node, resolve)):
-                verdict.refs[node.id] = status
+                result.refs[node.id] = status
         _check_files(folder, draft)
     except Damaged as error:
-        verdict.damage = error.cause
-    return verdict
+        result.damage = error.cause
+    return result
 
 
 def _check_files(folder: str, draft: Draft) -> None:

@@ -57,7 +57,7 @@ def current_status(path: Path) -> Status:
     if status.enabled:
         _check_daemon(status, settings, report)
     sources = active_sources(settings)
-    memory = _recall(status, settings, sources)
+    memory = _read_state(status, settings, sources)
     status.sources = [_source_status(source, memory, report, status) for source in sources]
     status.problems += [problem for source in status.sources for problem in source.problems]
     if status.enabled and not status.running:
@@ -86,7 +86,7 @@ def _check_daemon(status: Status, settings: config.Config, report: Report) -> No
         status.warnings.append("file events are not working, so receipts may take a few seconds")
 
 
-def _recall(status: Status, settings: config.Config, sources: list[Source]) -> _Memory:
+def _read_state(status: Status, settings: config.Config, sources: list[Source]) -> _Memory:
     memory, path, lately = _Memory(), state_path(settings.path), time.time() - RECENT_SECONDS
     if not os.path.exists(path):
         return memory

@@ -9,7 +9,7 @@ import zstandard
 
 from canvasd.model.record import Locator
 from canvasd.model.source import Source
-from canvasd.pipeline.evidence import Resolver
+from canvasd.query.evidence import Resolver
 from tests.rig import HANDOFF, SMALL_TALK, Rig, assistant, handoff, lines, run, sh, user
 from tests.samples import Claude, Codex, OpenClaw, append, explained, write
 from tests.support import canvasd

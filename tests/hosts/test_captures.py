@@ -13,10 +13,10 @@ from canvasd.model.policy import Policy
 from canvasd.model.record import Locator
 from canvasd.model.source import Source
 from canvasd.pipeline.backfill import backfill
-from canvasd.pipeline.evidence import Resolver
 from canvasd.pipeline.explain import explain
 from canvasd.pipeline.history import Troubles
 from canvasd.pipeline.sources import catalogue
+from canvasd.query.evidence import Resolver
 from canvasd.receipts.output import OutputFolder
 from tests.captures import CAPTURES, Capture, load_dump
 from tests.rig import Rig, contents, receipts_in

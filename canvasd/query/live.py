@@ -13,11 +13,11 @@ from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
 from canvasd.model.receipt import Draft, Receipt
 from canvasd.model.source import Source
+from canvasd.pipeline.cache import ReadingCache
 from canvasd.pipeline.compose import task_draft
-from canvasd.pipeline.recall import Recall
 from canvasd.pipeline.sources import Catalogue, FoundSession, catalogue
-from canvasd.pipeline.tasks import PastTask, SessionTasks, read_tasks
 from canvasd.pipeline.workers import Workers
+from canvasd.query.tasks import PastTask, SessionTasks, read_tasks
 from canvasd.session.task import Task
 
 LOOK_BACK = 14 * 86_400  # so far before the time asked about, a task may still belong to one of its threads
@@ -26,11 +26,11 @@ ROOMY_NODES = 200
 TaskKey = tuple[str, str, str]
 
 
-class Survey:
+class LiveTasks:
     def __init__(self, sources: Iterable[Source], policy: Policy, index: Index, workers: Workers) -> None:
         self.problems: list[str] = []
         self._sources, self._policy, self._workers = list(sources), policy, workers
-        self._recall = Recall(index, "tasks", policy, SessionTasks)
+        self._cache = ReadingCache(index, "tasks", policy, SessionTasks)
         self._parts: dict[str, bytes] = {}  # those that were made just now; the index has the others
         self._tasks: dict[TaskKey, tuple[FoundSession, PastTask]] = {}
         self._receipt_ids: dict[TaskKey, list[str]] = {}
@@ -49,7 +49,7 @@ class Survey:
             *(warning for reading in asked_about for warning in reading.warnings),
         ]
         for found, reading in readings.items():
-            seen.update(reading.untold)
+            seen.update(reading.hidden_runs)
             for task in reading.tasks:
                 own = [run for run in reversed(task.runs) if run not in seen]  # a fork's copies are not told again
                 seen.update(own)
@@ -81,27 +81,27 @@ class Survey:
         return catalogue(self._sources)
 
     def _readings(self, since: float | None) -> dict[FoundSession, SessionTasks]:
-        recall, sessions = self._recall, self._catalogue.since(since)
-        unread = recall.look_up(self._catalogue, sessions)
-        earlier = {found: (old, recall.part(found, old.bookmark)) for found, old in recall.outdated.items()}
+        cache, sessions = self._cache, self._catalogue.since(since)
+        unread = cache.look_up(self._catalogue, sessions)
+        earlier = {found: (old, cache.part(found, old.bookmark)) for found, old in cache.outdated.items()}
 
         def read(found: FoundSession) -> tuple[SessionTasks, dict[str, bytes]]:
-            return read_tasks(found.stream, self._policy, recall.versions[found], earlier.get(found))
+            return read_tasks(found.stream, self._policy, cache.versions[found], earlier.get(found))
 
         with closing(self._catalogue), closing(self._workers.each(read, unread)) as results:
             for found, (reading, parts) in zip(unread, results, strict=True):
-                recall.remember(found, reading, parts)
+                cache.remember(found, reading, parts)
                 self._parts |= parts
-        recall.save()
-        return {found: recall.current[found] for found in sessions}
+        cache.save()
+        return {found: cache.current[found] for found in sessions}
 
     def _whole_task(self, found: FoundSession, past: PastTask) -> Task | None:
-        if task := unpack(self._parts.get(past.part) or self._recall.part(found, past.part), Task):
+        if task := unpack(self._parts.get(past.part) or self._cache.part(found, past.part), Task):
             return task
         with closing(self._catalogue):  # the index has lost it since
-            reading, parts = read_tasks(found.stream, self._policy, self._recall.versions[found])
-        self._recall.remember(found, reading, parts)
-        self._recall.save()
+            reading, parts = read_tasks(found.stream, self._policy, self._cache.versions[found])
+        self._cache.remember(found, reading, parts)
+        self._cache.save()
         self._parts |= parts
         again = (each.part for each in reversed(reading.tasks) if _key(each.account) == _key(past.account))
         return unpack(parts.get(next(again, "")), Task)

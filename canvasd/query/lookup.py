@@ -13,14 +13,14 @@ from canvasd.index.receipts import forget_deleted_receipts
 from canvasd.model.account import Account, Thread
 from canvasd.model.filter import Filter
 from canvasd.model.receipt import Draft, Node
-from canvasd.pipeline.place import Place
 from canvasd.pipeline.workers import Workers
+from canvasd.query.place import Place
 from canvasd.receipts.proof import Proof, Resolve, proof_of
 from canvasd.receipts.read import EVERYTHING, NotFound, Stored, StoredReceipts, find_node, id_of, some
 from canvasd.receipts.search import Hit, Query, search
 
 if TYPE_CHECKING:
-    from canvasd.pipeline.survey import Survey
+    from canvasd.query.live import LiveTasks
 
 _WINDOW_DAYS = (1, 30, 365)  # then all of history
 _TELLING_PREFIX = 8  # a shorter start of an id may well fit an older session too
@@ -65,27 +65,27 @@ class Lookup:
         return search(self.receipts, wanted, query, self._index)
 
     def threads(self, wanted: Filter) -> list[Thread]:
-        from canvasd.pipeline.survey import LOOK_BACK
+        from canvasd.query.live import LOOK_BACK
 
         earlier = Filter(since=wanted.since and max(wanted.since - LOOK_BACK, 0))
         self._stored = {stored.receipt.id: stored for stored in self.receipts.receipts(earlier)}
-        found = self._survey.threads(wanted, [stored.receipt for stored in self._stored.values()], self._now)
-        self.problems = self._survey.problems
+        found = self._live.threads(wanted, [stored.receipt for stored in self._stored.values()], self._now)
+        self.problems = self._live.problems
         return found
 
     def receipts_of(self, task: Account) -> dict[str, bool]:
         """Its runs that get a receipt, newest first, and whether each has been written."""
-        return {run_id: run_id in self._published for run_id in self._survey.receipt_ids(task)}
+        return {run_id: run_id in self._published for run_id in self._live.receipt_ids(task)}
 
     def id_of(self, task: Account) -> str:
         """Its receipt's, if that tells how it stands. Its thread, or a later release, may know better."""
         stored = self._stored.get(task.id)
-        return task.id if stored and _standing(stored.receipt) == _standing(task) else task.key
+        return task.id if stored and _shown_facts(stored.receipt) == _shown_facts(task) else task.key
 
     def draft(self, task: Account) -> Draft | None:
         """The map of a task that `threads` gave. None if only a damaged receipt tells of it."""
         with self.receipts.noting_damage():
-            return self._survey.draft(task) or self._stored[task.id].draft()
+            return self._live.draft(task) or self._stored[task.id].draft()
         return None
 
     def find(self, name: str | None, session: str | None = None, project: Filter = EVERYTHING) -> Subject:
@@ -115,7 +115,7 @@ class Lookup:
 
     def roomy(self, subject: Subject) -> Draft:
         """The map that folds least. Briefs are made from it."""
-        return subject.draft if subject.folder else self._survey.draft(subject.account, roomy=True) or subject.draft
+        return subject.draft if subject.folder else self._live.draft(subject.account, roomy=True) or subject.draft
 
     def evidence(self, subject: Subject, name: str, prefer_excerpt: bool = False) -> tuple[Node, Proof]:
         try:
@@ -128,23 +128,23 @@ class Lookup:
 
     @contextmanager
     def resolving(self) -> Iterator[Resolve]:
-        from canvasd.pipeline.evidence import Resolver
         from canvasd.pipeline.sources import active_sources
+        from canvasd.query.evidence import Resolver
 
         settings = self._settings()
         with closing(Resolver(active_sources(settings), settings.policy.redact_patterns)) as resolver:
             yield resolver.resolve
 
     @cached_property
-    def _survey(self) -> "Survey":
+    def _live(self) -> "LiveTasks":
         from canvasd.pipeline.sources import active_sources
-        from canvasd.pipeline.survey import Survey
+        from canvasd.query.live import LiveTasks
 
         settings = self._settings()
         forget_deleted_receipts(self._index)
         if self._workers is None:
-            return Survey([], settings.policy, Index(None), Workers())
-        return Survey(active_sources(settings), settings.policy, self._index, self._workers)
+            return LiveTasks([], settings.policy, Index(None), Workers())
+        return LiveTasks(active_sources(settings), settings.policy, self._index, self._workers)
 
     @cached_property
     def _published(self) -> set[str]:
@@ -200,13 +200,13 @@ class Lookup:
             successor = None if _is_aside(thread.tasks[0]) else self.id_of(thread.account)
             so_far = threads([each for each in thread.tasks if each.ended <= task.ended], self._now)
             thread = next((each for each in so_far if each.tasks[0].id == task.id), Thread(thread.id, task, [task]))
-        if draft := self._survey.draft(thread.account):
+        if draft := self._live.draft(thread.account):
             return Subject(task.key, thread.account, draft, None, successor, thread.tasks[1:])
         stored = self._stored[task.id]
         return Subject(task.id, thread.account, stored.draft(), stored.folder, successor, thread.tasks[1:])
 
 
-def _standing(account: Account) -> tuple[object, ...]:
+def _shown_facts(account: Account) -> tuple[object, ...]:
     return account.state, account.title, account.failing, account.shipped, account.decisions
 
 

@@ -29,16 +29,16 @@ class Version(Struct, array_like=True):
         return self.facts == later.facts and (self.mark == later.mark or later.size > self.size or not self.size)
 
 
-class Remembered(Struct, kw_only=True):
+class CachedReading(Struct, kw_only=True):
     version: Version
     warnings: list[str] = []
     problems: list[str] = []  # if there are any, it is not stored
 
 
-R = TypeVar("R", bound=Remembered)
+R = TypeVar("R", bound=CachedReading)
 
 
-class Recall(Generic[R]):
+class ReadingCache(Generic[R]):
     def __init__(self, index: Index, purpose: Purpose, policy: Policy, schema: type[R]) -> None:
         self.current: dict[FoundSession, R] = {}
         self.outdated: dict[FoundSession, R] = {}  # as they were when last read

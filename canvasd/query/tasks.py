@@ -10,10 +10,10 @@ from canvasd.index.sessions import name_of, pack, unpack
 from canvasd.model.account import Account
 from canvasd.model.policy import Policy
 from canvasd.pipeline import snapshot
+from canvasd.pipeline.cache import CachedReading, Version
 from canvasd.pipeline.compose import identity_of
 from canvasd.pipeline.follower import Ended, Follower
 from canvasd.pipeline.history import Troubles, describe_bug, read_on
-from canvasd.pipeline.recall import Remembered, Version
 from canvasd.session.task import Task
 from canvasd.trigger.table import exclusion
 
@@ -26,9 +26,9 @@ class PastTask(Struct, array_like=True):
     part: str  # the name of the packed task, from which its map is drawn
 
 
-class SessionTasks(Remembered):
+class SessionTasks(CachedReading):
     tasks: list[PastTask]
-    untold: list[str]  # the runs of greetings, and of what was then excluded
+    hidden_runs: list[str]  # the runs of greetings, and of what was then excluded
     bookmark: str = ""  # the name of a packed `_Bookmark`
 
 
@@ -43,7 +43,7 @@ class _Latest(Struct):
 class _Bookmark(Struct):
     snapshot: bytes
     settled: int  # how many of the session's tasks came before the latest
-    untold: list[str]
+    hidden_runs: list[str]
     latest: _Latest | None
 
 
@@ -51,39 +51,39 @@ def read_tasks(
     stream: Stream, policy: Policy, version: Version, earlier: tuple[SessionTasks, bytes | None] | None = None
 ) -> tuple[SessionTasks, dict[str, bytes]]:
     """The tasks, and the parts that they name. `earlier` is the last reading, with its bookmark."""
-    told, troubles = _Told(policy), Troubles()
-    follower = Follower(stream, policy, on_rewrite=told.start_again)
+    listed, troubles = _TaskList(policy), Troubles()
+    follower = Follower(stream, policy, on_rewrite=listed.start_again)
     try:
         if earlier and earlier[0].version.may_grow_into(version) and (bookmark := unpack(earlier[1], _Bookmark)):
-            told.resume(follower, earlier[0].tasks, bookmark)
+            listed.resume(follower, earlier[0].tasks, bookmark)
         for ended in read_on(follower, troubles, to_end=False):
-            told.add(ended)
+            listed.add(ended)
         if version.size >= LONG_BYTES or follower.reader.health.messages >= LONG_MESSAGES:
-            told.mark_place(follower)  # before the last run is closed, since that may yet go on
+            listed.mark_place(follower)  # before the last run is closed, since that may yet go on
         for ended in read_on(follower, troubles, to_end=True):
-            told.add(ended)
+            listed.add(ended)
         if exclusion(follower.fold.session, policy):
-            told.withhold()
-        told.settle()
+            listed.withhold()
+        listed.settle()
     except Exception as error:
         troubles.problems.append(describe_bug(stream, [type(error).__name__]))
-    parts = {task.part: told.packed.get(task.part, b"") for task in told.settled}
-    reading = SessionTasks(told.settled, told.untold, version=version, warnings=troubles.warnings)
+    parts = {task.part: listed.packed.get(task.part, b"") for task in listed.settled}
+    reading = SessionTasks(listed.settled, listed.hidden_runs, version=version, warnings=troubles.warnings)
     reading.problems = list(dict.fromkeys(troubles.problems))
-    if told.bookmark:
-        reading.bookmark = name_of(told.bookmark)
-        parts[reading.bookmark] = told.bookmark
+    if listed.bookmark:
+        reading.bookmark = name_of(listed.bookmark)
+        parts[reading.bookmark] = listed.bookmark
     return reading, parts
 
 
 @dataclass(slots=True)
-class _Told:
+class _TaskList:
     """Excluded runs are left out, and so are heartbeats and other silent runs."""
 
     policy: Policy
     settled: list[PastTask] = field(default_factory=list)
     latest: _Latest | None = None
-    untold: list[str] = field(default_factory=list)
+    hidden_runs: list[str] = field(default_factory=list)
     seen: set[str] = field(default_factory=set)
     packed: dict[str, bytes] = field(default_factory=dict)
     bookmark: bytes = b""
@@ -98,7 +98,7 @@ class _Told:
             self.seen.add(ended.id)
             if self.latest is None or self.latest.task is not task:
                 if self.latest and self.latest.task.placeholder and not self.latest.task.has_work:
-                    self.untold += self.latest.runs  # the greeting before the task
+                    self.hidden_runs += self.latest.runs  # the greeting before the task
                 else:
                     self.settle()
                 self.latest = _Latest(task, identity_of(ended), {})
@@ -114,23 +114,27 @@ class _Told:
             self.latest = None
 
     def withhold(self) -> None:
-        self.untold += self._told_runs()
+        self.hidden_runs += self._listed_runs()
         self.settled, self.latest, self.bookmark = [], None, b""
 
     def start_again(self) -> None:
-        self.settled, self.latest, self.bookmark, self.untold, self.seen = [], None, b"", [], set()
+        self.settled, self.latest, self.bookmark, self.hidden_runs, self.seen = [], None, b"", [], set()
 
     def mark_place(self, follower: Follower) -> None:
         if self.dated and (saved := snapshot.dump(follower)):
-            self.bookmark = pack(_Bookmark(saved, len(self.settled), self.untold, self.latest))
+            self.bookmark = pack(_Bookmark(saved, len(self.settled), self.hidden_runs, self.latest))
 
     def resume(self, follower: Follower, tasks: list[PastTask], bookmark: _Bookmark) -> None:
         if snapshot.restore(follower, bookmark.snapshot):
-            self.settled, self.untold, self.latest = tasks[: bookmark.settled], bookmark.untold, bookmark.latest
-            self.seen = {*self.untold, *self._told_runs()}
+            self.settled, self.hidden_runs, self.latest = (
+                tasks[: bookmark.settled],
+                bookmark.hidden_runs,
+                bookmark.latest,
+            )
+            self.seen = {*self.hidden_runs, *self._listed_runs()}
             for task in (follower.fold.session.task, follower.fold.session.former_task):
                 if self.latest and task and task == self.latest.task:  # they were one object until they were saved
                     self.latest.task = task
 
-    def _told_runs(self) -> list[str]:
+    def _listed_runs(self) -> list[str]:
         return [run for task in (*self.settled, self.latest) if task for run in task.runs]
