@@ -11,8 +11,8 @@ import pytest
 from canvasd import config
 from canvasd.index.file import Index
 from canvasd.model.filter import Filter
-from canvasd.pipeline import tasks
 from canvasd.pipeline.workers import Workers
+from canvasd.query import tasks
 from canvasd.query.lookup import Lookup
 from canvasd.receipts.read import StoredReceipts
 from canvasd.receipts.search import Query
