@@ -1,7 +1,10 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support import require
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -20,3 +23,13 @@ def home(tmp_path_factory, monkeypatch):
     for name in [name for name in os.environ if name.startswith(STEERING_VARIABLES)]:
         monkeypatch.delenv(name)
     return path
+
+
+@pytest.fixture
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "Chromium")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
+        yield launched

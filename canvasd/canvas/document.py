@@ -5,8 +5,8 @@ from typing import Any
 
 import orjson
 
+from canvasd.canvas import mermaid, storyboard
 from canvasd.canvas.index import Index, TraceError, digest, text
-from canvasd.canvas.mermaid import draw
 
 # Fixed values of the format, which its readers may compare.
 KIND = "openclaw-mem.symbolic-canvas.v0"
@@ -25,8 +25,8 @@ def build(trace: object, exists: Callable[[str], bool]) -> dict[str, Any]:
         index = Index(trace, exists)
         name = trace.get("task_id") or trace.get("id")
         task_id = text(name) if name else f"task-{digest({'nodes': index.nodes, 'edges': index.edges})[:10]}"
-        meta = trace.get("meta")
-        caption = text(meta.get("caption")) if isinstance(meta, Mapping) else ""
+        meta = trace["meta"] if isinstance(trace.get("meta"), Mapping) else {}
+        diagram = storyboard.draw(index, meta) or mermaid.draw(index.nodes, index.edges, text(meta.get("caption")))
     except RecursionError:
         raise TraceError("a field is nested too deeply to be shown as text; make it a string") from None
     return {
@@ -35,7 +35,7 @@ def build(trace: object, exists: Callable[[str], bool]) -> dict[str, Any]:
         "task_id": task_id,
         "topology": "unchanged",
         "store_pack_observe": dict(_STORE_PACK_OBSERVE),
-        "mermaid": draw(index.nodes, index.edges, caption),
+        "mermaid": diagram,
         "nodes": index.nodes,
         "edges": index.edges,
         "warnings": index.warnings,

@@ -40,11 +40,12 @@ class Index:
     def __init__(self, trace: Mapping[str, Any], exists: Callable[[str], bool]) -> None:
         self.warnings: list[dict[str, Any]] = []
         self._exists = exists
-        self._by_source_id: dict[str, str] = {}
+        self.by_source_id: dict[str, str] = {}
         self._last_suffix: dict[str, int] = {}  # has every node id as a key
         nodes, edges = _node_list(trace), _edge_list(trace)
         self.nodes = [self._node(position, node) for position, node in enumerate(nodes, 1)]
         self.edges = [self._edge(position, edge) for position, edge in enumerate(edges, 1)]
+        self.given: Sequence[Any] = nodes  # with the fields that the index drops
 
     def _node(self, position: int, node: object) -> Entry:
         if not isinstance(node, Mapping):
@@ -69,7 +70,7 @@ class Index:
         }
 
     def _new_id(self, position: int, source_id: str, label: str) -> str:
-        if source_id in self._by_source_id:
+        if source_id in self.by_source_id:
             raise TraceError(f"node {position} has the duplicate id {source_id[:80]!r}; give each node its own id")
         if source_id:
             wanted = _slug(source_id) or f"n{position:03d}"
@@ -83,7 +84,7 @@ class Index:
         if node_id != wanted:
             self.warnings.append({"code": "duplicate_node_id", "raw_id": source_id, "resolved_node_id": node_id})
         if source_id:
-            self._by_source_id[source_id] = node_id
+            self.by_source_id[source_id] = node_id
         return node_id
 
     def _edge(self, position: int, edge: object) -> Edge:
@@ -96,8 +97,8 @@ class Index:
             raise TraceError(f'edge {position} is malformed; write it like ["a", "b"] or {{"from": "a", "to": "b"}}')
         if not start or not end:
             raise TraceError(f'edge {position} has no "{"to" if start else "from"}"; name a node at each end')
-        start_id = self._by_source_id.get(start) or self._other_id(start)
-        end_id = self._by_source_id.get(end) or self._other_id(end)
+        start_id = self.by_source_id.get(start) or self._other_id(start)
+        end_id = self.by_source_id.get(end) or self._other_id(end)
         if start_id not in self._last_suffix or end_id not in self._last_suffix:
             self.warnings.append(
                 {

@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from canvasd.canvas.index import Edge, Entry
+from canvasd.model.cut import cut_line
 
 # Viewers refuse more than 500 edges or 50,000 UTF-16 units, and take seconds to draw well before that.
 MAX_DRAWN_NODES = 200
 MAX_DRAWN_EDGES = 400
 MAX_LABEL_CHARS = 300
-_ROOM = 48_000
+ROOM = 48_000
 _ROOM_FOR_NODES = 36_000
 
 # A pale fill with its own dark text reads the same on a light page and on a dark one.
-_STYLES = {
+STYLES = {
     "done": "fill:#dcfce7,stroke:#16a34a",
     "running": "fill:#dbeafe,stroke:#2563eb",
     "pending": "fill:#fef9c3,stroke:#ca8a04",
@@ -51,17 +52,17 @@ def draw(nodes: Sequence[Entry], edges: Sequence[Edge], caption: str = "") -> st
     lines = [chosen[at] for at in sorted(chosen)]
 
     if caption:  # a node of its own: inside a subgraph, viewers lay a diagram out differently
-        lines.insert(0, f'caption["{_literal(caption)}"]\nstyle caption fill:none,stroke:none')
+        lines.insert(0, f'caption["{literal(caption)}"]\nstyle caption fill:none,stroke:none')
 
-    room = _ROOM - _size("\n".join(lines))
+    room = ROOM - size("\n".join(lines))
     fan_out: Counter[str] = Counter()
     arrows = 0
     for edge in edges:
         if edge["from"] in hidden or edge["to"] in hidden:
             continue
         strangers = [end for end in dict.fromkeys((edge["from"], edge["to"])) if end not in drawn]
-        line = "".join(f'n_{end}["{_literal(end)}\n[not in the trace]"]\n' for end in strangers) + _edge_line(edge)
-        room -= _size(line) + 1
+        line = "".join(f'n_{end}["{literal(end)}\n[not in the trace]"]\n' for end in strangers) + _edge_line(edge)
+        room -= size(line) + 1
         if room < 0 or arrows == MAX_DRAWN_EDGES:
             break
         drawn.update(strangers)
@@ -74,7 +75,7 @@ def draw(nodes: Sequence[Entry], edges: Sequence[Edge], caption: str = "") -> st
     if not lines:
         lines.append('empty["This trace has no nodes"]')
     states = {nodes[at]["state"] for at in chosen}
-    lines += [f"classDef {state} {style},color:#111" for state, style in _STYLES.items() if state in states]
+    lines += [f"classDef {state} {style},color:#111" for state, style in STYLES.items() if state in states]
     # Viewers shrink a diagram to the page's width, so whichever is longer, the spine or its widest fan, runs down.
     direction = "TD" if len(fan_out) > max([0 if caption else 6, *fan_out.values()]) else "LR"
     return f"graph {direction}\n" + "\n".join(lines) + "\n"
@@ -90,7 +91,7 @@ def _by_importance(nodes: Sequence[Entry]) -> list[int]:
 def _fitting(lines: Iterable[tuple[int, str]], room: int) -> dict[int, str]:
     kept = {}
     for at, line in lines:
-        room -= _size(line) + 1
+        room -= size(line) + 1
         if room < 0:
             break
         kept[at] = line
@@ -99,11 +100,11 @@ def _fitting(lines: Iterable[tuple[int, str]], room: int) -> dict[int, str]:
 
 def _node_line(node: Entry) -> str:
     # The prefix keeps ids such as `end` from being keywords. The break is a real one: <br/> would undo the escaping.
-    return f'n_{node["node_id"]}["{_literal(node["label"])}\n[{node["state"]}]"]:::{node["state"]}'
+    return f'n_{node["node_id"]}["{literal(node["label"])}\n[{node["state"]}]"]:::{node["state"]}'
 
 
 def _edge_line(edge: Edge) -> str:
-    label = f'|"{_literal(edge["label"])}"|' if edge["label"] else ""
+    label = f'|"{literal(edge["label"])}"|' if edge["label"] else ""
     return f"n_{edge['from']} -->{label} n_{edge['to']}"
 
 
@@ -116,16 +117,18 @@ def _omission_line(nodes: Sequence[Entry], edges: int) -> str:
     return f'omitted(["Not drawn: {" and ".join(counts)}\nThe JSON has them all"])'
 
 
-def _literal(label: str) -> str:
+def one_line(label: str) -> str:
+    return cut_line(" ".join(_INVISIBLE.sub(" ", label).split()), MAX_LABEL_CHARS)
+
+
+def literal(label: str) -> str:
     """One line of text, written so that Mermaid shows it as it is. It is cut first, so no entity is ever split."""
-    label = " ".join(_INVISIBLE.sub(" ", label).split())
-    if len(label) > MAX_LABEL_CHARS:
-        label = label[: MAX_LABEL_CHARS - 1].rstrip() + "…"
+    label = one_line(label)
     for pair, parted in _LIVE_PAIRS:
         while pair in label:
             label = label.replace(pair, parted)
     return _SYNTAX.sub(lambda match: f"#{ord(match[0])};", label) or "#160;"
 
 
-def _size(text: str) -> int:
+def size(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2

@@ -125,3 +125,22 @@ def test_a_long_chain_runs_down_the_page_and_a_wide_fan_across():
 
     assert canvas_of(steps, [[f"s{n}", f"s{n + 1}"] for n in range(11)])["mermaid"].startswith("graph TD\n")
     assert canvas_of(steps, [["s0", f"s{n + 1}"] for n in range(11)])["mermaid"].startswith("graph LR\n")
+
+
+@pytest.mark.parametrize(
+    "rows", [[], "a", 7, {"a": 1}, ["a"], [["a"]], [[]], [[["a"], []]], [[["a", "a"]]], [[["a", "c"]]], [[["a", 1]]]]
+)
+def test_a_malformed_storyboard_is_drawn_as_any_other_trace(rows):
+    trace = {"nodes": [{"id": "a", "kind": "check", "detail": "x"}, {"id": "b"}], "edges": [["a", "b"]]}
+
+    def drawn(**meta):
+        return build(trace | {"meta": {"caption": "shop", **meta}}, lambda ref: True)["mermaid"]
+
+    assert drawn(storyboard=rows, heading="A task") == drawn() != drawn(storyboard=[[["a"], ["b"]]])
+
+
+def test_a_storyboard_that_viewers_would_refuse_is_drawn_within_their_limits():
+    nodes = [{"id": f"s{n}", "label": "<>" * 60, "detail": "<>" * 60} for n in range(199)]
+    trace = {"nodes": nodes, "meta": {"storyboard": [[[node["id"]]] for node in nodes]}}
+
+    assert len(build(trace, lambda ref: True)["mermaid"]) < 50_000

@@ -4,10 +4,14 @@ import json
 import random
 import shutil
 import subprocess
+import textwrap
 
 import pytest
+from msgspec import to_builtins
 
 from canvasd.canvas import build, canvas_mermaid
+from canvasd.model.receipt import Node
+from tests.storyboards import retries, storyboard
 from tests.support import ROOT, require, shared
 
 CACHE = ROOT / ".cache"
@@ -23,7 +27,7 @@ def drawn(request, tmp_path):
     def draw(*traces):
         files = [tmp_path / f"{number}.mmd" for number in range(len(traces))]
         for file, trace in zip(files, traces, strict=True):
-            file.write_bytes(canvas_mermaid(build(trace, lambda ref: True)))
+            file.write_bytes(canvas_mermaid(build(to_builtins(trace), lambda ref: True)))
         with (tmp_path / "read.json").open("wb") as output:
             done = subprocess.run([*check, *files], stdout=output, stderr=subprocess.PIPE, timeout=300)
         assert done.returncode == 0, done.stderr
@@ -108,3 +112,89 @@ def test_markup_of_github_and_obsidian_stays_text_in_labels_and_the_caption(draw
     ]
     source = build(trace, lambda ref: True)["mermaid"]
     assert [live for live in ("<", "`", "~", "[[", "[a]", "%%", "$", "==", "://") if live in source] == []
+
+
+def test_a_storyboard_has_marks_errors_and_a_loop_and_joins_only_its_rows(drawn):
+    trace = retries()
+    trace.nodes.append(Node("aside", "read", "in no row", "done"))
+
+    [graph] = drawn(trace)
+
+    nodes = {node["id"]: (node["label"], *node["classes"]) for node in graph["vertices"]}
+    assert nodes["n_r0c2"] == ("✓ pytest tests/test_upload.py\nfailed twice, then passed", "done")
+    assert nodes["n_r1c2x"] == ("✗ mypy shop\nupload.py:41: Missing return statement", "failed")
+    assert nodes["n_r1c2"] == ("✗ ruff check\nred before this work", "left_red")
+    assert nodes["n_r2c3"] == ("? CI", "unsure") and nodes["n_r1c1"] == ("edit upload.py", "work")
+    assert "n_aside" not in nodes
+    edges = {(edge["from"], edge["to"]): edge["label"] for edge in graph["edges"]}
+    assert edges["n_r0c2", "n_r0c1"] == "assert 0 == 2"
+    assert {pair for pair in edges if pair[0][:5] != pair[1][:5]} == {("step1", "step2"), ("step2", "step3")}
+
+
+KINDS = ["goal", "command", "edit", "subagent", "folded", "check", "action", "reply", "open"]
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+def test_nasty_labels_stay_literal_in_every_shape_detail_and_loop(drawn, crowded):
+    """A crowded row is broken into lines, at whose starts other syntax comes alive."""
+    labels = [*json.loads(shared("cases/nasty-labels.json").read_bytes()), *MARKUP]
+    labels = [label.encode(errors="replace").decode() for label in labels if visible(label)]
+    padding = [("command", "a label that fills its line and more")] * (4 * crowded)
+    traces = []
+    for at in range(0, len(labels), 10):
+        batch = list(enumerate(labels[at : at + 10]))
+        stacks = [[(kind, label, "done", label) for kind in (KINDS[:1] if crowded else KINDS)] for _, label in batch]
+        loops = [(f"r{y}c1", f"r{y}c0", label) for y, label in batch]
+        traces.append(storyboard(*([stack, ("command", "x"), *padding] for stack in stacks), loops=loops))
+
+    for trace, graph in zip(traces, drawn(*traces), strict=True):
+        shown = {node["id"]: visible(node["label"]).lstrip("✓↗") for node in graph["vertices"]}
+        for node in trace.nodes:
+            assert is_cut_from(shown[f"n_{node.id}"], node.label, node.detail or ""), node
+        loops = [visible(edge["label"]) for edge in graph["edges"] if edge["label"]]
+        for loop, edge in zip(loops, [edge for edge in trace.edges if edge.label], strict=True):
+            assert is_cut_from(loop, edge.label)
+
+
+def is_cut_from(shown, *texts):
+    """Whether it is these texts in turn, each whole or cut with an ellipsis."""
+    for text in map(visible, texts):
+        start, cut, rest = shown.partition("…")
+        if not shown.startswith(text) and not (start and cut and text.startswith(start)):
+            return False
+        shown = shown.removeprefix(text) if shown.startswith(text) else rest
+    return not shown
+
+
+@pytest.fixture(params=["11", "13"])
+def in_a_browser(request, browser):
+    """Draw each trace, and give its width, height and title."""
+    script = CACHE / f"mermaid-{request.param}/node_modules/mermaid/dist/mermaid.min.js"
+    require(script.exists(), "Mermaid (scripts/install-mermaid)")
+    page = browser.new_page(offline=True)
+    page.add_script_tag(path=script)
+    measure = """async (source) => {
+        document.body.innerHTML = (await mermaid.render("drawn", source)).svg;
+        const { width, height } = document.querySelector("svg").viewBox.baseVal;
+        return [width, height, document.querySelector(".flowchartTitleText").textContent];
+    }"""
+    return lambda trace: page.evaluate(measure, build(to_builtins(trace), lambda ref: True)["mermaid"])
+
+
+def test_nasty_titles_stay_text_and_a_long_one_keeps_its_end(in_a_browser):
+    labels = [*json.loads(shared("cases/nasty-labels.json").read_bytes()), *MARKUP, 'a"\nconfig:\n  theme: dark\n---']
+    labels = [label.encode(errors="replace").decode()[:60] for label in labels]
+    for title in ['"`md`"', *textwrap.wrap(" ".join(labels), 90, break_long_words=False)]:
+        shown = in_a_browser(storyboard([("goal", "x")], heading=title))[2]
+        assert visible(shown) == visible(title.replace("<", "‹").replace(">", "›"))
+    assert in_a_browser(storyboard([("goal", "x")], heading="long " * 50 + "· failing"))[2].endswith("long · failing")
+
+
+def test_a_full_storyboard_fits_a_laptop(in_a_browser):
+    long = "Move the export of invoices to the job queue, and then backfill the last quarter without waking anyone"
+    row = [(kind, long) for kind in ("request", "edit", "check", "shipment", "reply")]
+    stacked = [*row[:2], [row[2], ("check", long, "failed", long)], *row[3:]]
+
+    width, height, _ = in_a_browser(storyboard(row, row, stacked, row, loops=[("r3c2", "r3c1", long)], heading=long))
+
+    assert 1000 < width <= 1400 and 600 < height <= 900
