@@ -10,7 +10,7 @@ from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT, checks_in, formats
 from canvasd.shell.places import Place, join
 from canvasd.shell.shipping import Attempt, attempt_in
-from canvasd.shell.steps import MAX_SCRIPT, MAX_STEPS, Step, steps_of
+from canvasd.shell.steps import Step, steps_of
 from canvasd.shell.tables import CHECKS, EFFECTS
 from canvasd.shell.wiring import Wiring, wire
 
@@ -60,10 +60,10 @@ class Command:
 
 @lru_cache(maxsize=128)  # agents repeat themselves, above all when they run checks
 def understand(command: str, place: Place | None = None) -> Command:
-    place, steps = place or Place(), steps_of(command)
+    place, (steps, whole) = place or Place(), steps_of(command)
     if not steps:
         text = " ".join(command[:MAX_TEXT].split())
-        return Command("other", text, "", Part(text))
+        return Command("other", text, "", Part(text), unread=not whole)
     stems = [effects.stem_of(step) for step in steps]
     lookers = [at for at, step in enumerate(steps) if effects.only_looks(step, stems[at])]
     actors = [at for at in range(len(steps)) if at not in lookers and stems[at] not in EFFECTS.scenery]
@@ -78,7 +78,7 @@ def understand(command: str, place: Place | None = None) -> Command:
     shown = doers or [at for at in lookers if at not in savers] or [len(steps) - 1]
     scripts = [at for at in actors if at not in checking and _is_script(steps[at])]
 
-    role: Role = "edit" if any(written.values()) else "other" if doers else "read"
+    role: Role = "edit" if any(written.values()) else "other" if doers or not whole else "read"
     main, part = _main(stems, shown), _part(steps, stems, shown)
     if commits := [(at, attempt.plan.label) for at, attempt in attempts if attempt.plan.kind == "commit"]:
         role, (main, subject) = "commit", commits[-1]
@@ -114,7 +114,7 @@ def understand(command: str, place: Place | None = None) -> Command:
         stash=next(filter(None, map(_stash, reversed(steps))), None),
         new_branch=next(filter(None, map(forge.new_branch, reversed(steps))), None),
         pull_requests=tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
-        unread=len(command) > MAX_SCRIPT or len(steps) >= MAX_STEPS,
+        unread=not whole,
     )
 
 

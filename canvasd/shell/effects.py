@@ -55,7 +55,7 @@ def only_looks(step: Step, stem: str) -> bool:
             return "-delete" not in words and bool(runs) and runs[0] in _READERS and "-i" not in runs
         return stem != "sed" or not any(_IN_PLACE.match(word) for word in words)
     if stem in EFFECTS.listers:
-        rest = words[words.index(stem[4:]) + 1 :]
+        rest = after_options(words[1:], EFFECTS.global_options)[1:]
         bare = stem != "git stash" and all(word.startswith("-") for word in rest)
         return bare or not EFFECTS.listing_words.isdisjoint(rest)
     if step.program == "gh" and words[2:3] and words[2] in ("view", "list", "diff", "status", "checks"):

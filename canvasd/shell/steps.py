@@ -10,7 +10,9 @@ from canvasd.shell.syntax import Script, Statement
 from canvasd.shell.tables import WRAPPERS
 from canvasd.shell.wrappers import is_assignment, peel
 
-MAX_SCRIPT = 50_000
+MAX_SCRIPT = 200_000
+MAX_CODE = 4_000  # characters that the parser is handed, prose aside
+MAX_EFFORT = 3_000  # words that are followed, where a long one counts for several
 MAX_STEPS = 200
 MAX_WORDS = 200
 MAX_DEPTH = 12
@@ -35,13 +37,34 @@ class Step:
     masked: bool = False  # a pipe, a loop or a condition hides its exit code
 
 
-def steps_of(source: str) -> list[Step]:
-    script = Script(source[:MAX_SCRIPT])
-    shell = _Shell(script)
-    shell.block([script.root])
+def steps_of(source: str) -> tuple[list[Step], bool]:
+    """Its steps, and whether they are all of them."""
+    budget = _Budget(whole=len(source) <= MAX_SCRIPT)
+    shell = _Shell(budget.parse(source[:MAX_SCRIPT]), budget)
+    shell.block([shell.script.root])
     if shell.steps and shell.steps[-1].then != "&":
-        shell.steps[-1].then = ""
-    return shell.steps
+        shell.steps[-1].then = "" if budget.whole else ";"  # the exit code may be that of a step that was not read
+    return shell.steps, budget.whole
+
+
+@dataclass(slots=True)
+class _Budget:
+    """One command's, which the scripts and functions inside it share."""
+
+    whole: bool
+    code: int = MAX_CODE
+    effort: int = MAX_EFFORT
+
+    def parse(self, source: str) -> Script:
+        script = Script(source, self.code)
+        self.code -= len(script.code)
+        self.whole &= script.whole
+        return script
+
+    def spend(self, text: str) -> str:
+        self.effort -= 1 + len(text) // 100
+        self.whole &= self.effort > 0
+        return text
 
 
 @dataclass(slots=True)
@@ -49,6 +72,7 @@ class _Shell:
     """A copy, made with `replace`, is a subshell: it adds to the same steps, and its `cd` and `set` end with it."""
 
     script: Script
+    budget: _Budget
     steps: list[Step] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     functions: dict[str, Node] = field(default_factory=dict)
@@ -63,8 +87,10 @@ class _Shell:
         outer, start = self.conditional, len(self.steps)
         self.depth += 1
         fallback = False  # after `||`, up to the end of that pipeline
-        for statement in self.script.statements(nodes) if self.depth < MAX_DEPTH else ():
-            if (first := len(self.steps)) >= MAX_STEPS:
+        for statement in self.script.statements(nodes):
+            self.budget.spend(statement.body)
+            if (first := len(self.steps)) >= MAX_STEPS or self.depth >= MAX_DEPTH or self.budget.effort <= 0:
+                self.budget.whole = False
                 break
             self.conditional = outer or conditional or fallback
             self._statement(statement)
@@ -104,9 +130,9 @@ class _Shell:
                 self._command(statement)
 
     def _command(self, statement: Statement) -> None:
-        parts = statement.parts[:MAX_WORDS]
+        parts = statement.parts
         negated = parts[0].type == "!"
-        typed = [word for part in parts[negated:] for word in self._words(part)]
+        typed = [word for part in parts[negated:] for word in self._words(part)][:MAX_WORDS]
         program, words = peel(typed)
         if program in _SETTERS:
             self._assign(typed, parts)
@@ -116,7 +142,7 @@ class _Shell:
             self.functions[program] = function
             return
         if program in WRAPPERS.shells and (source := _inline_script(words, statement.body)):
-            inner = replace(self, script=Script(source), functions={})
+            inner = replace(self, script=self.budget.parse(source), functions={})
             inner._set_options(words)
             inner.block([inner.script.root])
             return
@@ -150,24 +176,24 @@ class _Shell:
 
     def _words(self, node: Node) -> list[str]:
         word = self._word(node)
-        return word.split() if self.script.source.startswith("$", node.start_byte) and word[:1] != "$" else [word]
+        return word.split() if self.script.code.startswith("$", node.start_byte) and word[:1] != "$" else [word]
 
     def _word(self, node: Node) -> str:
-        kind, text = node.type, self.script.text(node)
+        kind, text = node.type, self.budget.spend(self.script.text(node))
         if kind == "word" and "\\" not in text:
             return text
         if kind in ("concatenation", "command_name", "variable_assignment"):
             return "".join(map(self._word, node.children))
         if kind in ("raw_string", "ansi_c_string"):
             return text.removeprefix("$")[1:-1]
-        if "<<" in text and (heredoc := _descendant(node, "heredoc_body")):  # "$(cat <<EOF ...)"
-            return self.script.text(heredoc).removesuffix("\n")
+        if "<<" in text and (body := self.script.heredoc_in(node)) is not None:  # "$(cat <<EOF ...)"
+            return body
         text = _ESCAPE_IN_QUOTES.sub(r"\1", text[1:-1]) if kind == "string" else _ESCAPE.sub(r"\1", text)
         return _VARIABLE.sub(self._value, text, count=8)
 
     def _value(self, use: re.Match[str]) -> str:
         name = use["bare"] or use["braced"]
-        return self.variables.get(name) or use["default"] or WRAPPERS.variables.get(name) or use[0]
+        return self.budget.spend(self.variables.get(name) or use["default"] or WRAPPERS.variables.get(name) or use[0])
 
 
 def _descendant(node: Node, kind: str) -> Node | None:

@@ -10,13 +10,15 @@ from itertools import count
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-MAX_READS = 10_000  # recovering from a long run of syntax errors rereads the rest of the script for each
+from canvasd.shell.outline import outline_of
+
+MAX_READS = 400  # recovering from a run of syntax errors rereads the rest of the script for each
 
 _BASH = Language(tree_sitter_bash.language())
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", ";;": ";", "&": "&"}
-_FLATTENED = {"program", "list", "pipeline", "redirected_statement", "heredoc_redirect", "negated_command", "ERROR"}
+_FLATTENED = {"program", "list", "pipeline", "redirected_statement", "negated_command", "ERROR"}
 _FLATTENED |= {"command", "declaration_command", "unset_command", "test_command", "variable_assignments"}
-_IGNORED = {"comment", "heredoc_end", "file_descriptor", "<<", "<<-", "(", ")", "$(", "`", "{", "}"}
+_IGNORED = {"comment", "file_descriptor", "herestring_redirect", "(", ")", "$(", "`", "{", "}"}
 _IGNORED |= {"if", "then", "elif", "else", "fi", "while", "until", "do", "done"}
 
 
@@ -29,20 +31,26 @@ class Statement:
 
 
 class Script:
-    def __init__(self, source: str) -> None:
-        self.source = source
-        # Only ASCII has a meaning to the shell. With one byte a character, a node's offsets index `source`, and the
+    def __init__(self, source: str, room: int) -> None:
+        """The parser is handed `room` characters at most."""
+        self._outline = outline = outline_of(source, room)
+        self.code = outline.code
+        # Only ASCII has a meaning to the shell. With one byte a character, a node's offsets index `code`, and the
         # grammar's scanner never meets the high code points on which it crashes.
-        data, reads = source.encode("ascii", "replace"), count()
-        tree = Parser(_BASH).parse(lambda at, _: data[at : at + 256] if next(reads) < MAX_READS else b"")
-        self.root = tree.root_node
+        data, reads = self.code.encode("ascii", "replace"), count()
+        self.root = Parser(_BASH).parse(lambda at, _: data[at : at + 128] if next(reads) < MAX_READS else b"").root_node
+        self.whole = outline.whole and next(reads) <= MAX_READS and not self.root.has_error
 
     def text(self, node: Node) -> str:
-        return self.source[node.start_byte : node.end_byte]
+        start, end, places = node.start_byte, node.end_byte, self._outline.places
+        return self._outline.source[places[start] : places[end - 1] + 1] if start < end else ""
+
+    def heredoc_in(self, node: Node) -> str | None:
+        places, bodies = self._outline.places[node.start_byte : node.end_byte], self._outline.bodies
+        return next((bodies[at] for at in places if at in bodies), None) if bodies else None
 
     def statements(self, nodes: list[Node]) -> list[Statement]:
         found = [Statement()]
-        fed = found[0]  # the statement that the coming heredoc belongs to
         pending, end = nodes[::-1], 0
         while pending:
             node, last = pending.pop(), found[-1]
@@ -52,19 +60,14 @@ class Script:
                 continue
             if kind in _OPERATORS:
                 last.then = last.then or _OPERATORS[kind]
-            elif kind == "heredoc_start":
-                fed = last
-                if node.parent and node.parent.is_error:  # its text would be read as commands
-                    break
-            elif kind == "heredoc_body":
-                fed.body = self.text(node).removesuffix("\n")
             elif kind == "file_redirect":
+                last.body = self.heredoc_in(node) or last.body
                 targets = node.children_by_field_name("destination")
                 if targets and targets[0].type != "number" and ">" in self.text(node)[:3]:
                     last.outputs.append(targets[0])
                 pending += targets[:0:-1]  # in `a > log b`, b is an argument
-            elif kind not in _IGNORED and kind != "herestring_redirect":
-                if last.then or (last.parts and "\n" in self.source[end : node.start_byte].replace("\\\n", "")):
+            elif kind not in _IGNORED:
+                if last.then or (last.parts and "\n" in self.code[end : node.start_byte].replace("\\\n", "")):
                     last.then = last.then or ";"
                     found.append(Statement())
                 found[-1].parts.append(node)
