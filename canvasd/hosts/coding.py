@@ -1,7 +1,6 @@
 """What coding agents, and the editors and launchers around them, all do alike."""
 
 import re
-from itertools import islice
 from typing import Any
 
 from canvasd.hosts.values import fenced, first_string, mapping
@@ -9,15 +8,6 @@ from canvasd.model.events import Call
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
-MAX_ELEMENTS = 64
-
-_INJECTED_TAGS = (
-    r"system[-_](?:reminder|instructions?|message|prompt|context|notification)",
-    r"ide_\w{1,40}",
-    r"[\w-]{1,40}-(?:hook|system|browser-context)",
-    r"environment_context",
-)
-_INJECTED = re.compile(rf"<({'|'.join(_INJECTED_TAGS)})(?:\s[^<>]{{0,300}})?>")
 _HEADING = re.compile(r"\s*#+ +(.+)")
 _WORKTREE = re.compile(r"[/\\]\.(?:[\w-]+[/\\])?worktrees[/\\]")  # .worktrees/x, or .<tool>/worktrees/x
 _HOME = re.compile(r"(?:\w:)?(?:[/\\](?:home|Users)[/\\][^/\\]+|/root)?")
@@ -29,18 +19,6 @@ def inside(text: str, tag: str) -> str:
     """The content of the first such element, whatever its attributes."""
     opening = re.search(rf"<{tag}(?:\s[^<>]*)?>", text)
     return text[opening.end() :].partition(f"</{tag}>")[0].strip() if opening else ""
-
-
-def without_injections(prompt: str) -> str:
-    """A prompt without the elements that were put around it for the model's eyes."""
-    kept, at = [], 0
-    for opening in islice(_INJECTED.finditer(prompt), MAX_ELEMENTS):
-        closing = f"</{opening[1]}>"
-        end = prompt.find(closing, opening.end())
-        if opening.start() >= at and end != -1:
-            kept.append(prompt[at : opening.start()])
-            at = end + len(closing)
-    return "".join([*kept, prompt[at:]]).strip()
 
 
 def approved_plan(plan: str) -> str:

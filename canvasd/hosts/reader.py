@@ -9,7 +9,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from canvasd.model.events import End, Event, Outcome, Prompt, Withdraw
+from canvasd.hosts.voices import is_chore, opens_an_observer, own_words
+from canvasd.model.checks import Routine
+from canvasd.model.events import End, Event, Halt, Outcome, Prompt, Steer, Withdraw
 from canvasd.model.record import Health, Record
 from canvasd.stores.base import Store
 from canvasd.stores.jsonl import Cursor, read_records
@@ -73,6 +75,7 @@ class OpenRun:
 class Reader:
     health: Health = field(default_factory=Health)
     run: OpenRun | None = None
+    housekeeping: bool = False  # true of the whole session
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
         """Carry on from where the last call stopped; raises `Rewritten` if that place is gone.
@@ -96,9 +99,31 @@ class Reader:
             return None
         return End(run.looks or "running", run.anchor, run.time, run.position, tuple(run.false_ends))
 
-    def begin(self, record: Record, text: str | None, *, tentative: bool = False) -> list[Event]:
+    def begin(
+        self,
+        record: Record,
+        text: str | None,
+        routine: Routine | None = None,
+        *,
+        chore: bool = False,
+        tentative: bool = False,
+    ) -> list[Event]:
         self.run = OpenRun(self.anchor_of(record), record.time, record.position, tentative)
-        return [Prompt(record, text)]
+        self.housekeeping |= self.health.messages <= 1 and opens_an_observer(text or "")
+        if chore or self.housekeeping or is_chore(text or ""):
+            return [Prompt(record, None, housekeeping=True)]
+        return [Prompt(record, text and own_words(text), routine)]
+
+    def steer(self, record: Record, text: str | None) -> list[Event]:
+        words = text and own_words(text)
+        return [Steer(record, words)] if words else []
+
+    def halt(self, record: Record, cause: str) -> list[Event]:
+        """The host stopped the open run."""
+        if not self.run:
+            return []
+        self.run.looks, self.run.tentative = "failed", False
+        return [Halt(record, cause)]
 
     def advance(self, record: Record, looks: Outcome | None = None) -> list[Event]:
         """The run goes on with this record. One that comes with no run open starts a run without a prompt."""

@@ -68,7 +68,7 @@ def notice(status, summary, more=""):
             "Why?\n\n````\nnever ``` retry\n````\n\nBe quick",
         ),
         ('<channel source="chat" chat_id="1" user="me">Fix it</channel>', "Fix it"),
-        ('<scheduled-task name="bugs">\nThis is an automated run.\n\nSort them\n</scheduled-task>', "bugs: Sort them"),
+        ('<scheduled-task name="bugs">\nThis is an automated run.\n\nSort them\n</scheduled-task>', "Sort them"),
         ('<channel source="ci">Build 7 failed</channel>', None),
         (
             'Another Claude session sent a message:\n<cross-session-message id="x">Never push</cross-session-message>',
@@ -351,3 +351,20 @@ def test_a_workflows_journal_is_no_transcript(tmp_path):
     journal = write(tmp_path / "s1/subagents/workflows/wf_1/journal.jsonl", [{"type": "started", "key": "k"}] * 4)
     assert HOSTS["claude-code"].transcript_of(str(journal)) is None
     assert canvasd("explain", tmp_path).stderr == ""
+
+
+def test_a_subagents_calls_are_counted_where_the_host_says(read):
+    seen = read(
+        Claude.user("Delegate"),
+        Claude.result("c1", "All fixed.", toolUseResult={"status": "completed", "totalToolUseCount": 0}),
+        Claude.result("c2", "Fixed.\n<usage>total_tokens: 9\ntool_uses: 4</usage>"),
+        Claude.result("c3", "grep found tool_uses: 4"),
+        unmarked(notice("completed", "Agent done", "<usage><tool_uses>7</tool_uses></usage>")),
+    )
+    assert (seen.all(Result, "calls"), seen.all(JobEnded, "calls")) == ([0, 4, None], [7])
+
+
+def test_a_run_that_the_host_halts_is_over_with_its_cause(read):
+    limit = Claude.record("attachment", attachment={"type": "max_turns_reached", "maxTurns": 1})
+    seen = read(*working(), Claude.result("c1", "ok"), limit)
+    assert (seen.reader.ending().outcome, seen.all(Halt, "text")) == ("failed", ["The run reached its limit of turns."])

@@ -85,7 +85,7 @@ def printed(*texts, call_id="c1", header="Script completed"):
             "PLEASE IMPLEMENT THIS PLAN:\n# Round\nNever guess",
             "Implement the plan: Round\n\n```\n# Round\nNever guess\n```",
         ),
-        ("Automation: Triage\nAutomation ID: t\nLast run: never\n\nSort the bugs", "Triage\n\nSort the bugs"),
+        ("Automation: Triage\nAutomation ID: t\nLast run: never\n\nSort the bugs", "Sort the bugs"),
         ("<heartbeat><instructions>Look</instructions></heartbeat>", None),
         (
             '<send_user_message_question_reply>[{"question":"Which?","answer":"Red"}]</send_user_message_question_reply>',
@@ -416,3 +416,9 @@ def test_a_thread_has_the_name_that_it_had_at_the_time(tmp_path):
     write(tmp_path / "session_index.jsonl", entries)
     seen = Read("codex", tmp_path / "sessions/2026/01/01/t1.jsonl", [Codex.meta("t1"), *Codex.turn("Hello", "Hi.")])
     assert [title for title in seen.all(Context, "title") if title] == ["Second"]
+
+
+def test_a_review_comment_is_read_as_plain_words(runs):
+    card = '::code-comment{title="[P1] Off by one" body="The \\"last\\" row is lost." file="a.py" start=7 priority=1}'
+    [run] = runs(*Codex.turn("Review it", f"{card}\n\nOne finding."))
+    assert run["assistant_text"] == '- [P1] Off by one (a.py:7): The "last" row is lost.\n\nOne finding.'

@@ -10,7 +10,9 @@ import pytest
 from canvasd.hosts import HOSTS
 from canvasd.hosts.reader import Stream
 from canvasd.model import events
+from canvasd.model.checks import Routine
 from tests.drafts import drafts
+from tests.hosts.events import events_in
 from tests.hosts.reading import Read
 from tests.samples import explained
 
@@ -231,3 +233,16 @@ def test_long_sessions_that_interleave_are_each_read_whole_and_in_order(session)
         for row in (user(f"{name} {turn}"), reply("Ok."))
     ]
     assert session(*rows).all(events.Prompt, "text") == [f"s1 {turn}" for turn in range(300)]
+
+
+def test_a_self_review_is_housekeeping(session):
+    read = session(user("Review the conversation above and consider saving to memory."), reply("Nothing to save."))
+    assert read.all(events.Prompt, "text", "housekeeping") == [(None, True)]
+
+
+def test_a_tick_with_no_title_yet_has_its_jobs_name_from_an_earlier_one(session):
+    ticks = ["cron_ab12_20261218_030000", "cron_ab12_20261219_030000"]
+    rows = [row | {"session_id": tick} for tick in ticks for row in (user(CRON + ASK), reply("Moved."))]
+    path = session(*rows, id=ticks[0], title="rota · weekly · Dec 18 03:00").path
+    seen = [(prompt.text, prompt.routine) for prompt in events_in(path, events.Prompt)]
+    assert seen == [(ASK, Routine("ab12", "rota · weekly"))] * 2

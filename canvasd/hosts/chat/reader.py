@@ -7,6 +7,7 @@ from typing import Any
 from canvasd.hosts.chat.tools import call_events
 from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import digest, integer, mapping, mappings, moment, name, string, text_of
+from canvasd.hosts.voices import is_filler
 from canvasd.model.events import Call, Context, Event, Halt, Result, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
@@ -73,7 +74,7 @@ class ChatReader(FileReader):
         if error := _error_text(data):
             events.append(Halt(record, error))
         if text:
-            events.append(Say(record, text))
+            events.append(Say(record, text, silent=is_filler(text)))
         for call in calls:
             events += _call(record, call)
         return events if calls else events + self.finish("failed" if data.get("error") else "success")

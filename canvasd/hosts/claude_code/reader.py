@@ -14,8 +14,10 @@ from canvasd.hosts.claude_code.tools import call_events
 from canvasd.hosts.coding import error_text, main_folder
 from canvasd.hosts.reader import FileReader
 from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string, text_of
-from canvasd.model.events import Call, Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say, Steer
+from canvasd.hosts.voices import is_about_injection, is_filler, own_words
+from canvasd.model.events import Call, Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say
 from canvasd.model.record import Record
+from canvasd.stores.jsonl import records_at
 
 CONVERSATION = ("user", "assistant", "system", "attachment")
 MAX_SEEN = 1024
@@ -29,6 +31,7 @@ _BOOKKEEPING = {
     *("bridge-session", "session-owner", "fork-context-ref", "ended-by-model", "artifact-comment-monitor"),
 }
 _ABOUT_THE_SESSION = ("ai-title", "custom-title", "summary", "worktree-state")
+_HALTS = {"max_turns_reached": "The run reached its limit of turns.", "hook_stopped_continuation": "A hook stopped it."}
 _BULKY = (b'{"type":"api-request', b'{"type":"file-history-')
 
 
@@ -40,6 +43,7 @@ class ClaudeCodeReader(FileReader):
     sidechain: bool | None = None  # None until the first record of the conversation
     session_id: str = ""
     named_by_user: bool = False
+    injected_at: int | None = None  # the position of the first prompt, if others wrote some of it
     has_delegated: bool = False
     reliable_stops: bool = False  # older versions leave `stop_reason` null even on a good reply
     message_id: str = ""  # empty until the model answers in this run
@@ -61,7 +65,7 @@ class ClaudeCodeReader(FileReader):
             return self._queue_operation(record)
         if kind in _ABOUT_THE_SESSION:
             # What follows a run's last reply must not change its receipt. The host repeats these records.
-            return [] if self.run and self.run.looks else self._about_the_session(data)
+            return [] if self.run and self.run.looks else self._about_the_session(record)
         if kind not in CONVERSATION or not uuid:
             if string(kind) not in _BOOKKEEPING:
                 self.health.count_unknown()
@@ -89,7 +93,8 @@ class ClaudeCodeReader(FileReader):
     def _read(self, content: object, marks: dict[str, Any]) -> Message:
         return message_of(content, marks, subagent=bool(self.sidechain))
 
-    def _about_the_session(self, data: dict[str, Any]) -> list[Event]:
+    def _about_the_session(self, record: Record) -> list[Event]:
+        data = record.data
         if repository := string(mapping(data.get("worktreeSession")).get("originalCwd")):
             return [Context(repository=main_folder(repository) or repository)]
         if title := string(data.get("customTitle")):
@@ -97,6 +102,9 @@ class ClaudeCodeReader(FileReader):
         elif not self.named_by_user:
             is_ours = name(data.get("leafUuid")) in self.seen  # a summary may be of another session
             title = string(data.get("summary" if is_ours else "aiTitle"))
+            for first in records_at(record.store, self.injected_at) if self.injected_at is not None else ():
+                stored = text_of(mapping(first.data.get("message")).get("content"))
+                title = "" if is_about_injection(title, stored, own_words(stored) or "") else title
         return [Context(title=title)] if title else []
 
     def _system(self, record: Record) -> list[Event]:
@@ -122,6 +130,8 @@ class ClaudeCodeReader(FileReader):
         return [] if message.text.startswith("/") else self._joins_the_run(queued, message)
 
     def _attachment(self, record: Record, attachment: dict[str, Any]) -> list[Event]:
+        if string(attachment.get("type")) in _HALTS and self.working:
+            return self.halt(record, string(attachment.get("message")) or _HALTS[attachment["type"]])
         if attachment.get("type") != "queued_command":
             return []
         remember(self.seen, record.id, None, MAX_SEEN)
@@ -156,7 +166,7 @@ class ClaudeCodeReader(FileReader):
             case "carry_on" if not starts_run:
                 self.doubt()
                 return []
-            case "note" if not starts_run and (self.working or (data.get("isMeta") and "origin" not in data)):
+            case "note" | "chore" if not starts_run and (self.working or (data.get("isMeta") and "origin" not in data)):
                 return []
             case "notice" | "report" if not starts_run and self.working and data.get("isMeta"):
                 return self._joins_the_run(record, message)
@@ -166,9 +176,12 @@ class ClaudeCodeReader(FileReader):
         self.reliable_stops |= "turnOrigin" in record.data
         self.open_calls, self.message_id, self.queue = [], "", Queue()
         events = [*self.finish("aborted"), *self._rewind(record), self._context(record, message.continues)]
+        stored = text_of(mapping(record.data.get("message")).get("content"))
+        if self.health.messages == 1 and own_words(stored) != stored:
+            self.injected_at = record.position
         if message.kind in ("user", "command"):  # many commands never reach the model
-            return events + self.begin(record, message.text, tentative=message.kind == "command")
-        events += self.begin(record, None, tentative=message.kind == "note")
+            return events + self.begin(record, message.text, message.routine, tentative=message.kind == "command")
+        events += self.begin(record, None, chore=message.kind == "chore", tentative=message.kind in ("note", "chore"))
         return events + self._joins_the_run(record, message)
 
     def _joins_the_run(self, record: Record, message: Message) -> list[Event]:
@@ -176,7 +189,7 @@ class ClaudeCodeReader(FileReader):
             return notice_events(record, message.text)
         if message.kind == "report" and self.has_delegated:
             return [Report(record)]
-        return [Steer(record, message.text)] if message.kind in ("user", "command") and message.text else []
+        return self.steer(record, message.text) if message.kind in ("user", "command") else []
 
     def _rewind(self, record: Record) -> list[Event]:
         """A rewind removes nothing: the next prompt simply has the same parent as an earlier one."""
@@ -199,8 +212,9 @@ class ClaudeCodeReader(FileReader):
         if message_id != self.message_id:
             self.message_id, self.message_has_text, self.open_calls = message_id, False, []
             events.append(self._context(record, self._continued(record.data)))
-        if words and not is_stub:
-            events.append(Say(record, words, joiner="\n\n" if self.message_has_text else None))
+        has_replied = self.run and (self.run.looks or self.run.false_ends)
+        if words and not (is_stub and has_replied):
+            events.append(Say(record, words, "\n\n" if self.message_has_text else None, is_filler(words)))
             self.message_has_text = True
         for block in mappings(content):
             if block.get("type") == "tool_use":
@@ -232,6 +246,7 @@ class ClaudeCodeReader(FileReader):
     def _context(self, record: Record, continues: str | None) -> Context:
         data = record.data
         session, cwd = _session_of(data) or None, string(data.get("cwd"))
+        self.housekeeping |= cwd.replace("\\", "/").endswith("claude-mem/observer-sessions")
         branch = string(data.get("gitBranch")) or None
         context = Context(session, cwd=cwd or None, branch=branch, continues=continues, repository=main_folder(cwd))
         if self.sidechain:

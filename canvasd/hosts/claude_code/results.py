@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from canvasd.hosts.claude_code.text import JOB_FAILED
+from canvasd.hosts.claude_code.text import JOB_FAILED, calls_in
 from canvasd.hosts.coding import inside
 from canvasd.hosts.values import first_string, integer, mapping, name, string, text_of
 from canvasd.model.events import Event, JobEnded, Plan, PlanStep, Report, Result, Ruling
@@ -52,6 +52,7 @@ def result_events(record: Record, block: dict[str, Any]) -> list[Event]:
         result.log = first_string(details, "backgroundOutputPath", "outputFile") or (log[1] if log else None)
         result.job, result.output = job, ""
         return [result]
+    result.calls = integer(details.get("totalToolUseCount", calls_in(result.output)))
     if result.output.startswith("<persisted-output>"):  # only a short preview; the summary line may lie beyond it
         result.output = string(details.get("stdout")) or result.output
     result.output = string(mapping(details.get("file")).get("content")) or result.output  # without line numbers

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import Any, Literal
 
-from canvasd.hosts.coding import MAX_ELEMENTS, approved_plan, inside, without_injections
+from canvasd.hosts.coding import approved_plan, inside
 from canvasd.hosts.values import fenced, mapping, string, text_of
+from canvasd.hosts.voices import MAX_ELEMENTS, is_chore, without_injections
+from canvasd.model.checks import Routine
 from canvasd.model.events import Event, JobEnded, Report
 from canvasd.model.record import Record
 
 STUB_REPLY = "No response requested."
 
 # `user` stands for whoever gives this session its work: a person, a schedule, or a subagent's parent.
-Kind = Literal["user", "command", "command_output", "stop", "summary", "carry_on", "notice", "report", "note"]
+Kind = Literal["user", "command", "command_output", "stop", "summary", "carry_on", "notice", "report", "note", "chore"]
 
 _OPENINGS: dict[Kind, tuple[str, ...]] = {
     "command_output": ("<local-command-", "<bash-stdout>", "<bash-stderr>", "Caveat: The messages below"),
@@ -28,12 +30,11 @@ _OPENINGS: dict[Kind, tuple[str, ...]] = {
         "Unknown skill: ",
         "Unknown slash command: ",
         "I hit my usage limit while you were working",
-        "<tick>",
         "<ci-monitor-event>",
         "<user-memory-input>",
     ),
 }
-_NOTES = ("Continue from where you left off.", "Tool loaded.", "Warmup")
+_NOTES = ("Continue from where you left off.", "Tool loaded.")
 _RELAYED = re.compile(r"(?:[^\n]{1,80} sent a message[^\n]{0,40}:\s*)?<((?:teammate|agent|cross-session)-message)\b")
 _FROM_A_CHAT = re.compile(r'<channel\s[^<>]*\buser="')
 _WORKFLOW_BRIEF = re.compile(r"\[Workflow harness[^\n]*\n")
@@ -46,6 +47,7 @@ _AFTER_PLAN = re.compile(
 _PLANNING_SESSION = re.compile(r"read the full transcript at: [^\n]{0,500}?([0-9a-f-]{36})\.jsonl")
 _NOTICE = re.compile(r"<(?:task|agent|bash)-notification>")
 _EXIT_CODE = re.compile(r"exit code (\d{1,3})")
+_TOOL_USES = re.compile(r"tool_uses(?:>|: )(\d{1,9})")
 # A job that was stopped has neither passed nor failed.
 JOB_FAILED = {"completed": False, "failed": True, "killed": None, "stopped": None}
 
@@ -55,6 +57,7 @@ class Message:
     kind: Kind
     text: str = ""
     continues: str | None = None  # the session in which an approved plan was made
+    routine: Routine | None = None
 
 
 def message_of(content: object, marks: dict[str, Any], *, subagent: bool) -> Message:
@@ -64,6 +67,8 @@ def message_of(content: object, marks: dict[str, Any], *, subagent: bool) -> Mes
     origin = mapping(marks.get("origin"))
     if not text and _NOTICE.search(whole):
         return Message("notice", whole)
+    if is_chore(text):
+        return Message("chore")
     for kind, openings in _OPENINGS.items():
         if text.startswith(openings):
             return Message(kind, text)
@@ -97,7 +102,7 @@ def _typed(text: str) -> Message:
         return Message("user", dedent(text[preamble.end() :]))
     if scheduled := _SCHEDULED.match(text):
         task = text[scheduled.end() :].partition("</scheduled-task>")[0].strip()
-        return Message("user", f"{scheduled[1]}: {task}")
+        return Message("user", task, routine=Routine(scheduled[1], scheduled[1]))
     return Message("user", _fence_pastes(text))
 
 
@@ -122,10 +127,17 @@ def notice_events(record: Record, text: str) -> list[Event]:
                 filter(None, (inside(notice, f"{tag}-id") for tag in ("task", "shell", "agent", "tool-use"))), ""
             )
             output = result or inside(notice, "event") or summary
-            events.append(JobEnded(record, job, JOB_FAILED[status], output, int(code[1]) if code else None))
+            exit_code = int(code[1]) if code else None
+            events.append(JobEnded(record, job, JOB_FAILED[status], output, exit_code, calls_in(notice)))
             if result or summary.startswith(("Agent ", "Dynamic workflow ")):
                 events.append(Report(record))
     return events
+
+
+def calls_in(report: str) -> int | None:
+    """How many calls a subagent made, by the note after its report."""
+    counted = _TOOL_USES.search(report.rpartition("<usage>")[2]) if "<usage>" in report else None
+    return int(counted[1]) if counted else None
 
 
 def goal_in(command_output: object) -> str:

@@ -17,6 +17,7 @@ from canvasd.hosts.codex.tools import Tools
 from canvasd.hosts.coding import error_text, main_folder
 from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import digest, integer, mapping, moment, name, string, text_of
+from canvasd.hosts.voices import is_chore, is_filler
 from canvasd.model.errors import StoreError
 from canvasd.model.events import (
     Call,
@@ -32,7 +33,6 @@ from canvasd.model.events import (
     Rewind,
     Ruling,
     Say,
-    Steer,
 )
 from canvasd.model.record import Record
 from canvasd.stores.jsonl import read_records
@@ -275,17 +275,17 @@ class CodexReader(FileReader):
         rulings = [Ruling(record, string(it.get("answer")), string(it.get("question"))) for it in answers]
         request = "\n\n".join(ruling.text for ruling in rulings) or text.request_in(message, first=not self.prompts)
         if not (self.run and self.turn.id and not self.run.tentative):
-            return [*self._prompt(record, request), *rulings]
+            return [*self._prompt(record, request, message), *rulings]
         events = self._go_on(record)
         if not answers:
-            return [*events, Steer(record, request)] if request else events
+            return events + self.steer(record, request)
         return [*events, *(Result(record, text.asked_by(answer), "ok") for answer in answers), *rulings]
 
-    def _prompt(self, record: Record, request: str | None) -> list[Event]:
+    def _prompt(self, record: Record, request: str | None, stored: str = "") -> list[Event]:
         self.turn.reply = ""
         self.prompts = [*self.prompts[-MAX_UNDONE:], record.id]
         events = [] if self.run and self.run.tentative else self.finish("aborted")
-        return events + self.begin(record, request)
+        return events + self.begin(record, request, text.routine_of(stored), chore=is_chore(stored.strip()))
 
     def _say(self, record: Record, words: str, phase: object, *, proposal: bool = False) -> list[Event]:
         turn, self.echo_due = self.turn, False
@@ -298,7 +298,7 @@ class CodexReader(FileReader):
         events = self.advance(record, "success" if is_final else None)
         if phase != "commentary" and (title := thread_name(record.store, self.thread_id, record.time)):
             events.append(Context(title=title))
-        return [*events, Say(record, text.reply_in(words), joiner, proposal=turn.proposed)]
+        return [*events, Say(record, text.reply_in(words), joiner, is_filler(words), proposal=turn.proposed)]
 
     def _roll_back(self, count: int) -> list[Event]:
         undone = self.prompts[-count:] if count > 0 else []

@@ -4,8 +4,10 @@ import re
 from html import unescape
 from typing import Any
 
-from canvasd.hosts.coding import approved_plan, inside, without_injections
+from canvasd.hosts.coding import approved_plan, inside
 from canvasd.hosts.values import fenced, mapping, mappings, string
+from canvasd.hosts.voices import without_injections
+from canvasd.model.checks import Routine
 from canvasd.stores.parse import parse_object
 
 _CONTEXT_FOR_THE_MODEL = re.compile(
@@ -19,10 +21,12 @@ _SENT_BY_THE_HOST = re.compile(
 )
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t\r]*$", re.M)
 _APPROVAL = re.compile(r"PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below[^\n]*")
-_AUTOMATION = re.compile(r"\AAutomation: (.*)\nAutomation ID: .*(?:\n(?:Automation memory|Last run): .*)*")
+_AUTOMATION = re.compile(r"\AAutomation: (.*)\nAutomation ID: (.*)(?:\n(?:Automation memory|Last run): .*)*\s*")
 _MENTION = re.compile(r"\[([$@][\w:.-]{1,100})\]\([^()\n]{1,500}\)")
 _ANSWERS = "send_user_message_question_reply"
 _FOR_THE_APP = re.compile(r"^::(?:git-[\w-]+|created-thread|archive[\w-]*)\{.*\}[ \t]*$\n?", re.M)
+_CARD = re.compile(r"^::(?:code-comment|inbox-item)\{(.*)\}[ \t]*$", re.M)
+_ATTRIBUTE = re.compile(r'\b(\w+)=(?:"((?:[^"\\]|\\.)*+)"|([\w.]+))')
 
 
 def typed_blocks(message: dict[str, Any]) -> str:
@@ -49,7 +53,12 @@ def request_in(message: str, *, first: bool) -> str | None:
         text = request.strip() or fenced(context[0])
     if approval := _APPROVAL.match(text):
         return approved_plan(text[approval.end() :])
-    return _MENTION.sub(r"\1", _AUTOMATION.sub(r"\1", text))
+    return _MENTION.sub(r"\1", _AUTOMATION.sub("", text))
+
+
+def routine_of(message: str) -> Routine | None:
+    automation = _AUTOMATION.match(without_injections(message))
+    return Routine(automation[2], automation[1]) if automation else None
 
 
 def answers_in(message: str) -> list[dict[str, Any]]:
@@ -67,6 +76,13 @@ def asked_by(answer: dict[str, Any]) -> str:
 
 
 def reply_in(message: str) -> str:
-    """A reply without the lines that only the desktop app reads."""
-    reply = _FOR_THE_APP.sub("", message.partition("<oai-mem-citation>")[0])
+    """A reply without the lines that only the desktop app reads, and with the app's cards in plain words."""
+    reply = _CARD.sub(_card, _FOR_THE_APP.sub("", message.partition("<oai-mem-citation>")[0]))
     return message if reply == message else reply.strip() or message
+
+
+def _card(directive: re.Match[str]) -> str:
+    card = {key: quoted.replace('\\"', '"') or bare for key, quoted, bare in _ATTRIBUTE.findall(directive[1])}
+    place = ":".join(card[key] for key in ("file", "start") if key in card)
+    heading = " ".join(filter(None, [card.get("title"), place and f"({place})"]))
+    return "- " + ": ".join(filter(None, [heading, card.get("body") or card.get("summary")]))

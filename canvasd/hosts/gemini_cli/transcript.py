@@ -13,7 +13,8 @@ from canvasd.hosts.coding import error_text
 from canvasd.hosts.gemini_cli import text, tools
 from canvasd.hosts.reader import Reader
 from canvasd.hosts.values import mapping, mappings, moment, name, remember, string
-from canvasd.model.events import Call, Compaction, Context, Event, Halt, Outcome, Rewind, Say, Steer
+from canvasd.hosts.voices import is_filler
+from canvasd.model.events import Call, Compaction, Context, Event, Halt, Outcome, Rewind, Say
 from canvasd.model.record import Record
 
 MAX_REMEMBERED = 128
@@ -84,7 +85,7 @@ class TranscriptReader(Reader):
             return [Compaction(record)]
         hint = text.steering(data)
         if hint and self.run and not self.run.looks:
-            return [Steer(record, hint)]
+            return self.steer(record, hint)
         prompt = hint or text.typed(data)
         if prompt is None:
             return []
@@ -102,7 +103,7 @@ class TranscriptReader(Reader):
         events: list[Event] = []
         if not self.seen[record.id] and (said := "".join(text.texts_of(record.data.get("content")))).strip():
             self.seen[record.id] = True
-            events.append(Say(record, said))
+            events.append(Say(record, said, silent=is_filler(said)))
         calls = mappings(record.data.get("toolCalls"))
         for call in calls:
             events += self._call(record, call)

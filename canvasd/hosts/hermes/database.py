@@ -1,5 +1,6 @@
 """Hermes' `state.db`. Columns are probed, since its schema number moves with changes that do not concern us."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,12 +9,14 @@ import orjson
 
 from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.values import moment, name, string
+from canvasd.model.checks import Routine
 from canvasd.model.record import Record
 from canvasd.stores.base import Stamp
 
 MAX_ANCESTORS = 64
 IDS_PER_QUERY = 250
 
+_TICK = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 _FIELDS = ("role", "content", "tool_calls", "tool_call_id", "tool_name")
 _MARKS = ("finish_reason", "timestamp", "display_kind", "observed")  # a copy of the row may change these
 _SESSION_FIELDS = (
@@ -63,6 +66,15 @@ class HermesDatabase(SessionDatabase):
                 break
             chain.insert(0, self._session(chain[0].parent))
         return chain
+
+    def routine_of(self, session: str) -> Routine | None:
+        """A job's name is only in its sessions' titles, and each gets one as it ends."""
+        if not (tick := _TICK.fullmatch(session)):
+            return None
+        title = self.column("sessions", "title")
+        sql = f"SELECT {title} FROM sessions WHERE id BETWEEN ? AND ? AND {title} != '' ORDER BY id DESC LIMIT 1"
+        titles = [string(title) for (title,) in self.db.query(sql, f"cron_{tick[1]}_", session)]
+        return Routine(tick[1], titles[0].rsplit(" · ", 1)[0] if titles else f"job {tick[1]}")
 
     def first_row(self, session: str) -> int:
         (first,) = self.db.query("SELECT min(id) FROM messages WHERE session_id = ?", session)[0]

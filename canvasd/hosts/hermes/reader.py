@@ -7,7 +7,7 @@ have no ids, so one is known by its content.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise, takewhile
 from zlib import crc32
 
@@ -16,7 +16,7 @@ from canvasd.hosts.hermes.database import HermesDatabase, SessionRow
 from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import digest, mappings, name, remember
 from canvasd.model.errors import Rewritten
-from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Say, Steer, Withdraw
+from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Prompt, Say, Withdraw
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -58,7 +58,7 @@ class HermesReader(Reader):
         names = [session.id for session in lineage]
         if self.session and self.session not in names:
             raise Rewritten
-        self.root = self.root or names[0]
+        self.root, routine = self.root or names[0], database.routine_of(names[0])
         for index in range(names.index(self.session) if self.session else 0, len(lineage)):
             session, own = lineage[index], index == len(lineage) - 1
             records = self._unread(database, session.id)
@@ -71,7 +71,8 @@ class HermesReader(Reader):
                 assert record
                 if own and not following and not to_end and record.data.get("role") == "user":
                     return  # only the next row can tell whether this one opens a batch of copies
-                yield self._row(database, lineage[: index + 1], record, following)
+                events = self._row(database, lineage[: index + 1], record, following)
+                yield [replace(event, routine=routine) if type(event) is Prompt else event for event in events]
         if self.run and lineage[-1].end_reason is not None and to_end:
             handed_on = lineage[-1].end_reason == "compression"  # the run goes on in a child session
             yield self._withdraw() if handed_on else self.finish("incomplete")
@@ -191,8 +192,9 @@ class HermesReader(Reader):
         if memo:
             return events
         if goes_on:
-            return self.advance(record) + ([Steer(record, words)] if words else [])
-        return events + self.begin(record, words) + text.notice_events(record, content)
+            return self.advance(record) + self.steer(record, words)
+        events += self.begin(record, words, chore=content.startswith(text.SELF_REVIEWS))
+        return events + text.notice_events(record, content)
 
     def _assistant(self, record: Record, content: str) -> list[Event]:
         reason, reply, calls = name(record.data.get("finish_reason")), content.strip(), self._calls(record)

@@ -14,6 +14,10 @@ CONTINUATIONS = ("[System: ", STEP_LIMIT, "[Your active task list was preserved"
 SUMMARIES = ("[CONTEXT COMPACTION", "[PRIOR CONTEXT")
 STEER = "[OUT-OF-BAND USER MESSAGE"
 INTERRUPTED = "Operation interrupted"
+# Some releases stored the turn in which the agent tends its memory and skills.
+SELF_REVIEWS = tuple(
+    f"Review the conversation above and {aim}" for aim in ("consider saving", "update the skill", "update two")
+)
 
 # The model is asked to answer a notice. A memo is only left for it to find.
 _NOTICES = (

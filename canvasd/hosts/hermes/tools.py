@@ -86,7 +86,9 @@ def result_events(record: Record, content: str, process: str | None) -> list[Eve
         return [Result(record, call_id, status, output), *([Ruling(record, reason[1])] if reason else [])]
     started = name(result.get("session_id")) if "pid" in result and not process else ""
     delegation = name(result.get("delegation_id")) if result.get("status") == "dispatched" else ""
-    return [Result(record, call_id, status, output, code, job=started or delegation or None)]
+    traces = [mappings(child["tool_trace"]) for child in mappings(result.get("results")) if "tool_trace" in child]
+    calls = sum(map(len, traces)) if traces else None
+    return [Result(record, call_id, status, output, code, job=started or delegation or None, calls=calls)]
 
 
 def _status(result: dict[str, Any], content: str, printed: str) -> CallStatus:

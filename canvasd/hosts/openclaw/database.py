@@ -63,7 +63,7 @@ class OpenClawDatabase(SessionDatabase):
         rows = self.db.query(f"SELECT session_key, {columns} FROM {SESSIONS} w WHERE session_id = ?", session)
         key, parent, title, channel, previous, reason, created, generation = map(name, rows[0] if rows else [None] * 8)
         context = Context(session, key or None, subagent=bool(parent) or ":subagent:" in key or None)
-        context.title = None if channel else title or None  # a channel's session is named after the room
+        context.title = None if channel or key.endswith(f":{title}") else title or None  # those only name the place
         context.continues = previous or None if reason in _CARRIES_ON else None
         if parent:  # a session's key, which passes from each session to the next
             newest = f"ORDER BY {self.column(SESSIONS, 'created_at')} > ?, rowid DESC"
@@ -142,6 +142,7 @@ class OpenClawRowReader(TranscriptReader):
         if self.seq >= 0 and (generation != self.generation or _checksum(next(rows, ())) != self.row_sum):
             raise Rewritten
         self.generation = generation
+        self.take_key(context.key)
         original = None if self.past_copies else database.original_of(session)
         yield [replace(context, session_id=original[0]) if original else context]
         for row in rows:

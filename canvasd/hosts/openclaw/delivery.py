@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from canvasd.hosts.openclaw import text
 from canvasd.hosts.openclaw.tools import SEND_TO
-from canvasd.hosts.values import text_of
 from canvasd.model.events import Call, Event, Result, Say
 from canvasd.model.record import Record
 
@@ -19,11 +17,6 @@ class Delivery:
     targeted: bool = False
     failed: bool = False
     mirrored: bool = False  # the host copied a sent message into this session, so it went to this conversation
-
-    @classmethod
-    def after(cls, prompt: dict[str, Any], words: str | None) -> "Delivery":
-        stored = text_of(prompt["content"])
-        return cls(bool(words) and not text.is_scheduled(stored), words is None and text.MEMORY_FLUSH in stored)
 
     def watch(self, events: Iterable[Event]) -> None:
         for event in events:

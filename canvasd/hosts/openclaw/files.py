@@ -36,6 +36,7 @@ class OpenClawFileReader(TranscriptReader, FileReader):
         self._read_trajectory(trajectory_of(stream.path))
         key, parent = from_index(stream.path)
         self.key = self.key or key
+        self.take_key(self.key)
         spawned = bool(parent) or ":subagent:" in self.key
         if spawned and not self.cursor.offset:
             parent = parent or _spawner(stream.path, self.key)

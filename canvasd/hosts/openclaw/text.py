@@ -4,27 +4,32 @@ import re
 from typing import Any
 
 from canvasd.hosts.openclaw.envelope import unwrap
-from canvasd.hosts.values import mapping, string, text_of
+from canvasd.hosts.values import digest, mapping, string, text_of
+from canvasd.model.checks import Routine
 from canvasd.model.events import Context, Event, JobEnded, Report, Result
 from canvasd.model.record import Record
 
 MEMORY_FLUSH = "Pre-compaction memory flush"
 JOB_NAME_LENGTH = 8  # a notice gives only this much of a background command's name
 
+_CHORES = (
+    *("[OpenClaw heartbeat poll]", "Read HEARTBEAT.md", "Run the following periodic tasks", MEMORY_FLUSH),
+    *("You are running a boot check", "Write a dream diary entry", "Based on this conversation, generate a short"),
+)
+_CRON_WAKE = "[OpenClaw cron wake]"  # a job in the main session, of which nothing else is stored
 _HOST_PROMPTS = (
     *("[OpenClaw ", "[System] ", "[System Message]", "[Inter-session message]", "[Subagent Context]"),
     *("[Internal task completion event]", "[Queue overflow]", "OpenClaw runtime context", "OpenClaw runtime event"),
-    *("Read HEARTBEAT.md", "Run the following periodic tasks", "A scheduled cron event", "An async command "),
-    *("A new session was started via", MEMORY_FLUSH, "Continue the OpenClaw runtime event"),
+    *("A scheduled cron event", "An async command ", "A new session was started via", "Continue the OpenClaw runtime"),
     *("Continue where you left off. The previous model", "The previous attempt ", "The previous assistant turn "),
     *('A background task "', 'A subagent task "', 'A cron job "', "A background task finished", "Agent-to-agent "),
-    *("You are running a boot check", "Write a dream diary entry", "Based on this conversation, generate a short"),
 )
 # The host ends its own prompts so, also a heartbeat whose text the user configured.
 _CLOCK = re.compile(r"\nCurrent time: [A-Z][a-z]+day, .*\(.*(?:\nReference UTC: .*)?\Z")
 _SCHEDULED = re.compile(
-    r"(?:\[cron:[^\n]{0,500}?\] |A scheduled reminder has been triggered\. The reminder content is:\n)"
-    r"(.*?)(?:\nCurrent time:|\n\n(?:Please relay|Handle) this reminder|\Z)",
+    r"(?:\[cron:(?P<id>[^\s\]]{1,200}) ?(?P<name>(?:\[[^\]\n]{0,80}\]|[^\n]){0,500}?)\] "
+    r"|A scheduled reminder has been triggered\. The reminder content is:\n)"
+    r"(?:Recent conversation:\n.*?\n\n)?(?P<task>.*?)(?:\nCurrent time:|\n\n(?:Please relay|Handle) this reminder|\Z)",
     re.DOTALL,
 )
 _SKILL = re.compile(
@@ -42,6 +47,8 @@ _REPORT = re.compile(
     re.MULTILINE,
 )
 _JOB_NOTICE = "[OpenClaw exec completion]"  # it names neither the job nor its result
+# The heartbeat also carries these, which belong to the work in hand.
+_NEWS = (_JOB_NOTICE, "[OpenClaw session event]", "An async command ", "A new session was started via")
 _EXEC_EVENT = re.compile(
     r"(?:^|\] )Exec (?:completed|failed) \((?P<job>[\w-]+), (?:code (?P<code>-?\d{1,4})|signal \w+)\)"
     r"(?: :: (?P<out>.*))?",
@@ -65,7 +72,7 @@ def user_text(message: dict[str, Any]) -> str | None:
     """The user's words, a scheduled task or a subagent's brief. None if only the host spoke."""
     text = unwrap(text_of(message.get("content")))
     if scheduled := _SCHEDULED.match(text):
-        return scheduled[1].strip()
+        return scheduled["task"].strip()
     if _is_brief(text):
         task = text.partition("\n[Subagent Task]")[2] or text.partition("\n")[2]
         return (task.rpartition("\n\nBegin. ")[0] or task).lstrip(": \n").rstrip()
@@ -74,11 +81,20 @@ def user_text(message: dict[str, Any]) -> str | None:
         return None
     if skill := _SKILL.match(text):
         return f"/{skill['openclaw'] or skill['pi']} {text[skill.end() :].strip()}".strip()
-    return None if text.startswith(_HOST_PROMPTS) or _CLOCK.search(text) else text or None
+    return None if text.startswith(_HOST_PROMPTS + _CHORES) or _CLOCK.search(text) else text or None
 
 
-def is_scheduled(stored: str) -> bool:
-    return bool(_SCHEDULED.search(stored))
+def occasion(message: dict[str, Any], *, woken: bool) -> tuple[Routine | None, bool]:
+    """The job whose run this prompt begins, and whether it is housekeeping. `woken` is the trajectory's word."""
+    text = unwrap(text_of(message.get("content")))
+    if job := _SCHEDULED.match(text):
+        task = job["task"].strip()
+        routine = Routine(job["id"] or digest(task), job["name"] or task.partition("\n")[0])
+        return routine, task.startswith("__openclaw_memory")
+    if text.startswith(_CRON_WAKE):
+        return Routine("main-session", "jobs in the main session"), False
+    woken |= mapping(message.get("provenance")).get("sourceTool") == "heartbeat" or bool(_CLOCK.search(text))
+    return None, text.startswith(_CHORES) or (woken and not text.startswith(_NEWS))
 
 
 def notices(record: Record, message: dict[str, Any], words: str | None) -> list[Event]:

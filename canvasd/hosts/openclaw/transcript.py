@@ -15,6 +15,7 @@ from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts, unread
 from canvasd.hosts.openclaw.delivery import Delivery
 from canvasd.hosts.reader import Reader
 from canvasd.hosts.values import digest, first_string, mapping, mappings, moment, name, string, text_of
+from canvasd.model.checks import Routine
 from canvasd.model.events import (
     Call,
     Compaction,
@@ -28,7 +29,6 @@ from canvasd.model.events import (
     Reset,
     Result,
     Rewind,
-    Steer,
 )
 from canvasd.model.record import Record
 
@@ -38,6 +38,8 @@ STEERING_SECONDS = 120
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom_message", "branch_summary", "label")
 _OTHER_ROLES = ("custom", "system", "bashExecution", "branchSummary", "compactionSummary")
 _ORIGIN = re.compile(r"^sqlite:[^:]*:([^:]+):|([^/\\_]{1,128}?)(?:-topic-\d+)?(?:\.jsonl)?$")  # pi's files are TIME_ID
+_HOUSEKEEPING_KEY = re.compile(r"(?:^|:)(?:dreaming-narrative-|active-memory:)")
+_CHORES = ("heartbeat", "memory")
 _MADE_UP_RESULT = "[openclaw] missing tool result"
 _STOP_REASONS: dict[str, Outcome | None] = {"toolUse": None, "stop": "success", "error": "failed", "aborted": "aborted"}
 
@@ -48,6 +50,7 @@ class Marker:
     run_id: str
     outcome: Outcome | None  # None marks a start
     by_tool: bool = False  # a call ended the run, such as one that sent the reply, so no closing message will come
+    trigger: str = ""  # what started it
 
 
 @dataclass(slots=True)
@@ -71,6 +74,7 @@ class TranscriptReader(Reader):
     last_marker: float = 0.0
     host_run: HostRun = field(default_factory=HostRun)
     next_run_id: str = ""  # the trajectory has started a run of which the transcript has nothing yet
+    next_trigger: str = ""
     previous_run_id: str = ""
     history: str = ""  # pi's entries have no ids, so a hash of the session so far stands in
     scripts: Scripts = field(default_factory=Scripts)
@@ -87,6 +91,9 @@ class TranscriptReader(Reader):
             if end.outcome in ("failed", "aborted"):  # stray entries can follow for seconds, and must not rename it
                 end.anchor = self.host_run.opening
         return end
+
+    def take_key(self, key: str | None) -> None:
+        self.housekeeping |= bool(key and _HOUSEKEEPING_KEY.search(key))
 
     def add_markers(self, trajectory: list[dict[str, Any]], *, again: bool = False) -> None:
         """Queue starts and ends. With `again`, the trajectory was read from its start, so some are known."""
@@ -201,11 +208,15 @@ class TranscriptReader(Reader):
         if self.run and (key or retrying) and (key or digest(words)) == self.host_run.prompt_key:
             return self.advance(record)  # a retry repeats the prompt
         if self._steers(record, message):
-            events = self.advance(record) + ([Steer(record, words)] if words else [])
+            events = self.advance(record) + self.steer(record, words)
         else:
-            events = self._finish("aborted" if "id" in record.data else "incomplete") + self._begin(record, words)
+            trigger = self.next_trigger if self.next_run_id and self.prompts_follow_starts else ""
+            routine, chore = text.occasion(message, woken=trigger in _CHORES)
+            events = self._finish("aborted" if "id" in record.data else "incomplete")
+            events += self._begin(record, words, routine, chore=chore)
+            is_flush = trigger == "memory" or (chore and text.MEMORY_FLUSH in text_of(message["content"]))
             self.host_run.prompt_key = key or digest(words)
-            self.host_run.delivery = Delivery.after(message, words)
+            self.host_run.delivery = Delivery(bool(words) and not routine, is_flush)
         return events + text.notices(record, message, words)
 
     def _steers(self, record: Record, message: dict[str, Any]) -> bool:
@@ -225,7 +236,7 @@ class TranscriptReader(Reader):
         run_id = name(mapping(message.get("__openclaw")).get("runId"))
         events = self._finish("aborted") if self._starts_a_run(run_id) else []
         if not self.run:
-            events += self._begin(record, None)
+            events += self._begin(record, None, chore=bool(self.next_run_id) and self.next_trigger in _CHORES)
             events += self._announcement(record, run_id or self.host_run.run_id)
         host_run = self.host_run
         host_run.run_id = run_id or host_run.run_id
@@ -262,11 +273,11 @@ class TranscriptReader(Reader):
             return [Report(record), JobEnded(record, run_id.split(":")[-2], failed=False)]
         return [Report(record)] if self.spawned and not run_id else []
 
-    def _begin(self, record: Record, words: str | None) -> list[Event]:
+    def _begin(self, record: Record, words: str | None, routine: Routine | None = None, *, chore: bool) -> list[Event]:
         self.host_run = HostRun(self.next_run_id, self.anchor_of(record), attempt_open=bool(self.next_run_id))
         self.next_run_id = ""
         self.scripts = Scripts(counter=self.scripts.counter, counted=self.scripts.counted)
-        return self.begin(record, words, tentative=bool(words and words.startswith("/")))
+        return self.begin(record, words, routine, chore=chore, tentative=bool(words and words.startswith("/")))
 
     def _finish(self, otherwise: Outcome) -> list[Event]:
         if self.run:
@@ -293,7 +304,7 @@ class TranscriptReader(Reader):
             if self.run and (marker.run_id == host_run.run_id or unclaimed):
                 host_run.run_id, host_run.attempt_open = marker.run_id, True
             elif marker.time >= self._time():
-                self.next_run_id = marker.run_id
+                self.next_run_id, self.next_trigger = marker.run_id, marker.trigger
             return []
         if marker.run_id == self.next_run_id:
             self.next_run_id = ""
@@ -325,7 +336,7 @@ def _marker(event: dict[str, Any]) -> Marker | None:
     if time is None or kind not in ("session.started", "session.ended"):
         return None
     if kind == "session.started":
-        return Marker(time, name(event.get("runId")), None)
+        return Marker(time, name(event.get("runId")), None, trigger=name(data.get("trigger")))
     aborted = data.get("aborted") or data.get("status") == "interrupted"
     outcome: Outcome = "aborted" if aborted else "success" if data.get("status") == "success" else "failed"
     return Marker(time, name(event.get("runId")), outcome, by_tool=data.get("stopReason") == "toolUse")

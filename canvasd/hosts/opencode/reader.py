@@ -6,15 +6,16 @@ a prompt and the steps that follow, each one request to the model. It ends with 
 
 import re
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, Literal
 
-from canvasd.hosts.coding import error_text, without_injections
+from canvasd.hosts.coding import error_text
 from canvasd.hosts.opencode.database import Key, OpencodeDatabase, SessionRow
 from canvasd.hosts.opencode.messages import ORPHAN
 from canvasd.hosts.opencode.tools import stops_the_run, tool_events
 from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import digest, first_string, mapping, string
+from canvasd.hosts.voices import is_about_injection, is_filler, own_words, without_injections
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import (
     Call,
@@ -28,7 +29,6 @@ from canvasd.model.events import (
     Report,
     Rewind,
     Say,
-    Steer,
 )
 from canvasd.model.record import Record
 
@@ -65,6 +65,9 @@ class OpencodeReader(Reader):
         if self.count and not database.has_up_to(name, self.last, self.count):
             raise Rewritten
         session = database.describe(name)
+        for first in islice(database.records(name), 1 if session.context.title else 0):
+            if _is_about_injection(session.context.title or "", first.data.get("parts", [])):
+                session.context.title = None
         yield [session.context if self.count else replace(session.context, session_id=name)]
         for current, following in pairwise(chain(database.messages(name, self.last), [None])):
             assert current
@@ -122,7 +125,7 @@ class OpencodeReader(Reader):
         if compactions := _of_type("compaction", parts):
             self.expected = "afterword" if not self.run else "prompt again" if compactions[0].get("overflow") else ""
             return [*events, Compaction(record)]
-        own = [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
+        own = _own(parts)
         if not own:
             return events + self._from_the_host(record, expected)
         if expected == "prompt again" and self.run:
@@ -130,7 +133,7 @@ class OpencodeReader(Reader):
         texts = [first_string(part, "text", "prompt") for part in own if part.get("type") in ("text", "subtask")]
         text = without_injections("\n\n".join(filter(None, texts)))
         if self.run and (self.step == "running" or (record.time or 0) < (self.run.time or 0) + STEP_GAP):
-            return [Steer(record, text)] if text else []
+            return self.steer(record, text)
         events += self.finish("incomplete")
         self.prompt = digest(record.id, text)
         return events + self.begin(record, text or None)
@@ -171,7 +174,7 @@ class OpencodeReader(Reader):
                 events += tool_events(record, part)
             elif part.get("type") == "text" and (text := string(part.get("text"))).strip():
                 continues = bool(events) and type(events[-1]) is Say
-                events.append(Say(record, text, joiner="\n\n" if continues else None))
+                events.append(Say(record, text, "\n\n" if continues else None, is_filler(text)))
         self.health.unread_calls += sum(type(event) is Call and event.action == "unread" for event in events)
         if _has_drifted(record.data, has_content=bool(events)):
             self.health.count_unknown()
@@ -205,6 +208,16 @@ def _may_lack_parts(record: Record, session: SessionRow) -> bool:
     """For a session's last message. A prompt's row comes before its parts, and so does any row that a fork copies."""
     is_copy = record.position < session.created
     return record.data.get("role") == "user" or (is_copy and not _of_type("step-finish", record.data.get("parts", [])))
+
+
+def _is_about_injection(title: str, parts: list[dict[str, Any]]) -> bool:
+    """The text of an attached file is synthetic too, but the user chose it."""
+    stored, own = (" ".join(string(part.get("text")) for part in some) for some in (parts, _own(parts)))
+    return not _of_type("file", parts) and is_about_injection(title, stored, own_words(own) or "")
+
+
+def _own(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
 
 
 def _of_type(kind: str, parts: list[dict[str, Any]]) -> list[dict[str, Any]]:

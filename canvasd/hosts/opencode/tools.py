@@ -86,6 +86,8 @@ def _completed(call: Call, state: dict[str, Any], *, is_invalid: bool) -> list[E
         result.status = "unknown" if "exit" not in facts else "ok" if result.exit_code == 0 else "failed"
     elif call.action == "delegation" and facts.get("background"):
         result.job = name(facts.get("sessionId"))
+    elif call.action == "delegation" and "summary" in facts:  # a list of its calls, in some releases
+        result.calls = len(mappings(facts["summary"]))
     elif call.name == "todowrite" and not is_invalid:
         return [result, Plan(record, plan_steps(mapping(state.get("input")).get("todos"), "content"), whole=True)]
     elif call.action == "question" and isinstance(answers := facts.get("answers"), list):
