@@ -13,6 +13,7 @@ from canvasd.cli.reading import FEW_NOTES, dir_option, note, reading, say, say_j
 from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
 from canvasd.views.digest import digest_view, entry_document, headline
+from canvasd.views.page import page
 from canvasd.views.screen import full_time
 
 EXAMPLES = """\b
@@ -55,8 +56,6 @@ def digest(
     with reading(config_option, directory) as (lookup, screen):
         threads = lookup.threads(wanted)
         if html:
-            from canvasd.views.page import page  # Jinja is slow to import
-
             problems = [*lookup.problems, *map(str, lookup.receipts.damaged)]
             data = page(threads, lookup.draft, lookup.id_of, since, screen, problems).encode()
             if str(html) == "-":

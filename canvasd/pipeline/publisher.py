@@ -15,6 +15,7 @@ from canvasd.pipeline.history import describe_bug
 from canvasd.receipts.output import OutputFolder, Staged
 from canvasd.receipts.stage import stage
 from canvasd.views.documents import summary_text
+from canvasd.views.page import receipt_page
 
 BUILD_FAILED = "build_failed"
 BUG = "bug_in_canvasd"
@@ -73,7 +74,8 @@ class Publisher:
                 return prepared
             draft = draft_of(ended, self._policy, self._published)
             self.open()
-            staged = stage(draft, summary_text(draft.receipt), self._scratch, self._policy.builder)
+            views = {"summary.txt": summary_text(draft.receipt), "receipt.html": receipt_page(draft)}
+            staged = stage(draft, views, self._scratch, self._policy.builder)
             return Prepared(ended.id, draft.receipt.trigger.reason, True, staged)
         except OSError:
             raise

@@ -18,20 +18,19 @@ BUILD_ATTEMPTS = 3
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_CLOEXEC
 
 
-def stage(draft: Draft, summary: str, scratch: str, builder: OutsideBuilder | None) -> Staged:
-    """Raises OSError, or BuildFailed when the outside builder keeps failing."""
+def stage(draft: Draft, views: dict[str, str], scratch: str, builder: OutsideBuilder | None) -> Staged:
+    """`views` are more files, by name. Raises OSError, or BuildFailed when the outside builder keeps failing."""
     folder = tempfile.mkdtemp(dir=scratch)
     refs = {ref_of(node_id): excerpt for node_id, excerpt in draft.excerpts.items()}
     if refs:
         os.mkdir(f"{folder}/refs", 0o700)
-    for name, excerpt in refs.items():
-        _write(f"{folder}/{name}", excerpt.encode())
+    for name, text in (refs | views).items():
+        _write(f"{folder}/{name}", text.encode())
     _write(f"{folder}/trace.json", _json(draft.trace))
     if not (builder and _built_outside(builder, folder)):
         built = canvas.build(msgspec.to_builtins(draft.trace), refs.__contains__)
         _write(f"{folder}/canvas.json", canvas.canvas_json(built))
         _write(f"{folder}/canvas.mmd", canvas.canvas_mermaid(built))
-    _write(f"{folder}/summary.txt", summary.encode())
     _write(f"{folder}/receipt.json", _json(draft.receipt))
     return Staged(folder, draft.folder_name, draft.receipt.ended)
 

@@ -1,20 +1,23 @@
-"""The digest as one page that opens offline. Its policy lets only our own script and style run, and nothing load."""
+"""Pages that open offline. Their policy lets only our own script and style run, and nothing load."""
 
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from hashlib import sha256
-from importlib.resources import files
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
-
+from canvasd.canvas.look import look_of
+from canvasd.canvas.storyboard import Rows, rows_of
 from canvasd.model.account import Account, Thread
-from canvasd.model.receipt import Draft
+from canvasd.model.receipt import Draft, Trace
 from canvasd.views import words
 from canvasd.views.digest import headline, sections
-from canvasd.views.receipt import in_story_order, is_spoken
+from canvasd.views.receipt import in_story_order
 from canvasd.views.screen import TASK_MARKS, Screen, full_time
-from canvasd.views.text import dotted, plain, plain_lines
+from canvasd.views.text import counted, dotted, plain, plain_lines
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 MOST_MAPS = 500  # a page with more takes seconds to open
 
@@ -27,15 +30,9 @@ def page(
     screen: Screen,
     problems: Sequence[str] = (),
 ) -> str:
-    template, style, script = (
-        files(__name__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
-    )
     tasks = [thread.tasks[0] for thread in threads] + [task for thread in threads for task in thread.tasks[1:]]
-
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"plain": plain, "lines": plain_lines, "time": full_time, "dotted": dotted}
-    environment.tests |= {"spoken": is_spoken}
-    return environment.from_string(template).render(
+    return _render(
+        "digest.html",
         sections=sections(threads),
         headline=headline(threads) if threads else "Nothing happened",
         drafts={task.id: draft_of(task) for task in tasks[:MOST_MAPS]},
@@ -43,15 +40,53 @@ def page(
         since=since,
         screen=screen,
         problems=problems,
-        in_story_order=in_story_order,
-        words=words,
-        marks=TASK_MARKS,
-        style=Markup(style),
-        script=Markup(script),
-        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
-        "base-uri 'none'; form-action 'none'",
     )
 
 
-def _digest(text: str) -> str:
+def receipt_page(draft: Draft) -> str:
+    """`receipt.html`. Neither the clock nor the time zone changes a byte of it."""
+    return _render("receipt.html", draft=draft)
+
+
+def _render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # slow to import, and many commands write no page
+
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        auto_reload=False,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"plain": plain, "time": full_time, "dotted": dotted, "counted": counted, "hash": _hash}
+    environment.globals |= {"words": words, "marks": TASK_MARKS, "look_of": look_of}
+    environment.globals |= {"rows_of": _rows, "around_error": _around_error}
+    return environment
+
+
+def _rows(trace: Trace) -> Rows:
+    """A trace that is no storyboard gets a row for each thing that was asked."""
+    if rows := rows_of(trace.meta.storyboard, {node.id for node in trace.nodes}):
+        return rows
+    for node in in_story_order(trace):
+        if not rows or look_of(node.kind, node.state, None).shape == "asked":
+            rows.append([])
+        rows[-1].append([node.id])
+    return rows
+
+
+def _around_error(excerpt: str, errors: Iterable[str | None]) -> tuple[list[str], int | None]:
+    """An excerpt's lines, and which of them holds one of these errors, which may have been cut."""
+    lines = plain_lines(excerpt).splitlines()
+    starts = [start for error in errors if (start := plain(error or "").removesuffix("…"))]
+    return lines, next((at for start in starts for at, line in enumerate(lines) if start in plain(line)), None)
+
+
+def _hash(text: str) -> str:
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
