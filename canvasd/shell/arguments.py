@@ -12,12 +12,14 @@ def sort_arguments(program: str, words: list[str]) -> tuple[list[str], list[str]
     narrowing = ARGUMENTS.narrowing["any"].union(ARGUMENTS.narrowing.get(program, ()))
     operands: list[str] = []
     filters: list[str] = []
-    rest = iter(word for word in words[:MAX_ARGUMENTS] if word not in ARGUMENTS.switches.get(program, ()))
+    rest = iter(words[:MAX_ARGUMENTS])
     for word in rest:
         flag, equals, value = word.partition("=")
         if not word.startswith("-"):
             if word and not word.isdigit() and (operands or word not in ARGUMENTS.fillers):
                 operands.append(word)
+        elif flag in ARGUMENTS.switches.get(program, ()):
+            filters += [flag] * (flag in ARGUMENTS.widening_flags)
         elif flag in ARGUMENTS.valued.get(program, ()) or _takes_credential(flag):
             value = value if equals else next(rest, "")
         elif flag in narrowing:

@@ -99,9 +99,10 @@ def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] 
     if tool in ("tsc", "tsgo", "vue-tsc"):
         folder, filters = _project_folder(folder, filters)
     if tool in CHECKS.formatters:
-        if CHECKS.check_flags.isdisjoint(arguments):
+        checking = CHECKS.check_flags["any"].union(CHECKS.check_flags.get(tool, ()))
+        if checking.isdisjoint(arguments) or not {"--write", "--fix", "-w"}.isdisjoint(arguments):
             return []
-    elif is_dry_run(arguments) or arguments == ["-V"] or not idle.isdisjoint(operands[:1]):
+    elif is_dry_run(arguments) or arguments == ["-V"] or not idle.isdisjoint(operands[:1] or arguments):
         return []
     includes: tuple[CheckKind, ...] = ("build",) if tool in ("tsc", "tsgo") and "--noEmit" not in arguments else ()
     return [_check(kind, CHECKS.same_tool.get(tool, tool), folder, operands, filters, includes=includes)]
@@ -146,7 +147,9 @@ def _before_dashes(arguments: list[str]) -> list[str]:
 
 def _target(program: str, name: str, filters: list[str]) -> tuple[CheckKind, tuple[CheckKind, ...]] | None:
     if program in ("mvn", "gradle") and name.rpartition(":")[2] in ("package", "install", "build", "jar", "bootJar"):
-        skips_tests = any(text.startswith(("-DskipTests", "-x test")) for text in filters)
+        skips_tests = any(
+            text.startswith(("-DskipTests", "-Dmaven.test.skip", "-x test", "--exclude-task test")) for text in filters
+        )
         return "build", () if skips_tests else ("test",)
     if _is_umbrella(name):
         return "test", _ALL_KINDS[1:]

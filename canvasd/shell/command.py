@@ -12,7 +12,7 @@ from canvasd.shell.places import Place, join
 from canvasd.shell.shipping import Attempt, attempt_in
 from canvasd.shell.steps import Step, steps_of
 from canvasd.shell.tables import CHECKS, EFFECTS
-from canvasd.shell.wiring import Wiring, wire
+from canvasd.shell.wiring import Wiring, echoed_by, wire
 
 Role = Literal["read", "check", "commit", "edit", "other"]
 Stash = Literal["on", "off"]
@@ -55,6 +55,8 @@ class Command:
     stash: Stash | None = None  # how it leaves the stash
     new_branch: str | None = None
     pull_requests: tuple[tuple[int, bool], ...] = ()  # each number, and whether it works on it or only looks
+    labels: tuple[str, ...] = ()  # the lines that it prints with `echo`
+    exits_by_ci: bool = False  # the exit code of its look at CI tells how that went
     unread: bool = False  # some of it was not parsed, and may hold any work
 
 
@@ -114,6 +116,8 @@ def understand(command: str, place: Place | None = None) -> Command:
         stash=next(filter(None, map(_stash, reversed(steps))), None),
         new_branch=next(filter(None, map(forge.new_branch, reversed(steps))), None),
         pull_requests=tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
+        labels=tuple(filter(None, map(echoed_by, steps)))[:MAX_NAMES],
+        exits_by_ci=any(check.kind == "ci" and forge.exits_by_ci(steps[at]) for at, check in checks),
         unread=not whole,
     )
 
@@ -125,7 +129,7 @@ def _checks(steps: list[Step], actors: list[int], place: Place) -> list[tuple[in
         if stash := _stash(step):
             stashed = stash == "on"
         elif look := forge.ci_check(step):
-            found += [(at, look)] * (not any(check.kind == "ci" for _, check in found))
+            found = [*(one for one in found if one[1].kind != "ci"), (at, look)]  # the last look stands for all
         elif at in actors and not stashed:
             found += [(at, check) for check in checks_in(step, place)]
     return found[:MAX_CHECKS]
@@ -162,7 +166,8 @@ def _main(stems: list[str], places: list[int]) -> int:
 
 def _part(steps: list[Step], stems: list[str], places: list[int]) -> Part:
     words: list[str] = []
-    for step in (steps[at] for at in places[:8]):
+    fallbacks = [at + 1 for at in places[:-1] if steps[at].then == "||"]  # without `true`, `a || true && b` misleads
+    for step in (steps[at] for at in sorted({*places, *fallbacks})[:8]):
         words += [step.text[:MAX_TEXT], *(f"> {path}" for path in step.outputs if effects.is_project_file(path))]
         words.append(step.then or ";")
     text = " ".join(words[:-1])[:MAX_TEXT]

@@ -49,6 +49,8 @@ def _narrows_package(later: Check, earlier: Check) -> bool:
 
 def _runs_the_same(later: Check, earlier: Check) -> bool:
     """Whether, targets and filters aside, `later` does what `earlier` does."""
+    if any(_widens(text) and text not in later.filters for text in earlier.filters if text != "--workspace"):
+        return False
     if later.tool == earlier.tool or earlier.tool in CHECKS.wider_tools.get(later.tool, ()):
         return bool(later.tool)
     if later.kind != earlier.kind or (later.suite is None and earlier.suite is None):
@@ -67,12 +69,19 @@ def _runs_the_same(later: Check, earlier: Check) -> bool:
 def _is_as_wide(later: Check, earlier: Check) -> bool:
     if not _runs_the_same(later, earlier):
         return False
-    if not all(any(_filter_is_as_wide(one, other) for other in earlier.filters) for one in later.filters):
+    narrowing = [one for one in later.filters if not _widens(one) or one == "--ignored"]
+    if not all(any(_filter_is_as_wide(one, other) for other in earlier.filters) for one in narrowing):
+        return False
+    if "--workspace" in earlier.filters and "--workspace" not in later.filters:
         return False
     if earlier.suite is not None and not _is_same_folder(later.folder, earlier.folder):
         # Another folder has other scripts. Only a workspace's root runs those of its packages.
         return not later.scope and earlier.folder.startswith("@")
     return all(any(_reaches(wide, path) for wide in _scope(later, earlier)) for path in earlier.scope or ("",))
+
+
+def _widens(text: str) -> bool:
+    return text.partition(" ")[0] in ARGUMENTS.widening_flags and not text.startswith("--workspace ")
 
 
 def _filter_is_as_wide(later: str, earlier: str) -> bool:

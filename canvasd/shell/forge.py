@@ -17,7 +17,8 @@ _BRANCH_MAKERS = frozenset({"git checkout", "git switch", "git worktree add"})
 _NEW_BRANCH_FLAGS = ("-b", "-B", "-c", "-C")
 _RUN_OR_JOB = re.compile(r"(?:/runs/|--job[ =])(\d{1,15})\b")
 _RUN_HEADING = re.compile(r"(?m)^(?=[✓X*] .* · \d+$)")
-_CHECK_ROW = re.compile(r"[^\t]+\t(?:pass|fail|pending|skipping)\t[^\t]*\t([^\t]+)")  # name, state, time and link
+_CHECK_ROW = re.compile(r"(?P<name>[^\t]+)\t(?P<state>pass|fail|pending|skipping)\t[^\t]*\t(?P<link>[^\t]*)")
+_RUN_ROW = re.compile(r"(?m)^([a-z_]+\t[a-z_]*\t)(?:[^\t\n]*\t){5}.*")  # state and conclusion, then its title and more
 _LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # job, step and time
 
 
@@ -72,11 +73,20 @@ def ci_check(step: Step) -> Check | None:
 def ci_state(text: str) -> str | None:
     """The first of the table's states that shows, by the last screen that a watch drew."""
     screen = _RUN_HEADING.split(text.rpartition("Refreshing ")[2])[-1]
-    rows = {row[1] if (row := _CHECK_ROW.match(line)) else at: line for at, line in enumerate(screen.splitlines())}
-    screen = "\n".join(rows.values())  # a check's last row stands for it
+    rows = [(_CHECK_ROW.match(line), line) for line in _RUN_ROW.sub(r"\1", screen).splitlines()]
+    # A check's last row stands for it, and only its state counts: its description may hold any word.
+    states = {(row["name"], row["link"]) if row else line: row["state"] if row else line for row, line in rows}
+    screen = "\n".join(states.values())
     return next(
         (state for state, signs in SUMMARIES.ci.items() if any(compiled(sign).search(screen) for sign in signs)), None
     )
+
+
+def exits_by_ci(step: Step) -> bool:
+    """Whether its exit code tells how CI went."""
+    if step.words[1:3] == ["pr", "checks"]:
+        return not any(word.startswith("--json") for word in step.words)
+    return step.words[1:3] == ["run", "watch"] and "--exit-status" in step.words
 
 
 def new_branch(step: Step) -> str | None:

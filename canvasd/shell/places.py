@@ -36,7 +36,10 @@ class Place:
     def absolute(self, path: str) -> str:
         if path.startswith(("~", "$HOME")) and (home := _HOME.match(self.root)):
             path = home[0] + path.removeprefix("~").removeprefix("$HOME")
-        return join(join(self.root, self.cwd), path)
+        here = join(self.root, self.cwd)
+        # A host may record the folder that a command's own `cd` led to as the one where it started.
+        inside = here.removeprefix(f"{self.root}/") if self.root and is_within(here, self.root) else ""
+        return join(self.root if inside and is_within(join("", path), inside) else here, path)
 
     def folder(self, directory: str) -> str:
         """Relative to the root, if it is inside. A worktree stands for the root, as does a folder that is not known."""

@@ -1,70 +1,99 @@
-"""Decide how each check of a command went, from the exit code, its wiring and what was printed."""
+"""Decide how each check of a command went. Only its own exit code, its summary or its silence makes it a pass."""
 
 import re
+from itertools import groupby
 
 from canvasd.model.checks import Check
-from canvasd.shell.summaries import has_trouble, signs_in
-from canvasd.shell.wiring import Wiring
+from canvasd.shell.summaries import Sign, signs_in
+from canvasd.shell.tables import ARGUMENTS, CHECKS
+from canvasd.shell.wiring import Seen, View, Wiring
 
 _COMPILER_LIKE = frozenset({"build", "lint", "typecheck"})
 _PLAIN_ERRORS = (("symptom", "any"), ("symptom", "deploy"))
 _CLOSING_LINES = 15  # after exit code 0, only the closing lines can still tell of a failure
+# How much of the output must be shown before a good sign speaks for the whole run.
+GOOD_SIGNS: dict[str, tuple[View, ...]] = {
+    "conclusive": ("all", "end", "start", "part"),
+    "passed": ("all", "end"),
+    "partial": ("all",),
+}
 
 
-def results_of(
-    checks: tuple[Check, ...], wiring: tuple[Wiring, ...], text: str, failed: bool, answered: bool
-) -> list[bool | None]:
-    """Whether each passed; None if nothing shows. `answered` means that the failure is a closing grep's "no"."""
-    alone = len(checks) == 1
-    if alone and wiring[0].exposed and not wiring[0].followed:
-        if failed and not answered:
-            return [False]
-        text = "\n".join(text.rsplit("\n", _CLOSING_LINES)[-_CLOSING_LINES:])
-    signs = [(sign, topic) for sign, topic in signs_in(text) if sign in ("failed", "passed", "symptom")]
-    results: list[bool | None] = []
-    for index, (check, wired) in enumerate(zip(checks, wiring, strict=True)):
-        sure = wired.exposed and not failed
-        if wired.status_label is not None and (status := _echoed_status(wired.status_label, text)) is not None:
-            results.append(status == 0)
-        elif alone:
-            results.append(_read(_about(check, wired, signs), sure))
-        else:
-            results.append(_read(_share(checks, index, signs), sure))
-    if not alone:
-        _follow_gates(results, wiring)
-    if False not in results:
-        unknown = [index for index, result in enumerate(results) if result is None]
-        suspects = [index for index in unknown if wiring[index].exposed]
-        if failed and not answered and suspects:
-            # A test run that passes says so. A quiet build may have passed, and the next step failed.
-            first = suspects[0]
-            if checks[first].kind == "test" or (len(suspects) == 1 and not wiring[first].followed):
-                results[first] = False
-        elif len(unknown) == 1 and ("failed", "any") in signs:
+def results_of(checks: tuple[Check, ...], wiring: tuple[Wiring, ...], seen: Seen) -> list[bool | None]:
+    """Whether each passed; None if nothing shows."""
+    if seen.failed and len(checks) == 1 and wiring[0].exposed and not wiring[0].followed:
+        return [False]
+    results = [_result(checks, index, wired, seen) for index, wired in enumerate(wiring)]
+    _follow_gates(results, wiring)
+    unknown = [index for index, result in enumerate(results) if result is None]
+    if False not in results and unknown:
+        suspects = [index for index in unknown if wiring[index].exposed and seen.failed]
+        # A test run that passes says so. A quiet build may have passed, and the next step failed.
+        if (suspects and checks[suspects[0]].kind == "test" and wiring[suspects[0]].view in ("all", "end")) or (
+            len(suspects) == 1 and not wiring[suspects[0]].followed
+        ):
+            results[suspects[0]] = False
+        elif len(unknown) == 1 and is_in_trouble(seen):
             results[unknown[0]] = False
-        elif unknown and (not failed or answered) and not has_trouble(text):
-            for index in unknown:
-                results[index] = _quiet_result(checks[index], wiring[index], failed)
         _follow_gates(results, wiring)
     return results
 
 
-def _about(check: Check, wired: Wiring, signs: list[tuple[str, str]]) -> list[str]:
+def is_in_trouble(seen: Seen) -> bool:
+    return any(sign == "failed" for sign, _ in signs_in(seen.text))
+
+
+def _result(checks: tuple[Check, ...], index: int, wired: Wiring, seen: Seen) -> bool | None:
+    check, exited_well = checks[index], wired.exited_well(seen)
+    if exited_well is False or (check.tool == "gofmt" and re.search(r"(?m)^\S+\.go$", seen.text)):
+        return False  # `gofmt -l` lists what is untidy, and exits 0
+    if exited_well:  # a script can swallow an exit code, so a last word of failure still counts
+        last = index == len(checks) - 1 and wired.exposed and not wired.followed
+        closing = signs_in("\n".join(seen.text.rsplit("\n", _CLOSING_LINES)[-_CLOSING_LINES:])) if last else []
+        told = [sign for sign, topic in closing if sign == "failed" or (sign in GOOD_SIGNS and topic != "any")]
+        return told[-1:] != ["failed"] or (len(checks) > 1 and not all(one.kind == check.kind for one in checks))
+    if check.kind in _COMPILER_LIKE and not check.tool.endswith(".sh") and wired.was_silent(seen):
+        return True
+    signs = _telling(check, wired.shown(seen), signs_in(seen.text))
+    about = _about(check, wired, signs) if len(checks) == 1 else _share(checks, index, signs)
+    if "failed" in about or about[-1:] == ["symptom"]:
+        return False
+    return True if about[-1:] == ["passed"] and not _may_lack_coverage(wired, seen) else None
+
+
+def _telling(check: Check, view: View, signs: list[Sign]) -> list[Sign]:
+    """The signs that mean something in this much of its output, as `passed`, `failed`, `symptom` or `begun`."""
+    kept: list[Sign] = []
+    narrowed = any(text.partition(" ")[0] in ARGUMENTS.naming_flags for text in check.filters)
+    narrowed |= check.scope not in ((), (check.folder,))
+    for sign, topic in signs:
+        if sign == "conclusive" and check.suite is not None:
+            sign = "passed"  # a script may go on to something else
+        if view in GOOD_SIGNS.get(sign, ()) or (sign == "hollow" and view == "end" and not narrowed):
+            kept.append(("passed", topic))
+        elif sign in ("failed", "symptom", "begun"):
+            # Passing tests print errors of any kind. Only the summary would tell, and that is out of view.
+            doubtful = check.kind == "test" and view in ("start", "part") and topic != "test"
+            kept += [(sign, topic)] * (not doubtful or (sign, topic) == ("failed", "any"))
+    return kept
+
+
+def _about(check: Check, wired: Wiring, signs: list[Sign]) -> list[str]:
     """A lone check owns every sign of failure, since tests need a build and a script may run anything."""
     own = (check.kind, "any")
     if ("passed", check.kind) in signs and not check.includes:  # passing tests print errors too, of any kind
         summary = len(signs) - signs[::-1].index(("passed", check.kind))
         before = [sign for sign in signs[:summary] if sign[1] in own]
-        signs = before + [sign for sign in signs[summary:] if sign not in _PLAIN_ERRORS]
+        signs = before + [sign for sign in signs[summary:] if sign not in _PLAIN_ERRORS or check.kind != "test"]
     if wired.followed:
         signs = [(sign, topic) for sign, topic in signs if sign != "symptom" or topic in (check.kind, "build")]
     about = [sign for sign, topic in signs if sign != "passed" or topic in own or check.includes]
-    if wired.followed and "passed" in about:  # what comes after its summary is the next step's trouble
-        return [sign for sign, topic in signs if sign != "symptom" and topic == check.kind] or ["passed"]
+    if wired.followed and ("passed", check.kind) in signs:  # what comes after its summary is the next step's trouble
+        return [sign for sign, topic in signs if sign != "symptom" and topic == check.kind]
     return about
 
 
-def _share(checks: tuple[Check, ...], index: int, signs: list[tuple[str, str]]) -> list[str]:
+def _share(checks: tuple[Check, ...], index: int, signs: list[Sign]) -> list[str]:
     """The signs that belong to one check of several. Checks of one kind take that kind's summaries in turn."""
     kind = checks[index].kind
     topics: set[str] = {kind}
@@ -74,30 +103,19 @@ def _share(checks: tuple[Check, ...], index: int, signs: list[tuple[str, str]]) 
     peers = [at for at, check in enumerate(checks) if check.kind == kind]
     if len(peers) == 1:
         return own
-    summaries = [sign for sign in own if sign != "symptom"]
-    if len(summaries) >= len(peers) and "failed" not in summaries:
-        return summaries
-    turn = peers.index(index)
-    return summaries[turn:] if index == peers[-1] else summaries[turn : turn + 1]
+    if set(own) <= {"passed", "begun"}:
+        return own if own.count("passed") >= len(peers) else []
+    turns = [sign for sign, _ in groupby(sign for sign in own if sign in ("passed", "failed"))]
+    if len(turns) == len(peers):
+        return [turns[peers.index(index)]]
+    is_first = index == peers[0] and checks[index].tool not in CHECKS.silent  # had it passed, it would have said so
+    return turns if turns == ["failed"] and is_first else []
 
 
-def _read(signs: list[str], sure: bool) -> bool | None:
-    """`sure` means that the exit code says it passed."""
-    if sure:
-        # A script can swallow an exit code too, so a last word of failure still counts.
-        return next((sign for sign in reversed(signs) if sign != "symptom"), "passed") == "passed"
-    if "failed" in signs:
-        return False
-    return signs[-1] == "passed" if signs else None
-
-
-def _quiet_result(check: Check, wired: Wiring, failed: bool) -> bool | None:
-    """With the exit code hidden, no sign of trouble is a pass only if trouble would have shown."""
-    if wired.exposed and failed:
-        return None
-    if wired.view == "errors" or (wired.view == "end" and check.kind not in ("test", "deploy")):
-        return True
-    return True if wired.view == "start" and check.kind in ("lint", "typecheck") else None
+def _may_lack_coverage(wired: Wiring, seen: Seen) -> bool:
+    """Too little coverage is told beside its table, above a summary that still says "passed"."""
+    view = wired.shown(seen)
+    return wired.measures and view != "all" and not (view == "end" and re.search(r"(?m)^(?:TOTAL|-+\|)", seen.text))
 
 
 def _follow_gates(results: list[bool | None], wiring: tuple[Wiring, ...]) -> None:
@@ -109,10 +127,3 @@ def _follow_gates(results: list[bool | None], wiring: tuple[Wiring, ...]) -> Non
                 results[later] = None
         elif any(results[later] is not None for later in gated):
             results[index] = True
-
-
-def _echoed_status(label: str, text: str) -> int | None:
-    for line in reversed(text.splitlines()):
-        if line.startswith(label) and (code := re.match(r"\d{1,3}(?=\W*$)", line[len(label) : len(label) + 20])):
-            return int(code[0])
-    return None

@@ -9,9 +9,8 @@ from canvasd.shell import forge
 from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT
 from canvasd.shell.steps import Step
-from canvasd.shell.summaries import has_trouble
 from canvasd.shell.tables import SHIPMENTS, compiled
-from canvasd.shell.wiring import Wiring
+from canvasd.shell.wiring import Seen, Wiring
 
 # `idle`: there was nothing to do. `pending`: it may yet happen, or nothing shows whether it did.
 Fate = Literal["done", "failed", "idle", "pending"]
@@ -20,9 +19,10 @@ MAX_SHOWN = 20
 
 _KINDS = {name: kind for kind, table in SHIPMENTS.kinds.items() for name in table.commands}
 _COMMANDS = frozenset(_KINDS)
-_SHIPS_NOTHING = frozenset(
-    {"--help", "-h", "--abort", "--no-commit", "--disable-auto", "--delete", "--web", "--snapshot"}
-)
+_FETCHERS = frozenset({"git fetch", "git pull", "git remote"})
+_LISTS_CHANGES = _FETCHERS | {"git checkout", "git diff", "git log", "git merge", "git show", "git stash", "git switch"}
+_FETCHED = re.compile(r"(?m)^From .*(?:\n [ +*=!t-] .*)*")
+_PUSHED = re.compile(r"(?m)^To .*(?:\n(?: [ +*=!-] |[ +*=!-]\t).*)*")
 _LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
 # A connector's subject is its title, or else `key=value key=value`.
 _CONNECTOR_TITLE = re.compile(r"(?:^(?!\w+=)|\b(?:title|message|tag_name)=)(.+?)(?= \w+=|$)")
@@ -34,9 +34,11 @@ class Attempt:
 
     plan: Shipment  # what the command alone says of it; the label is a subject, a title or a tag
     text: str
-    quiet: bool = False  # it prints nothing when it works
-    deferred: bool = False  # it only asks for a merge once CI is green
+    deferred: bool = False  # its exit code shows only that it was asked for
     amends: bool = False
+
+    def came_to(self, fate: Fate, shown: Shipment) -> "Shipped":
+        return Shipped(_completed(shown, self.plan), fate, self.text, self.amends)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +52,12 @@ class Shipped:
 def attempt_in(step: Step) -> Attempt | None:
     words, name = step.words, forge.name_among(step, _COMMANDS)
     kind = _KINDS[name] if name else _kind_of_api_call(step)
-    if kind is None or is_dry_run(words) or not _SHIPS_NOTHING.isdisjoint(words):
+    if kind is None or is_dry_run(words):
+        return None
+    idle = SHIPMENTS.idle_flags["any"].union(SHIPMENTS.idle_flags.get(name or "", ()))
+    if not idle.isdisjoint(words) or (kind == "push" and any(word.startswith(":") for word in words)):
         return None
     operands = [word for word in words[len((name or "").split()) :] if not word.startswith("-")]
-    if kind == "push" and ("-n" in words or "-d" in words or any(word.startswith(":") for word in words)):
-        return None
     plan = Shipment(kind, "")
     if kind == "commit":
         plan = Shipment(kind, _subject(step))
@@ -65,43 +68,52 @@ def attempt_in(step: Step) -> Attempt | None:
         plan = Shipment(kind, "", ref=forge.number_in(step))
     elif kind == "publish":
         plan = Shipment(kind, " ".join([name or "", *operands[:1]]))
-    quiet = kind in ("merge", "publish") or "-q" in words or "--quiet" in words or any(map(_is_quiet_cluster, words))
+    # Without a terminal, gh merges with no method only into a queue. glab waits for CI unless it is told not to.
+    deferred = "--auto" in words or (name == "gh pr merge" and not any(map(_is_merge_method, words)))
+    deferred |= name == "glab mr merge" and not any(word.endswith(("-merge=false", "succeeds=false")) for word in words)
+    deferred |= step.program == "curl" or "--skip" in words  # these exit 0 whatever comes of it
     text = step.text.partition("\n")[0]
     if name and plan.label and kind in ("commit", "pr"):  # without the rest of the message
         text = f'{name} {"-m" if kind == "commit" else "--title"} "{plan.label}"'
-    return Attempt(plan, " ".join(text[:MAX_TEXT].split()), quiet, "--auto" in words, "--amend" in words)
+    return Attempt(plan, " ".join(text[:MAX_TEXT].split()), deferred, "--amend" in words)
 
 
-def fates(attempts: tuple[Attempt, ...], wiring: tuple[Wiring, ...], text: str, failed: bool | None) -> list[Shipped]:
-    """`failed` is None if the exit code is not known, or a failing check accounts for it."""
+def fates(
+    attempts: tuple[Attempt, ...], wiring: tuple[Wiring, ...], stems: tuple[str, ...], seen: Seen
+) -> list[Shipped]:
+    """`stems` are those of all the command's steps."""
     found: list[Shipped] = []
     stopped = 0  # how many of the coming attempts never ran
     for index, (attempt, wired) in enumerate(zip(attempts, wiring, strict=True)):
-        kind = attempt.plan.kind
-        shown = shown_in(text, kind)
         if stopped:
             stopped -= 1
-        elif shown and not _shows(text, SHIPMENTS.kinds[kind].idle if kind in ("pr", "merge") else []):
+            continue
+        kind, text = attempt.plan.kind, seen.text
+        if kind == "push" and not _FETCHERS.isdisjoint(stems):  # a fetch lists its refs just as a push does
+            text = "\n".join(_PUSHED.findall(text))
+        shown = shown_in(text, kind)
+        if shown and not (kind in ("pr", "merge") and _shows(text, SHIPMENTS.kinds[kind].idle)):
             peers = [other for other in attempts if other.plan.kind == kind]
             mine = shown if len(peers) == 1 or len(peers) != len(shown) else [shown[peers.index(attempt)]]
-            found += [
-                Shipped(_completed(shipment, attempt.plan), "done", attempt.text, attempt.amends) for shipment in mine
-            ]
-        else:
-            gated = attempts[index + 1 : index + 1 + wired.gates]
-            passed_on = any(later.plan.kind != kind and _has_spoken(later.plan.kind, text) for later in gated)
-            fate = _fate(attempt, wired, text, failed, passed_on)
-            found.append(
-                Shipped(_completed(_logged(attempt.plan, text), attempt.plan), fate, attempt.text, attempt.amends)
-            )
-            if fate == "failed" or (fate == "idle" and kind == "commit"):
-                stopped, failed = wired.gates, None
+            found += [attempt.came_to("done", shipment) for shipment in mine]
+            if kind == "push" and attempt is peers[-1] and "rejected]" in "".join(_PUSHED.findall(text)[-1:]):
+                found.append(attempt.came_to("failed", attempt.plan))  # one of its refs went, and another did not
+            continue
+        gated = attempts[index + 1 : index + 1 + wired.gates]
+        passed_on = any(later.plan.kind != kind and _has_spoken(later.plan.kind, seen.text) for later in gated)
+        logged = _logged(attempt.plan, seen.text)
+        fate = _fate(attempt, wired, seen, passed_on or wired.exited_well(seen))
+        if fate in ("pending", "idle") and _left_a_trace(attempt, logged, wired, stems, seen):
+            fate = "done"
+        found.append(attempt.came_to(fate, logged))
+        if fate == "failed" or (fate == "idle" and kind == "commit"):
+            stopped, seen = wired.gates, replace(seen, failed=seen.failed and None)
     return found
 
 
 def shown_in(text: str, kind: ShipmentKind) -> list[Shipment]:
     """What the tools' own lines show. Only a commit's and a push's are telling wherever they stand."""
-    return _found(text, kind, SHIPMENTS.kinds[kind].done)
+    return _found(_FETCHED.sub("", text) if kind == "push" else text, kind, SHIPMENTS.kinds[kind].done)
 
 
 def shown_by_script(text: str) -> list[Shipped]:
@@ -132,20 +144,37 @@ def connector_plan(name: str, arguments: str) -> Shipment | None:
 def connector_fate(plan: Shipment, name: str, text: str, failed: bool) -> Shipped:
     if failed or (plan.kind == "merge" and _shows(text, SHIPMENTS.kinds["merge"].failed)):
         return Shipped(_completed(plan), "failed", name)
-    return Shipped(_completed(next(iter(shown_in(text, plan.kind)), plan), plan), "done", name)
+    fate: Fate = "pending" if is_queued(text, plan.kind) else "done"
+    return Shipped(_completed(next(iter(shown_in(text, plan.kind)), plan), plan), fate, name)
 
 
-def _fate(attempt: Attempt, wired: Wiring, text: str, failed: bool | None, passed_on: bool) -> Fate:
-    table = SHIPMENTS.kinds[attempt.plan.kind]
-    worked: Fate = "pending" if attempt.deferred else "done"
-    if (wired.exposed and failed is False) or passed_on:
-        return "idle" if attempt.plan.kind == "push" and _shows(text, table.idle) else worked
-    if _shows(text, table.idle):
+def _fate(attempt: Attempt, wired: Wiring, seen: Seen, exited_well: bool | None) -> Fate:
+    kind, text = attempt.plan.kind, seen.text
+    table = SHIPMENTS.kinds[kind]
+    if _shows(text, table.idle) and not (exited_well and kind == "commit"):  # `git status` says the same
         return "idle"
-    if _shows(text, table.failed) or (failed and wired.exposed and not (attempt.quiet and wired.followed)):
-        return "failed"
-    untroubled = failed is False and wired.view == "end" and not has_trouble(text)
-    return worked if untroubled and (attempt.quiet or _shows(text, table.traces)) else "pending"
+    if exited_well and "FAILED: git" not in text:  # rtk swallows the exit code
+        return "pending" if attempt.deferred or is_queued(text, kind) else "done"
+    owns_failure = seen.failed and wired.exposed and not wired.followed
+    return "failed" if exited_well is False or owns_failure or _shows(text, table.failed) else "pending"
+
+
+def _left_a_trace(attempt: Attempt, logged: Shipment, wired: Wiring, stems: tuple[str, ...], seen: Seen) -> bool:
+    """Whether it shows in another way than by its usual line, where its exit code is hidden."""
+    kind = attempt.plan.kind
+    table = SHIPMENTS.kinds[kind]
+    idle = sum(len(compiled(pattern).findall(seen.text)) for pattern in table.idle)
+    if idle:  # had there been nothing to commit, the commit would have said so too
+        sure = wired.shown(seen) == "all" and not wired.hushed and wired.before_status
+        return kind == "commit" and sure and idle == 1 and "working tree clean" in seen.text
+    if kind == "merge":  # gh merges in silence, and always says why it does not
+        return not attempt.deferred and wired.was_silent(seen)
+    is_logged = kind == "commit" and logged.ref is not None and not attempt.amends
+    return is_logged or (_LISTS_CHANGES.isdisjoint(stems) and _shows(seen.text, table.traces))
+
+
+def is_queued(text: str, kind: ShipmentKind) -> bool:
+    return _shows(text[-1000:], SHIPMENTS.kinds[kind].queued)
 
 
 def _has_spoken(kind: ShipmentKind, text: str) -> bool:
@@ -160,7 +189,9 @@ def _shows(text: str, patterns: list[str]) -> bool:
 
 def _found(text: str, kind: ShipmentKind, patterns: list[str]) -> list[Shipment]:
     groups = [match.groupdict() for pattern in patterns for match in compiled(pattern).finditer(text)]
-    found = [Shipment(kind, one.get("label", ""), one.get("url"), one.get("ref"), one.get("branch")) for one in groups]
+    found = [
+        Shipment(kind, one.get("label") or "", one.get("url"), one.get("ref"), one.get("branch")) for one in groups
+    ]
     return found[: 1 if kind == "merge" else MAX_SHOWN]
 
 
@@ -201,8 +232,8 @@ def _value(words: list[str], *flags: str) -> str:
     return ""
 
 
-def _is_quiet_cluster(word: str) -> bool:
-    return re.fullmatch(r"-[a-z]{0,2}q[a-z]{0,2}", word) is not None
+def _is_merge_method(word: str) -> bool:
+    return re.fullmatch(r"--(?:merge|squash|rebase|admin)|-d?[msr]d?", word) is not None
 
 
 def _subject(commit: Step) -> str:

@@ -6,27 +6,24 @@ from functools import lru_cache
 
 from canvasd.shell.tables import SUMMARIES, Topic, compiled
 
+Sign = tuple[str, str]  # the table that a line matched, such as `failed`, and the kind of check
+
 HEAD, TAIL, MAX_LINE, MAX_LINES = 4_000, 8_000, 300, 240
 MAX_BLAMED = 20
 
 _ANSI = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\([A-Z])")
-_MARGIN = " \t=*#!│╷✖✗✘❌×✓✔✅ℹ⎯\u2009"
+_MARGIN = " \t=*#!│╷✖✗✘❌×✓✔✅ℹ⎯\u2009\U0010105b\U00100884"  # the last two are Swift's tick and cross on a Mac
 _PREFIX = rf"(?:{'|'.join(SUMMARIES.prefixes)})?\[? {{0,8}}"
-_SIGNS = {
-    "empty": SUMMARIES.empty,
-    "unstarted": SUMMARIES.unstarted,
-    "failed": SUMMARIES.failed,
-    "passed": SUMMARIES.passed,
-    "symptom": SUMMARIES.symptom,
-}
-_ANY_SIGN = "|".join(f"(?P<{sign}_{topic}>{'|'.join(rows)})" for sign in _SIGNS for topic, rows in _SIGNS[sign].items())
+_ANY_SIGN = "|".join(
+    f"(?P<{sign}_{topic}>{'|'.join(rows)})" for sign, table in SUMMARIES.signs.items() for topic, rows in table.items()
+)
 _TROUBLE = re.compile(
     r"""(?ix) (?<!\b0\ ) (?<!\bno\ )
     \b (?: errors? | fail(?:ed|ures?|s)? | fatal | cannot | could\ not | denied | killed | abort\w* ) \b
     (?! [./_-]\w )  # part of a name, as in error.c"""
 )
 _TASK_NAME = re.compile(r"^\[\w+:[\w:-]+\] ")
-_ADVICE = re.compile(r"(?i)hint:|warning\b|note:|\[?(?:command )?exit(?:ed with)? code|[>$+] ")
+_ADVICE = re.compile(r"(?i)</?\w+>$|hint:|warning\b|note:|\[?(?:command )?exit(?:ed with)? code|[>$+] ")
 
 
 def excerpt(output: str) -> str:
@@ -36,9 +33,9 @@ def excerpt(output: str) -> str:
     return _ANSI.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
 
 
-@lru_cache(maxsize=1)  # the same output is asked for its result, and then for why
-def signs_in(text: str) -> list[tuple[str, str]]:
-    """For each telling line, in order: the table that it matched, such as `failed`, and the kind of check."""
+@lru_cache(maxsize=2)  # the same output is asked for its result, and then for why
+def signs_in(text: str) -> list[Sign]:
+    """One for each telling line, in order."""
     return [(found.lastgroup or "").partition("_")[::2] for found in _matches(_ANY_SIGN, _lines(text))]
 
 
@@ -49,7 +46,12 @@ def has_trouble(text: str) -> bool:
 def error_line(text: str, topic: Topic = "any") -> str:
     """The one line that best says why it failed."""
     lines = _lines(text)
-    for pattern in (*SUMMARIES.reasons.get(topic, ()), *SUMMARIES.reasons["any"], *SUMMARIES.failed.get(topic, ())):
+    for pattern in (
+        *SUMMARIES.reasons.get(topic, ()),
+        *SUMMARIES.reasons["any"],
+        *SUMMARIES.timeouts,
+        *SUMMARIES.signs["failed"].get(topic, ()),
+    ):
         if found := next(_matches(pattern, lines), None):
             return " ".join(_TASK_NAME.sub("", found.string).strip("━─ ").split())
     plain = [line for line in lines if not _ADVICE.match(line)] or [""]

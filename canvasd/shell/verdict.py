@@ -8,11 +8,11 @@ from canvasd.model.checks import Check, Deed
 from canvasd.shell import forge, shipping
 from canvasd.shell.command import Command, understand
 from canvasd.shell.places import Place
-from canvasd.shell.results import results_of
+from canvasd.shell.results import GOOD_SIGNS, is_in_trouble, results_of
 from canvasd.shell.shipping import Shipped
-from canvasd.shell.summaries import blamed_in, echoed_commands, error_line, excerpt, signs_in
-from canvasd.shell.tables import EFFECTS
-from canvasd.shell.wiring import Wiring
+from canvasd.shell.summaries import Sign, blamed_in, echoed_commands, error_line, excerpt, signs_in
+from canvasd.shell.tables import EFFECTS, SUMMARIES, compiled
+from canvasd.shell.wiring import Seen, View, Wiring
 
 # "cannot run here": the tool, script or module is not installed. "did not run": anything else kept it from starting.
 NoResult = Literal["not seen", "did not run", "no tests ran", "pending", "timed out", "cannot run here"]
@@ -24,11 +24,14 @@ _REFUSAL = re.compile(
 )
 _BAD_FOLDER = re.compile(r"\bcd:(?:\d+:)? [^\n]{0,300}?(?i:no such file|can't cd)")
 _INSTALL_FAILED = re.compile(r"ERESOLVE|EUSAGE|E404|ERR_PNPM_(?:FETCH|OUTDATED)|No matching distribution|No solution")
-_COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error): |command not found|timed out")
-_TIMED_OUT = re.compile(r"(?im)^\W{0,4}command timed out after")
+_COMPLAINT = re.compile(r"(?m)^(?:grep|rg|diff|cmp|fatal|error|bash|zsh(?::\d+)?): |command not found|timed out")
+_ALL_SKIPPED = re.compile(r"(?m)^Ran (\d+) tests? in .*\s+OK \(skipped=\1\)")
+_BARE_PASS = re.compile(r"(?m)^(?:OK(?: \(skipped=\d+\))?|PASS|\W{0,4}(?:fail 0|TEST SUCCEEDED \*\*))$")
+_UNSTARTED: dict[str, NoResult] = {"missing": "cannot run here", "miscalled": "did not run"}
+_QUIET = re.compile(r"(?i)|.{0,30}(?:no output|\bexit\w*\b.{0,20}\d)\W*")
 _CONFLICT = re.compile(r"(?m)^CONFLICT \(|^Automatic merge failed")
 _SHOW_BRANCH = {"git status", "git checkout", "git switch", "git worktree", "git branch", "git rev-parse"}
-_INTERRUPTED = 130
+_CI_PENDING, _TIMED_OUT, _INTERRUPTED = 8, 124, 130  # exit codes
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,47 +69,48 @@ def judge(
     text = excerpt(output)
     if failed and exit_code is None and (stated := _EXIT_CODE.search(f"{text[:200]}\n{text[-200:]}")):
         exit_code = int(stated[1])
-    if failed and _never_started(command, exit_code, text):
+    timed_out = failed is not False and (exit_code == _TIMED_OUT or _says_timed_out(text))
+    if failed and not timed_out and _never_started(command, exit_code, text):
         return CommandResult(True, tuple(CheckRun(check, None, "did not run") for check in command.checks))
-    answered = bool(failed) and command.asks and _is_answer(command, exit_code, text)
-    seen = _Seen(text, failed, answered, whole and failed is not None)
-    runs = _runs(command, seen)
+    answered = bool(failed) and command.asks and not timed_out and _is_answer(command, exit_code, text)
+    seen = Seen(text, None if answered or timed_out else failed, whole and not timed_out, command.labels)
+    runs = _runs(command, seen, exit_code)
+    if timed_out:
+        runs = tuple(CheckRun(run.check, None, "timed out") if _may_be_cut_off(run, runs) else run for run in runs)
     scripted = _scripted(command, command.script, seen) if command.script and not (runs or command.attempts) else ()
     check_failed = any(run.passed is False for run in (*runs, *scripted))
+    check_failed |= sum(run.no_result == "not seen" for run in runs) > 1 and is_in_trouble(seen)  # one of them did
     if failed and not check_failed and any(run.no_result in ("pending", "no tests ran") for run in runs):
         failed = None  # their exit code says just that
-    unexplained = None if check_failed or answered else failed
-    shipped = shipping.fates(command.attempts, command.attempt_wiring, text, unexplained)
+    if seen.failed and (check_failed or not failed):
+        seen = replace(seen, failed=None)
+    shipped = shipping.fates(command.attempts, command.attempt_wiring, command.stems, seen)
     if command.script and not command.attempts and not scripted:
         shipped = shipping.shown_by_script(text)
     conflict = not EFFECTS.conflict_makers.isdisjoint(command.stems) and bool(_CONFLICT.search(text))
     went_wrong = check_failed or conflict or any(one.fate == "failed" for one in shipped)
+    went_wrong |= bool(failed) and not answered
+    return CommandResult(went_wrong, runs, scripted, tuple(shipped), conflict, _branch(command, text, failed))
+
+
+def _branch(command: Command, text: str, failed: bool | None) -> str | None:
     branch = forge.branch_shown(text) if shows_branch(command) else None
     if command.text in ("git branch --show-current", "git rev-parse --abbrev-ref HEAD") and not failed:
         branch = next((name for name in text.split()[:1] if name != "HEAD"), None)
-    branch = branch or (command.new_branch if failed is False else None)
-    return CommandResult(
-        went_wrong or (bool(failed) and not answered), runs, scripted, tuple(shipped), conflict, branch
-    )
+    return branch or (command.new_branch if failed is False else None)
 
 
 def shows_branch(command: Command) -> bool:
     return not _SHOW_BRANCH.isdisjoint(command.stems)
 
 
-@dataclass(frozen=True, slots=True)
-class _Seen:
-    text: str
-    failed: bool | None
-    answered: bool  # the failure is only a closing grep's or diff's "no"
-    whole: bool
+def _says_timed_out(text: str) -> bool:
+    return any(compiled(pattern).search(text) for pattern in SUMMARIES.timeouts)
 
-    def results(self, checks: tuple[Check, ...], wiring: tuple[Wiring, ...]) -> list[bool | None]:
-        if not self.whole:
-            wiring = tuple(
-                replace(one, view="unknown", exposed=one.exposed and self.failed is not None) for one in wiring
-            )
-        return results_of(checks, wiring, self.text, bool(self.failed), self.answered)
+
+def _may_be_cut_off(run: CheckRun, runs: tuple[CheckRun, ...]) -> bool:
+    """A suite that had passed so far may not have been at its end."""
+    return run.no_result == "not seen" or (run is runs[-1] and run.passed is True)
 
 
 def _never_started(command: Command, exit_code: int | None, text: str) -> bool:
@@ -122,13 +126,12 @@ def _is_answer(command: Command, exit_code: int | None, text: str) -> bool:
     return exit_code in (None, 1) and not _COMPLAINT.search(text)
 
 
-def _runs(command: Command, seen: _Seen) -> tuple[CheckRun, ...]:
+def _runs(command: Command, seen: Seen, exit_code: int | None = None) -> tuple[CheckRun, ...]:
     if not command.checks:
         return ()
-    signs = signs_in(seen.text)
     inside = _echoed(command, seen.text).checks if any(check.suite is not None for check in command.checks) else ()
     runs = []
-    results = seen.results(command.checks, command.wiring)
+    results = results_of(command.checks, command.wiring, seen)
     stopped = range(0)  # the checks that a failure before them kept from running
     for index, (check, wired, passed) in enumerate(zip(command.checks, command.wiring, results, strict=True)):
         if check.suite is not None:
@@ -139,40 +142,58 @@ def _runs(command: Command, seen: _Seen) -> tuple[CheckRun, ...]:
             continue
         if passed is False:
             stopped = range(index + 1, index + 1 + wired.gates)
-        runs.append(_ci_run(check, seen) if check.kind == "ci" else _run(check, passed, wired, seen, signs))
+        if check.kind == "ci":
+            runs.append(_ci_run(check, wired, seen, exit_code, by_exit=command.exits_by_ci))
+        else:
+            runs.append(_run(check, passed, wired, seen))
     return tuple(runs)
 
 
-def _run(check: Check, passed: bool | None, wired: Wiring, seen: _Seen, signs: list[tuple[str, str]]) -> CheckRun:
-    summed_up = any(sign in ("failed", "passed") and topic == check.kind for sign, topic in signs)
-    if check.kind == "test" and ("empty", "test") in signs and not _ran_tests(seen.text, signs):
-        return CheckRun(check, None, "no tests ran")
-    if ("unstarted", "any") in signs and not summed_up and (passed is False or seen.text.count("\n") <= 2):
-        return CheckRun(check, None, "cannot run here", error_line(seen.text))
-    if passed is False and _TIMED_OUT.search(seen.text) and all(sign == "passed" for sign, _ in signs):
-        return CheckRun(check, None, "timed out")
-    if passed is None:
-        return CheckRun(check, None, "not seen")
-    if passed:
+def _run(check: Check, passed: bool | None, wired: Wiring, seen: Seen) -> CheckRun:
+    if passed and check.kind == "deploy" and shipping.is_queued(seen.text, "deploy"):
+        return CheckRun(check, None, "pending")
+    if passed and check.kind != "test" and seen.text.count("\n") > 2:
         return CheckRun(check, True)
+    signs = signs_in(seen.text)
+    if check.kind == "test" and _ran_no_tests(passed, wired.shown(seen), seen.text, signs):
+        return CheckRun(check, None, "no tests ran")
+    summed_up = any(sign in ("failed", *GOOD_SIGNS) and topic == check.kind for sign, topic in signs)
+    for sign, reason in _UNSTARTED.items():
+        if (sign, "any") in signs and not summed_up and (not passed or seen.text.count("\n") <= 2):
+            return CheckRun(check, None, reason, error_line(seen.text))
+    if passed is not False:
+        return CheckRun(check, passed, None if passed else "not seen")
     files, tests = blamed_in(seen.text)
-    return CheckRun(
-        replace(check, failed_files=files, failed_tests=tests), False, error=error_line(seen.text, check.kind)
-    )
+    check = replace(check, failed_files=files, failed_tests=tests)
+    return CheckRun(check, False, error=error_line(seen.text, check.kind))
 
 
-def _ran_tests(text: str, signs: list[tuple[str, str]]) -> bool:
-    """A run of no tests can still close with a bare `OK` or `PASS`."""
-    bare = len(re.findall(r"(?m)^(?:OK|PASS|\W{0,4}fail 0)$", text))
-    told = [sign for sign, topic in signs if sign in ("failed", "symptom") and topic != "any"]
-    return bool(told) or signs.count(("passed", "test")) > bare
+def _ran_no_tests(passed: bool | None, view: View, text: str, signs: list[Sign]) -> bool:
+    skipped = _ALL_SKIPPED.search(text)
+    hollow = ("hollow", "test") in signs and passed is not False and view == "all"
+    if not (skipped or hollow or ("empty", "test") in signs):
+        return False
+    bare = len(_BARE_PASS.findall(text))  # a run of no tests can still close with one
+    told = any(sign in ("failed", "symptom") and topic != "any" for sign, topic in signs)
+    return not told and sum(sign in GOOD_SIGNS and topic == "test" for sign, topic in signs) <= bare
 
 
-def _ci_run(check: Check, seen: _Seen) -> CheckRun:
-    state = forge.ci_state(seen.text)
-    if state == "failed" and not shipping.shown_in(seen.text, "merge"):  # once merged, its CI is history
+def _is_quiet(seen: Seen) -> bool:
+    return all(line in seen.labels or _QUIET.fullmatch(line) for line in seen.text.splitlines())
+
+
+def _ci_run(check: Check, wired: Wiring, seen: Seen, exit_code: int | None, *, by_exit: bool) -> CheckRun:
+    state, exited_well = forge.ci_state(seen.text), wired.exited_well(seen) if by_exit else None
+    if by_exit and seen.failed and wired.exposed and not wired.followed:
+        exited_well = False
+    if exited_well is False and state is None and wired.hushed:  # with its output shown, it would have said so
+        state = "pending" if exit_code == _CI_PENDING else "failed" if _is_quiet(seen) else None
+    if (
+        state == "failed" and not exited_well and not shipping.shown_in(seen.text, "merge")
+    ):  # once merged, it is history
         return CheckRun(check, False, error=forge.ci_error(seen.text))
-    if state in ("green", "passed"):
+    whole = wired.shown(seen) == "all" and exited_well is not False
+    if state == "green" or (state == "passed" and whole) or (exited_well and state in (None, "passed", "pending")):
         return CheckRun(check, True)
     return CheckRun(check, None, "pending" if state == "pending" else "not seen")
 
@@ -185,7 +206,7 @@ def _echoed(command: Command, text: str) -> Command:
     return understand(" && ".join(lines), Place(folder, place.root))
 
 
-def _scripted(command: Command, wired: Wiring, seen: _Seen) -> tuple[CheckRun, ...]:
+def _scripted(command: Command, wired: Wiring, seen: Seen) -> tuple[CheckRun, ...]:
     inner = _echoed(command, seen.text)
     if not wired.exposed or wired.followed:
         seen = replace(seen, failed=None, whole=False)

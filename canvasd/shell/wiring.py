@@ -1,15 +1,29 @@
 """How one step's result reaches the exit code and the output of the whole command."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from canvasd.shell.steps import Step
 from canvasd.shell.tables import EFFECTS
 
-# How much of a step's output is shown: its end, its start, its lines about errors, or something else.
-View = Literal["end", "start", "errors", "unknown"]
+View = Literal["all", "end", "start", "part"]  # how much of a step's output is shown
+
+BLANK_LINES = 3  # that a host may have trimmed from the ends of an output
 
 _INSTALLS = frozenset({"install", "ci", "sync", "i"})
+_LINE_COUNT = re.compile(r"(?:-n? ?|--lines[= ]|-Last |-First )(\d{1,6})")
+_NO_OUTPUT = re.compile(r"|[>$] .*|\(.{0,30}no output\)|Shell cwd was reset.*|yarn run v.*|Done in .*")
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """What came back from a whole command."""
+
+    text: str
+    failed: bool | None  # None if the host has not said, or if its failure is no step's
+    whole: bool  # this is all that it printed, and not a look at its log
+    labels: tuple[str, ...] = ()  # what it printed with `echo`
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,52 +32,107 @@ class Wiring:
     gates: int  # how many of the following peers run only if this one passes
     followed: bool  # something later, which is no peer, can fail too
     after_install: bool  # it runs only if packages were installed first
+    before_status: bool  # a plain `git status` follows
     view: View
-    status_label: str | None  # what is printed before its exit code by an `echo "exit: $?"`
+    lines: int  # how many its `head` or `tail` lets through
+    hushed: bool  # it may have failed, or never run, with nothing to show for it
+    measures: bool  # coverage, too little of which fails it
+    code_label: str | None  # what is printed before its exit code by an `echo "exit: $?"`
+    if_passed: str  # what is printed by its `&& echo`
+    if_failed: str  # and by its `|| echo`
+
+    def exited_well(self, seen: Seen) -> bool | None:
+        """By its own exit code. Which step made the whole command fail is for the caller to tell."""
+        if self.exposed and seen.failed is False:
+            return True
+        for line in reversed(seen.text.splitlines()) if self.code_label is not None or seen.labels else ():
+            if line and line in (self.if_passed, self.if_failed):
+                return line == self.if_passed
+            labelled = self.code_label is not None and line.startswith(self.code_label)
+            if labelled and (code := re.fullmatch(r"(\d{1,3})\W*", line.removeprefix(self.code_label or ""))):
+                return int(code[1]) == 0
+        return None
+
+    def shown(self, seen: Seen) -> View:
+        """A `head` or `tail` that had room to spare has cut nothing."""
+        if not seen.whole:
+            return "end" if self.view == "all" else self.view
+        spare = self.lines - len(seen.text.splitlines()) - BLANK_LINES
+        return "all" if spare > 0 or (spare == 0 and self.view == "end") else self.view
+
+    def was_silent(self, seen: Seen) -> bool:
+        if (
+            self.hushed
+            or not seen.whole
+            or seen.failed is not False
+            or (self.shown(seen) != "all" and self.lines < BLANK_LINES)
+        ):
+            return False
+        said = (line for line in map(str.strip, seen.text.splitlines()) if line not in seen.labels)
+        return self.shown(seen) in ("all", "end") and all(map(_NO_OUTPUT.fullmatch, said))
 
 
 def wire(steps: list[Step], places: list[int]) -> tuple[Wiring, ...]:
-    """The wiring of the steps at `places`, which are peers: the command's checks, or its shipments."""
+    """The wiring of the steps at `places`, which are peers: the command's checks, its shipments or its deeds."""
     return tuple(_wiring(steps, places, index) for index in range(len(places)))
+
+
+def echoed_by(step: Step) -> str:
+    return " ".join(step.words[1:])[:100].strip() if step.program == "echo" and not step.outputs else ""
 
 
 def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
     at, last = places[index], len(steps) - 1
-    step = steps[at]
+    step, pipe = steps[at], _pipe(steps, at)
     chain_end = next((end for end in range(at, last) if steps[end].then not in ("&&", "|")), last)
-    pipe_end = next((end for end in range(at, last) if steps[end].then != "|"), last)
-    rest = range(pipe_end + 1, len(steps))
+    rest = range(at + len(pipe), len(steps))
     hidden = step.masked or step.conditional
-    unseen = step.outputs or step.conditional or steps[pipe_end].then == "&"
+    files = {path for one in pipe for path in one.outputs}
+    reader = next((later for later in rest if not files.isdisjoint(steps[later].words)), None)
+    view, lines = _view(pipe[1:] if reader is None else pipe[1:] + _pipe(steps, reader))
+    echoes = [echoed_by(one) for one in steps[rest.start : chain_end + 1] if not step.masked]
+    fallback = steps[chain_end].then == "||" and chain_end < last and not hidden and not _can_fail(steps, at, chain_end)
     return Wiring(
         exposed=not hidden and steps[chain_end].then == "",
         gates=0 if hidden else sum(place <= chain_end for place in places[index + 1 :]),
-        followed=any(later not in places and steps[later].program not in EFFECTS.scenery for later in rest),
+        followed=(
+            view in ("start", "part") and not step.masked
+        )  # with `pipefail`, a `head` or a `grep` can make it fail
+        or any(later not in places and steps[later].program not in EFFECTS.scenery for later in rest),
         after_install=at > 0 and steps[at - 1].then == "&&" and not _INSTALLS.isdisjoint(steps[at - 1].words[1:3]),
-        view="unknown" if unseen else _view(steps[at + 1 : pipe_end + 1]),
-        status_label=_status_label(step, steps[pipe_end + 1]) if rest and not step.conditional else None,
+        before_status=any(steps[later].words == ["git", "status"] for later in rest),
+        view="part" if "select(" in step.text else "end" if files and view == "all" and reader is None else view,
+        lines=lines,
+        hushed=bool(files) or step.conditional or pipe[-1].then == "&" or "timeout " in step.text,
+        measures=any(word in step.text for word in ("--cov", ":cov")),
+        code_label=_code_label(step, steps[rest[0]]) if rest and not step.conditional else None,
+        if_passed=next(filter(None, echoes), ""),
+        if_failed=echoed_by(steps[chain_end + 1]) if fallback else "",
     )
 
 
-def _view(pipe: list[Step]) -> View:
-    view: View = "end"
-    for step in pipe:
-        if step.outputs:
-            return "unknown"
-        if step.program in EFFECTS.searchers:
-            pattern = " ".join(step.words).lower()
-            if "-v" in step.words or "-q" in step.words or not ("error" in pattern or "fail" in pattern):
-                return "unknown"
-            view = "errors"
-        elif step.program == "head":
-            view = "start" if view == "end" else view
-        elif step.program not in EFFECTS.pass_through:
-            return "unknown"
-    return view
+def _pipe(steps: list[Step], at: int) -> list[Step]:
+    return steps[at : next((end for end in range(at, len(steps)) if steps[end].then != "|"), at) + 1]
 
 
-def _status_label(step: Step, following: Step) -> str | None:
-    if following.program != "echo":
-        return None
-    label, variable, _ = " ".join(following.words[1:]).partition("${PIPESTATUS[0]}" if step.masked else "$?")
-    return label[-60:] if variable else None
+def _can_fail(steps: list[Step], at: int, chain_end: int) -> bool:
+    """Whether another step of its chain can."""
+    start = next((before + 1 for before in reversed(range(at)) if steps[before].then != "&&"), 0)
+    return any(steps[other].program not in EFFECTS.scenery for other in range(start, chain_end + 1) if other != at)
+
+
+def _view(filters: list[Step]) -> tuple[View, int]:
+    match [step for step in filters if step.program not in EFFECTS.pass_through or "select(" in step.text]:
+        case []:
+            return "all", 0
+        case [cut] if cut.program in ("head", "tail") or cut.words[1:2] in (["-First"], ["-Last"]):
+            options = " ".join(cut.words[1:])
+            count = _LINE_COUNT.match(options)
+            lines = int(count[1]) if count else 0 if options.startswith("-") else 10
+            return "end" if cut.program == "tail" or "-Last" in options else "start", lines
+    return "part", 0
+
+
+def _code_label(step: Step, following: Step) -> str | None:
+    label, variable, _ = echoed_by(following).partition("${PIPESTATUS[0]}" if step.masked else "$?")
+    return label if variable else None

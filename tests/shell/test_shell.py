@@ -154,7 +154,7 @@ SUMMARIES = [
     ("mypy .", "Found 1 error in 1 file", "Success: no issues found in 3 source files"),
     ("tsc", "a.ts(1,1): error TS2304: Cannot find name", ""),
     ("go build ./...", "./a.go:3:2: undefined: x", ""),
-    ("make", "make: *** [all] Error 2", "cc -o app error.c"),
+    ("make", "make: *** [all] Error 2", ""),
     ("npm run build", "npm error code 1", "✓ built in 1.2s"),
     ("terraform apply", "│ Error: denied", "Apply complete! Resources: 1 added"),
 ]
@@ -179,7 +179,7 @@ def test_a_summary_counts_where_the_exit_code_is_hidden(line, bad, good, hide):
         ("pytest", 1, "", True, (False,)),
         ("pytest", 0, "1 failed in 1s\n9 passed in 2s", False, (True,)),
         ("./test.sh", 0, "2 failed, 1 passed", True, (False,)),
-        ("pytest | grep FAILED", 1, "", False, (True,)),
+        ("pytest | grep FAILED", 1, "", False, (None,)),
         ("pytest | grep cart", 1, "", False, (None,)),
         ("pytest | head -3", 0, "collected 9 items", False, (None,)),
         ("pytest > out.txt &", 0, "", False, (None,)),

@@ -22,7 +22,8 @@ class Checks(Struct, forbid_unknown_fields=True):
     interpreters: Names
     script_suffixes: tuple[str, ...]
     formatters: Names
-    check_flags: Names
+    check_flags: dict[str, Names]
+    silent: Names
     idle_flags: Names
     idle_commands: Names
     umbrella_names: Names
@@ -45,6 +46,7 @@ class Arguments(Struct, forbid_unknown_fields=True):
     naming_flags: Names
     excluding_flags: Names
     narrowing_switches: Names
+    widening_flags: Names
     credential_endings: tuple[str, ...]
     fillers: Names
     narrowing: dict[str, Names]
@@ -96,15 +98,12 @@ class Effects(Struct, forbid_unknown_fields=True):
 class Summaries(Struct, forbid_unknown_fields=True):
     prefixes: list[str]
     parts: dict[str, str]
-    failed: dict[Topic, list[str]]
-    symptom: dict[Topic, list[str]]
-    passed: dict[Topic, list[str]]
-    empty: dict[Topic, list[str]]
-    unstarted: dict[Topic, list[str]]
+    signs: dict[str, dict[Topic, list[str]]]
+    timeouts: list[str]
     reasons: dict[Topic, list[str]]
     echoes: list[str]
     blame: list[str]
-    ci: dict[Literal["green", "cancelled", "failed", "pending", "passed"], list[str]]
+    ci: dict[Literal["green", "void", "failed", "pending", "unsure", "passed"], list[str]]
 
 
 class Shipping(Struct, forbid_unknown_fields=True):
@@ -114,6 +113,7 @@ class Shipping(Struct, forbid_unknown_fields=True):
     failed: list[str]
     traces: list[str] = []
     idle: list[str] = []
+    queued: list[str] = []
     reported: list[str] = []
 
 
@@ -122,6 +122,7 @@ class Shipments(Struct, forbid_unknown_fields=True):
     pull_request_work: Names
     pull_request_looks: Names
     branch_lines: list[str]
+    idle_flags: dict[str, Names]
     commit_list: str
     commit_entry: str
     default_branches: Names
