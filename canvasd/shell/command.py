@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from canvasd.model.checks import Check
-from canvasd.shell import effects, forge
+from canvasd.model.checks import Check, Deed
+from canvasd.shell import deeds, effects, forge
 from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT, checks_in, formats
 from canvasd.shell.places import Place, join
@@ -45,6 +45,8 @@ class Command:
     wiring: tuple[Wiring, ...] = ()  # one for each check
     attempts: tuple[Attempt, ...] = ()
     attempt_wiring: tuple[Wiring, ...] = ()
+    deeds: tuple[Deed, ...] = ()  # that it tries
+    deed_wiring: tuple[Wiring, ...] = ()
     writes: tuple[str, ...] = ()
     logs: tuple[str, ...] = ()  # names of the files into which its checks write, or which it only reads
     risky: bool = False
@@ -72,6 +74,8 @@ def understand(command: str, place: Place | None = None) -> Command:
     checks = _checks(steps, actors, place)
     checking = [at for at, _ in checks]
     attempts = [(at, attempt) for at in actors if (attempt := attempt_in(steps[at]))][:MAX_CHECKS]
+    plain = [at for at in actors if at not in checking and at not in dict(attempts)]
+    tried = [(at, deed) for at in plain if (deed := deeds.deed_in(steps[at]))][:MAX_CHECKS]
     # `pytest | tee report.txt` saves output; it edits nothing.
     savers = [at for at in lookers if checks and at > checking[0] and steps[at - 1].then == "|"]
     others = [at for at in range(len(steps)) if at not in checking and at not in savers]
@@ -106,9 +110,11 @@ def understand(command: str, place: Place | None = None) -> Command:
         wiring=wire(steps, checking),
         attempts=tuple(attempt for _, attempt in attempts),
         attempt_wiring=wire(steps, [at for at, _ in attempts]),
+        deeds=tuple(deed for _, deed in tried),
+        deed_wiring=wire(steps, [at for at, _ in tried]),
         writes=tuple(dict.fromkeys(path for paths in written.values() for path in paths))[:MAX_NAMES],
         logs=_logs(steps, checking, savers) if doers else _names(files_read),
-        risky=deploys or any(effects.is_risky(steps[at], stems[at]) for at in actors),
+        risky=deploys or bool(tried) or any(effects.is_risky(steps[at], stems[at]) for at in actors),
         asks=stems[-1] in effects.ASKERS,
         script=wire(steps, scripts[-1:])[0] if scripts else None,
         formats=any(formats(steps[at]) for at in actors if at not in checking),

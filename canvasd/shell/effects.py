@@ -103,8 +103,6 @@ def is_risky(step: Step, stem: str) -> bool:
     if stem in EFFECTS.sql_clients:
         sql = " ".join([*words, step.body[:4000]])
         return bool(_SQL_WRITE.search(sql) or _SQL_UPDATE.search(sql))
-    if stem in EFFECTS.http_clients:
-        return not EFFECTS.http_writes.isdisjoint(words) and not re.search(r"localhost|127\.0\.0\.1", " ".join(words))
     if stem == "rsync":
         return (":" in words[-1] or "--delete" in words) and not is_dry_run(words)
     if stem == "ssh":

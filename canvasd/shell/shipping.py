@@ -169,6 +169,9 @@ def _left_a_trace(attempt: Attempt, logged: Shipment, wired: Wiring, stems: tupl
         return kind == "commit" and sure and idle == 1 and "working tree clean" in seen.text
     if kind == "merge":  # gh merges in silence, and always says why it does not
         return not attempt.deferred and wired.was_silent(seen)
+    before_push = replace(seen, text=re.split(r"(?m)^(?:To |remote:)", seen.text)[0])
+    if kind == "commit" and shown_in(seen.text, "push") and wired.was_silent(before_push):
+        return True  # it made no complaint, and then there was something to push
     is_logged = kind == "commit" and logged.ref is not None and not attempt.amends
     return is_logged or (_LISTS_CHANGES.isdisjoint(stems) and _shows(seen.text, table.traces))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from canvasd.model.checks import Check, Deed
-from canvasd.shell import forge, shipping
+from canvasd.shell import deeds, forge, shipping
 from canvasd.shell.command import Command, understand
 from canvasd.shell.places import Place
 from canvasd.shell.results import GOOD_SIGNS, is_in_trouble, results_of
@@ -89,8 +89,12 @@ def judge(
         shipped = shipping.shown_by_script(text)
     conflict = not EFFECTS.conflict_makers.isdisjoint(command.stems) and bool(_CONFLICT.search(text))
     went_wrong = check_failed or conflict or any(one.fate == "failed" for one in shipped)
-    went_wrong |= bool(failed) and not answered
-    return CommandResult(went_wrong, runs, scripted, tuple(shipped), conflict, _branch(command, text, failed))
+    done, undone = deeds.outcomes(command.deeds, command.deed_wiring, seen) if command.deeds else ((), ())
+    undone = () if check_failed else undone  # the errors are that check's
+    went_wrong |= bool(undone) or (bool(failed) and not answered)
+    return CommandResult(
+        went_wrong, runs, scripted, tuple(shipped), conflict, _branch(command, text, failed), done, undone
+    )
 
 
 def _branch(command: Command, text: str, failed: bool | None) -> str | None:

@@ -13,6 +13,8 @@ is_assignment = re.compile(r"[A-Za-z_]\w*=").match
 def peel(words: list[str]) -> tuple[str, list[str]]:
     """The program that really runs, and the words from it on."""
     while words:
+        if words[0].startswith("$") and words[1:2] == ["="] and words[2:]:  # PowerShell's assignment
+            words = words[2:]
         name = _program_name(words[0])
         inner = words[1:] if is_assignment(words[0]) else _inside(name, words[1:]) or None
         if inner is None:

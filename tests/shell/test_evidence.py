@@ -99,6 +99,13 @@ def test_a_timeout_is_no_result(output):
         ("git commit -qm VAT; git status", 0, CLEAN * 2, [("VAT", "idle")]),
         ("git commit -qm VAT; git status -s", 0, CLEAN, [("VAT", "idle")]),
         ("git commit -qm VAT && echo saved; ls", 0, "saved\na.py", [("VAT", "done")]),
+        ("git commit -qm VAT; git push", 0, "To x\n   1a2b3c4..9c1e4ab  a -> a", [("VAT", "done"), ("a", "done")]),
+        (
+            "git commit -qm VAT; git push",
+            0,
+            "no\nTo x\n   1a2b3c4..9c1e4ab  a -> a",
+            [("VAT", "pending"), ("a", "done")],
+        ),
         ("rtk git commit -m VAT", 0, "FAILED: git commit\nno ticket", [("VAT", "failed")]),
         ("git cherry-pick -n 9c1e4ab; git revert -n HEAD", 0, "", []),
         ("git commit -nm VAT", 0, "", [("VAT", "done")]),

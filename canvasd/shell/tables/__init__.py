@@ -90,8 +90,6 @@ class Effects(Struct, forbid_unknown_fields=True):
     risky: Names
     migrations: Names
     sql_clients: Names
-    http_clients: Names
-    http_writes: Names
     risky_with: dict[str, Names]
 
 
@@ -131,7 +129,26 @@ class Shipments(Struct, forbid_unknown_fields=True):
 
 
 class Deeds(Struct, forbid_unknown_fields=True):
+    looks: Names
+    nounlike: Names
+    changes: Names
+    clients: Names
+    local: Names
+    local_programs: Names
+    reaching: Names
+    idle_flags: Names
+    recipient: list[str]
+    subject: list[str]
+    http_clients: Names
+    data_flags: tuple[str, ...]
+    local_hosts: str
+    queries: str
+    messages: str
+    traces: str
+    refusals: str
     verbs: dict[DeedKind, Names]
+    nouns: dict[DeedKind, Names]
+    commands: dict[DeedKind, list[str]]
 
 
 _Table = TypeVar("_Table")
