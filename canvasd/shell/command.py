@@ -71,6 +71,8 @@ def understand(command: str, place: Place | None = None) -> Command:
     stems = [effects.stem_of(step) for step in steps]
     lookers = [at for at, step in enumerate(steps) if effects.only_looks(step, stems[at])]
     actors = [at for at in range(len(steps)) if at not in lookers and stems[at] not in EFFECTS.scenery]
+    if whole and lookers and not actors and all(map(_has_no_more_to_tell, steps)):  # as half of all commands do
+        return _described("read", steps, stems, lookers, place)
     checks = _checks(steps, actors, place)
     checking = [at for at, _ in checks]
     attempts = [(at, attempt) for at in actors if (attempt := attempt_in(steps[at]))][:MAX_CHECKS]
@@ -85,27 +87,23 @@ def understand(command: str, place: Place | None = None) -> Command:
     scripts = [at for at in actors if at not in checking and _is_script(steps[at])]
 
     role: Role = "edit" if any(written.values()) else "other" if doers or not whole else "read"
-    main, part = _main(stems, shown), _part(steps, stems, shown)
+    typed = _described(role, steps, stems, shown, place)
+    text, stem, directory = typed.text, typed.stem, typed.directory
     if commits := [(at, attempt.plan.label) for at, attempt in attempts if attempt.plan.kind == "commit"]:
-        role, (main, subject) = "commit", commits[-1]
-        part = Part(f"git commit: {subject}" if subject else part.text, "git commit")
+        role, stem, (main, subject) = "commit", "git commit", commits[-1]
+        text, directory = f"git commit: {subject}" if subject else text, _directory(steps[main])
     elif checks:
-        role, main = "check", checking[0]
-        part = Part(" && ".join(check.text for _, check in checks), stems[main])
-    chain = max((at + 1 for at, step in enumerate(steps[:-1]) if step.then in (";", "&")), default=0)
-    last = [at for at in shown if at >= chain] or list(range(chain, len(steps)))
+        role, stem, directory = "check", stems[checking[0]], _directory(steps[checking[0]])
+        text = " && ".join(check.text for _, check in checks)
     merges = [at for at in actors if stems[at] in EFFECTS.conflict_makers]
     deploys = any(check.kind == "deploy" for _, check in checks)
-    files_read = [word for at in lookers for word in steps[at].words[1:]]
-    return Command(
+    return replace(
+        typed,
         role=role,
-        text=" ".join(part.text[:MAX_TEXT].split()),
-        stem=part.stem,
-        last=replace(_part(steps, stems, last), stem=stems[_main(stems, last[::-1])][:MAX_TEXT]),
+        text=" ".join(text[:MAX_TEXT].split()),
+        stem=stem,
+        directory=directory,
         conflicting=_part(steps, stems, merges) if merges else Part(),
-        stems=tuple(dict.fromkeys(stem[:MAX_TEXT] for stem in stems))[:MAX_NAMES],
-        place=place,
-        directory=_directory(steps[main]),
         checks=tuple(check for _, check in checks),
         wiring=wire(steps, checking),
         attempts=tuple(attempt for _, attempt in attempts),
@@ -113,9 +111,8 @@ def understand(command: str, place: Place | None = None) -> Command:
         deeds=tuple(deed for _, deed in tried),
         deed_wiring=wire(steps, [at for at, _ in tried]),
         writes=tuple(dict.fromkeys(path for paths in written.values() for path in paths))[:MAX_NAMES],
-        logs=_logs(steps, checking, savers) if doers else _names(files_read),
+        logs=_logs(steps, checking, savers) if doers else typed.logs,
         risky=deploys or bool(tried) or any(effects.is_risky(steps[at], stems[at]) for at in actors),
-        asks=stems[-1] in effects.ASKERS,
         script=wire(steps, scripts[-1:])[0] if scripts else None,
         formats=any(formats(steps[at]) for at in actors if at not in checking),
         sandbox=_sandbox(steps, stems, place),
@@ -125,6 +122,30 @@ def understand(command: str, place: Place | None = None) -> Command:
         labels=tuple(filter(None, map(echoed_by, steps)))[:MAX_NAMES],
         exits_by_ci=any(check.kind == "ci" and forge.exits_by_ci(steps[at]) for at, check in checks),
         unread=not whole,
+    )
+
+
+def _has_no_more_to_tell(looker: Step) -> bool:
+    """It looks at no CI and no pull request, and saves no output."""
+    return looker.program not in ("gh", "glab", "tee") and set(looker.outputs) <= {"/dev/null"}
+
+
+def _described(role: Role, steps: list[Step], stems: list[str], shown: list[int], place: Place) -> Command:
+    """All that there is to a command that only reads. `shown` are the steps that tell what it is for."""
+    part = _part(steps, stems, shown)
+    chain = max((at + 1 for at, step in enumerate(steps[:-1]) if step.then in (";", "&")), default=0)
+    last = [at for at in shown if at >= chain] or list(range(chain, len(steps)))
+    last_text = part.text if last == shown else _part(steps, stems, last).text
+    return Command(
+        role=role,
+        text=part.text,
+        stem=part.stem,
+        last=Part(last_text, stems[_main(stems, last[::-1])][:MAX_TEXT]),
+        stems=tuple(dict.fromkeys(stem[:MAX_TEXT] for stem in stems))[:MAX_NAMES],
+        place=place,
+        directory=_directory(steps[_main(stems, shown)]),
+        logs=_names([word for at in shown for word in steps[at].words[1:]]),
+        asks=stems[-1] in effects.ASKERS,
     )
 
 

@@ -76,12 +76,8 @@ def outcomes(deeds: tuple[Deed, ...], wiring: tuple[Wiring, ...], seen: Seen) ->
     done, failed = [], []
     for at, (deed, wired) in enumerate(zip(deeds, wiring, strict=True)):
         exited_well = wired.exited_well(seen)
-        owns_failure = seen.failed and wired.exposed and not wired.followed and len(deeds) == 1
-        if (
-            exited_well is False
-            or owns_failure
-            or (refused and len(deeds) == 1 and not (exited_well and wired.followed))
-        ):
+        is_blamed = wired.owns_failure(seen) or (refused and not (exited_well and wired.followed))
+        if exited_well is False or (is_blamed and len(deeds) == 1):
             failed.append(deed)
         elif (exited_well and (not refused or len(deeds) == 1)) or at < traces:
             done.append(deed)

@@ -1,6 +1,7 @@
 """What git and a forge's commands show without shipping anything: CI's results, the branch and the pull request."""
 
 import re
+from functools import cache
 from itertools import pairwise
 
 from canvasd.model.checks import Check
@@ -24,9 +25,16 @@ _LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # jo
 
 def name_among(step: Step, commands: Names) -> str | None:
     """The step's program and subcommands, if they are one of `commands`."""
+    if step.program not in _programs(commands):
+        return None
     first, second, *_ = *after_options(step.words[1:], _BEFORE_SUBCOMMAND), "", ""
     short = f"{step.program} {first}"
     return long if (long := f"{short} {second}") in commands else short if short in commands else None
+
+
+@cache
+def _programs(commands: Names) -> Names:
+    return frozenset(name.partition(" ")[0] for name in commands)
 
 
 def number_in(step: Step) -> str | None:
@@ -52,9 +60,10 @@ def pull_request_in(step: Step) -> tuple[int, bool] | None:
 
 
 def ci_check(step: Step) -> Check | None:
-    name, line = name_among(step, SHIPMENTS.ci_commands), " ".join(step.words)
+    name = name_among(step, SHIPMENTS.ci_commands)
     if name is None or "--help" in step.words:
         return None
+    line = " ".join(step.words)
     shows_results = {
         "gh pr view": "statusCheckRollup" in line,
         "gh api": re.search(r"/check-runs\b(?!/)|/actions/runs/\d+(?:/jobs)?(?:\s|$)", line),

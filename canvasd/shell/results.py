@@ -4,13 +4,12 @@ import re
 from itertools import groupby
 
 from canvasd.model.checks import Check
-from canvasd.shell.summaries import Sign, signs_in
+from canvasd.shell.summaries import Sign, closing_signs, signs_in
 from canvasd.shell.tables import ARGUMENTS, CHECKS
 from canvasd.shell.wiring import Seen, View, Wiring
 
 _COMPILER_LIKE = frozenset({"build", "lint", "typecheck"})
 _PLAIN_ERRORS = (("symptom", "any"), ("symptom", "deploy"))
-_CLOSING_LINES = 15  # after exit code 0, only the closing lines can still tell of a failure
 # How much of the output must be shown before a good sign speaks for the whole run.
 GOOD_SIGNS: dict[str, tuple[View, ...]] = {
     "conclusive": ("all", "end", "start", "part"),
@@ -21,7 +20,7 @@ GOOD_SIGNS: dict[str, tuple[View, ...]] = {
 
 def results_of(checks: tuple[Check, ...], wiring: tuple[Wiring, ...], seen: Seen) -> list[bool | None]:
     """Whether each passed; None if nothing shows."""
-    if seen.failed and len(checks) == 1 and wiring[0].exposed and not wiring[0].followed:
+    if len(checks) == 1 and wiring[0].owns_failure(seen):
         return [False]
     results = [_result(checks, index, wired, seen) for index, wired in enumerate(wiring)]
     _follow_gates(results, wiring)
@@ -49,7 +48,7 @@ def _result(checks: tuple[Check, ...], index: int, wired: Wiring, seen: Seen) ->
         return False  # `gofmt -l` lists what is untidy, and exits 0
     if exited_well:  # a script can swallow an exit code, so a last word of failure still counts
         last = index == len(checks) - 1 and wired.exposed and not wired.followed
-        closing = signs_in("\n".join(seen.text.rsplit("\n", _CLOSING_LINES)[-_CLOSING_LINES:])) if last else []
+        closing = closing_signs(seen.text) if last else []
         told = [sign for sign, topic in closing if sign == "failed" or (sign in GOOD_SIGNS and topic != "any")]
         return told[-1:] != ["failed"] or (len(checks) > 1 and not all(one.kind == check.kind for one in checks))
     if check.kind in _COMPILER_LIKE and not check.tool.endswith(".sh") and wired.was_silent(seen):

@@ -155,8 +155,7 @@ def _fate(attempt: Attempt, wired: Wiring, seen: Seen, exited_well: bool | None)
         return "idle"
     if exited_well and "FAILED: git" not in text:  # rtk swallows the exit code
         return "pending" if attempt.deferred or is_queued(text, kind) else "done"
-    owns_failure = seen.failed and wired.exposed and not wired.followed
-    return "failed" if exited_well is False or owns_failure or _shows(text, table.failed) else "pending"
+    return "failed" if exited_well is False or wired.owns_failure(seen) or _shows(text, table.failed) else "pending"
 
 
 def _left_a_trace(attempt: Attempt, logged: Shipment, wired: Wiring, stems: tuple[str, ...], seen: Seen) -> bool:

@@ -7,10 +7,11 @@ from tree_sitter import Node
 
 from canvasd.shell.places import MAX_PATH, join
 from canvasd.shell.syntax import Script, Statement
-from canvasd.shell.tables import WRAPPERS
+from canvasd.shell.tables import EFFECTS, WRAPPERS
 from canvasd.shell.wrappers import is_assignment, peel
 
 MAX_SCRIPT = 200_000
+MAX_PLAIN = 400
 MAX_CODE = 4_000  # characters that the parser is handed, prose aside
 MAX_EFFORT = 3_000  # words that are followed, where a long one counts for several
 MAX_STEPS = 200
@@ -21,6 +22,10 @@ _VARIABLE = re.compile(r"\$(?P<bare>\w+)|\$\{(?P<braced>\w+)(?::?-(?P<default>[^
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPE_IN_QUOTES = re.compile(r"""\\(["\\$`])""")
 _SCRIPT_FLAG = re.compile(r"-[a-z]{0,4}c|-Command")
+_WELL_KNOWN = EFFECTS.readers | EFFECTS.searchers | EFFECTS.has_subcommands
+_WORD = r"""(?:[\w./:@%+,=*~-]++(?!>)|'[^']*+'|"(?:[^"$`\\]|\\[\w|.()])*+")"""  # with nothing in it to expand
+_PLAIN_WORD = re.compile(_WORD)
+_PLAIN_STEP = re.compile(rf"({_WORD}(?: {_WORD})*)( 2>&1| 2>/dev/null)?(?: (&&|\|) (?=.)|\Z)")
 _SETTERS = frozenset({"", "export", "local", "readonly", "declare"})
 
 
@@ -39,12 +44,30 @@ class Step:
 
 def steps_of(source: str) -> tuple[list[Step], bool]:
     """Its steps, and whether they are all of them."""
+    if len(source) < MAX_PLAIN and (steps := _plain_steps(source)):
+        return steps, True
     budget = _Budget(whole=len(source) <= MAX_SCRIPT)
     shell = _Shell(budget.parse(source[:MAX_SCRIPT]), budget)
     shell.block([shell.script.root])
     if shell.steps and shell.steps[-1].then != "&":
         shell.steps[-1].then = "" if budget.whole else ";"  # the exit code may be that of a step that was not read
     return shell.steps, budget.whole
+
+
+def _plain_steps(source: str) -> list[Step]:
+    """Most commands are a few well-known programs with plain words, and need no parser. Any other gives none."""
+    steps: list[Step] = []
+    directory, at = "", 0
+    while found := _PLAIN_STEP.match(source, at):
+        (text, redirect, then), at = found.groups(""), found.end()
+        words = [word[1:-1] if word[0] in "'\"" else word for word in _PLAIN_WORD.findall(text)]
+        if words[0] == "cd" and len(words) == 2 and not words[1].startswith("-"):
+            directory = join(directory, words[1])
+        elif words[0] not in _WELL_KNOWN or peel(words) != (words[0], words):
+            return []
+        outputs = ("/dev/null",) * ("null" in redirect)
+        steps.append(Step(words[0], words, text, outputs, "", directory, False, then, then == "|"))
+    return steps if at == len(source) else []
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ Sign = tuple[str, str]  # the table that a line matched, such as `failed`, and t
 
 HEAD, TAIL, MAX_LINE, MAX_LINES = 4_000, 8_000, 300, 240
 MAX_BLAMED = 20
+CLOSING_LINES = 15
 
 _ANSI = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\([A-Z])")
 _MARGIN = " \t=*#!│╷✖✗✘❌×✓✔✅ℹ⎯\u2009\U0010105b\U00100884"  # the last two are Swift's tick and cross on a Mac
@@ -17,11 +18,9 @@ _PREFIX = rf"(?:{'|'.join(SUMMARIES.prefixes)})?\[? {{0,8}}"
 _ANY_SIGN = "|".join(
     f"(?P<{sign}_{topic}>{'|'.join(rows)})" for sign, table in SUMMARIES.signs.items() for topic, rows in table.items()
 )
-_TROUBLE = re.compile(
-    r"""(?ix) (?<!\b0\ ) (?<!\bno\ )
+_TROUBLE = r"""(?ix) (?<!\b0\ ) (?<!\bno\ )
     \b (?: errors? | fail(?:ed|ures?|s)? | fatal | cannot | could\ not | denied | killed | abort\w* ) \b
     (?! [./_-]\w )  # part of a name, as in error.c"""
-)
 _TASK_NAME = re.compile(r"^\[\w+:[\w:-]+\] ")
 _ADVICE = re.compile(r"(?i)</?\w+>$|hint:|warning\b|note:|\[?(?:command )?exit(?:ed with)? code|[>$+] ")
 
@@ -39,8 +38,8 @@ def signs_in(text: str) -> list[Sign]:
     return [(found.lastgroup or "").partition("_")[::2] for found in _matches(_ANY_SIGN, _lines(text))]
 
 
-def has_trouble(text: str) -> bool:
-    return bool(_TROUBLE.search(text))
+def closing_signs(text: str) -> list[Sign]:
+    return signs_in("\n".join(text.rsplit("\n", CLOSING_LINES)[-CLOSING_LINES:]))
 
 
 def error_line(text: str, topic: Topic = "any") -> str:
@@ -55,7 +54,7 @@ def error_line(text: str, topic: Topic = "any") -> str:
         if found := next(_matches(pattern, lines), None):
             return " ".join(_TASK_NAME.sub("", found.string).strip("━─ ").split())
     plain = [line for line in lines if not _ADVICE.match(line)] or [""]
-    return " ".join(next(filter(has_trouble, plain), plain[0] if len(plain) < 4 else plain[-1]).split())
+    return " ".join(next(filter(compiled(_TROUBLE).search, plain), plain[0] if len(plain) < 4 else plain[-1]).split())
 
 
 def blamed_in(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -7,14 +7,12 @@ The grammar's nesting of lists, pipelines and redirections is not the shell's: i
 from dataclasses import dataclass, field
 from itertools import count
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from canvasd.shell.outline import outline_of
 
 MAX_READS = 400  # recovering from a run of syntax errors rereads the rest of the script for each
 
-_BASH = Language(tree_sitter_bash.language())
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", ";;": ";", "&": "&"}
 _FLATTENED = {"program", "list", "pipeline", "redirected_statement", "negated_command", "ERROR"}
 _FLATTENED |= {"command", "declaration_command", "unset_command", "test_command", "variable_assignments"}
@@ -30,6 +28,12 @@ class Statement:
     then: str = ""  # the operator after it: && || | & ; or nothing
 
 
+def _parser() -> Parser:
+    import tree_sitter_bash  # slow to import, and most starts parse nothing
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
 class Script:
     def __init__(self, source: str, room: int) -> None:
         """The parser is handed `room` characters at most."""
@@ -38,7 +42,7 @@ class Script:
         # Only ASCII has a meaning to the shell. With one byte a character, a node's offsets index `code`, and the
         # grammar's scanner never meets the high code points on which it crashes.
         data, reads = self.code.encode("ascii", "replace"), count()
-        self.root = Parser(_BASH).parse(lambda at, _: data[at : at + 128] if next(reads) < MAX_READS else b"").root_node
+        self.root = _parser().parse(lambda at, _: data[at : at + 128] if next(reads) < MAX_READS else b"").root_node
         self.whole = outline.whole and next(reads) <= MAX_READS and not self.root.has_error
 
     def text(self, node: Node) -> str:

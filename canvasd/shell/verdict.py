@@ -10,7 +10,7 @@ from canvasd.shell.command import Command, understand
 from canvasd.shell.places import Place
 from canvasd.shell.results import GOOD_SIGNS, is_in_trouble, results_of
 from canvasd.shell.shipping import Shipped
-from canvasd.shell.summaries import Sign, blamed_in, echoed_commands, error_line, excerpt, signs_in
+from canvasd.shell.summaries import Sign, blamed_in, closing_signs, echoed_commands, error_line, excerpt, signs_in
 from canvasd.shell.tables import EFFECTS, SUMMARIES, compiled
 from canvasd.shell.wiring import Seen, View, Wiring
 
@@ -156,7 +156,7 @@ def _runs(command: Command, seen: Seen, exit_code: int | None = None) -> tuple[C
 def _run(check: Check, passed: bool | None, wired: Wiring, seen: Seen) -> CheckRun:
     if passed and check.kind == "deploy" and shipping.is_queued(seen.text, "deploy"):
         return CheckRun(check, None, "pending")
-    if passed and check.kind != "test" and seen.text.count("\n") > 2:
+    if passed and seen.text.count("\n") > 2 and (check.kind != "test" or _ends_well(seen.text)):
         return CheckRun(check, True)
     signs = signs_in(seen.text)
     if check.kind == "test" and _ran_no_tests(passed, wired.shown(seen), seen.text, signs):
@@ -170,6 +170,12 @@ def _run(check: Check, passed: bool | None, wired: Wiring, seen: Seen) -> CheckR
     files, tests = blamed_in(seen.text)
     check = replace(check, failed_files=files, failed_tests=tests)
     return CheckRun(check, False, error=error_line(seen.text, check.kind))
+
+
+def _ends_well(text: str) -> bool:
+    """Then the rest of it need not be read."""
+    signs = closing_signs(text)
+    return any(sign in GOOD_SIGNS and topic == "test" for sign, topic in signs) and not _BARE_PASS.search(text)
 
 
 def _ran_no_tests(passed: bool | None, view: View, text: str, signs: list[Sign]) -> bool:
@@ -188,13 +194,12 @@ def _is_quiet(seen: Seen) -> bool:
 
 def _ci_run(check: Check, wired: Wiring, seen: Seen, exit_code: int | None, *, by_exit: bool) -> CheckRun:
     state, exited_well = forge.ci_state(seen.text), wired.exited_well(seen) if by_exit else None
-    if by_exit and seen.failed and wired.exposed and not wired.followed:
+    if by_exit and wired.owns_failure(seen):
         exited_well = False
     if exited_well is False and state is None and wired.hushed:  # with its output shown, it would have said so
         state = "pending" if exit_code == _CI_PENDING else "failed" if _is_quiet(seen) else None
-    if (
-        state == "failed" and not exited_well and not shipping.shown_in(seen.text, "merge")
-    ):  # once merged, it is history
+    merged = shipping.shown_in(seen.text, "merge")  # then its CI is history
+    if state == "failed" and not exited_well and not merged:
         return CheckRun(check, False, error=forge.ci_error(seen.text))
     whole = wired.shown(seen) == "all" and exited_well is not False
     if state == "green" or (state == "passed" and whole) or (exited_well and state in (None, "passed", "pending")):

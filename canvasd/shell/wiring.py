@@ -53,6 +53,9 @@ class Wiring:
                 return int(code[1]) == 0
         return None
 
+    def owns_failure(self, seen: Seen) -> bool:
+        return bool(seen.failed) and self.exposed and not self.followed
+
     def shown(self, seen: Seen) -> View:
         """A `head` or `tail` that had room to spare has cut nothing."""
         if not seen.whole:
@@ -90,7 +93,8 @@ def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
     files = {path for one in pipe for path in one.outputs}
     reader = next((later for later in rest if not files.isdisjoint(steps[later].words)), None)
     view, lines = _view(pipe[1:] if reader is None else pipe[1:] + _pipe(steps, reader))
-    echoes = [echoed_by(one) for one in steps[rest.start : chain_end + 1] if not step.masked]
+    said = list(map(echoed_by, steps))
+    said = [line if said.count(line) == 1 else "" for line in said]  # one that two steps print tells of neither
     fallback = steps[chain_end].then == "||" and chain_end < last and not hidden and not _can_fail(steps, at, chain_end)
     return Wiring(
         exposed=not hidden and steps[chain_end].then == "",
@@ -105,9 +109,9 @@ def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
         lines=lines,
         hushed=bool(files) or step.conditional or pipe[-1].then == "&" or "timeout " in step.text,
         measures=any(word in step.text for word in ("--cov", ":cov")),
-        code_label=_code_label(step, steps[rest[0]]) if rest and not step.conditional else None,
-        if_passed=next(filter(None, echoes), ""),
-        if_failed=echoed_by(steps[chain_end + 1]) if fallback else "",
+        code_label=_code_label(step, said[rest[0]]) if rest and not step.conditional else None,
+        if_passed="" if hidden else next(filter(None, said[rest.start : chain_end + 1]), ""),
+        if_failed=said[chain_end + 1] if fallback else "",
     )
 
 
@@ -133,6 +137,6 @@ def _view(filters: list[Step]) -> tuple[View, int]:
     return "part", 0
 
 
-def _code_label(step: Step, following: Step) -> str | None:
-    label, variable, _ = echoed_by(following).partition("${PIPESTATUS[0]}" if step.masked else "$?")
+def _code_label(step: Step, echoed: str) -> str | None:
+    label, variable, _ = echoed.partition("${PIPESTATUS[0]}" if step.masked else "$?")
     return label if variable else None

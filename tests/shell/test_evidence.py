@@ -33,6 +33,8 @@ def result_of(line, code, output):
         ("pytest >/dev/null && echo good || echo bad", 0, "good", [True]),
         ("pytest >/dev/null && echo good || echo bad", 0, "bad", [False]),
         ("pytest | tail -1 && echo good", 0, "...\ngood", ["not seen"]),
+        ("tsc >/dev/null && echo good; pytest >/dev/null && echo good; ls", 0, "good", ["not seen", "not seen"]),
+        ("true || pytest && echo good", 0, "good", ["not seen"]),
         ("./prepare.sh && pytest || echo bad", 0, "bad", ["not seen"]),
         ("go test ./... > out.txt; grep ok out.txt", 0, "ok  \tx/vat\t0.1s", ["not seen"]),
         ("set -o pipefail; tsc | grep vat | sort", 1, "", ["not seen"]),

@@ -2,12 +2,13 @@ import re
 
 import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from canvasd.model.checks import Check
 from canvasd.shell import covers, judge, tables, understand
+from canvasd.shell.steps import steps_of
 
 CHECKS = {
     "test": """pytest; python3.12 -m unittest discover; tox -e py311; python manage.py test shop; npm test; npm t
@@ -304,3 +305,15 @@ def test_every_pattern_in_the_tables_compiles():
 
 def test_a_credential_stays_out_of_a_check():
     assert "hunter2" not in repr(only_check("./deploy.sh --api-token hunter2 staging --password=hunter2"))
+
+
+PLAIN = each(
+    """git;cat;rg;cd;npm;env;uv;run;a/b;-n;-;2;x=1;~;*.py;'a | b';"a\\|b";"";'it''s';"$A";2>&1;2>/dev/null;&&;|;é"""
+)
+
+
+@settings(max_examples=1000)
+@given(st.sampled_from(["git", "cd a && rg", "cat a | rg", "npm"]), st.lists(st.sampled_from(PLAIN), max_size=6))
+def test_a_plain_command_reads_the_same_without_the_parser(start, words):
+    line = " ".join([start, *words])
+    assert steps_of(line) == steps_of(f" {line}")  # a leading space is not plain
