@@ -1,8 +1,11 @@
 import json
 import os
+import re
+import subprocess
 
 from tests.live.drivers.base import DUMMY_KEY, Driver, write_at_home
 from tests.live.model.replies import Call
+from tests.live.processes import PATIENCE
 
 
 class Hermes(Driver):
@@ -14,7 +17,7 @@ class Hermes(Driver):
         model = {"provider": "custom", "default": "mock", "context_length": 128000}
         config = {
             "model": {**model, "base_url": f"{self.model_url}/v1", "api_key": DUMMY_KEY},
-            "platform_toolsets": {"cli": ["terminal", "file", "clarify"]},
+            "platform_toolsets": {"cli": ["terminal", "file", "clarify", "cronjob"]},
             # Each of these would try to download something.
             "security": {"tirith_enabled": False, "allow_lazy_installs": False},
             "model_catalog": {"enabled": False},
@@ -30,3 +33,11 @@ class Hermes(Driver):
 
     def edit(self, name, old_line, new_line):
         return Call("patch", {"mode": "replace", "path": name, "old_string": old_line, "new_string": new_line})
+
+    def schedule(self, name, task):
+        command = [self.program, "cron", "create", "every 24h", task, "--name", name, "--workdir", self.project]
+        return re.search(r"\b[0-9a-f]{12}\b", subprocess.check_output(command, text=True, timeout=PATIENCE))[0]
+
+    def run_job(self, job):
+        for arguments in (["run", job], ["tick"]):
+            subprocess.run([self.program, "cron", *arguments], timeout=PATIENCE)

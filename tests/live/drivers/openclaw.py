@@ -47,6 +47,7 @@ class OpenClaw(Driver):
             "discovery": {"mdns": {"mode": "off"}},
         }
         earlier = json.loads((Path.home() / CONFIG).read_text()) if (Path.home() / CONFIG).exists() else {}
+        config["agents"]["defaults"] |= earlier.pop("agents", {}).get("defaults", {})
         write_at_home(CONFIG, json.dumps(config | earlier))
         output = Path.home() / "gateway.log"
         with output.open("w") as log:
@@ -61,3 +62,15 @@ class OpenClaw(Driver):
 
     def edit(self, name, old_line, new_line):
         return Call("edit", {"path": name, "edits": [{"oldText": old_line, "newText": new_line}]})
+
+    def schedule(self, name, task, session="isolated"):
+        """A job for the main session is only a note, which wakes the heartbeat."""
+        job = {"name": name, "schedule": {"kind": "every", "everyMs": 86_400_000}, "sessionTarget": session}
+        if session == "main":
+            job["payload"] = {"kind": "systemEvent", "text": task}
+        else:
+            job |= {"payload": {"kind": "agentTurn", "message": task}, "delivery": {"mode": "none"}}
+        return ask_gateway("cron.add", wakeMode="now", **job)["id"]
+
+    def run_job(self, job):
+        subprocess.run([self.program, "cron", "run", job, "--wait"], timeout=PATIENCE)

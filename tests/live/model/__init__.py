@@ -47,6 +47,8 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Refuse):
             error = {"type": "error", "error": {"type": "invalid_request_error", "message": reply.message}}
             return self.send(400, "application/json", json.dumps(error))
+        if protocol is chat_completions and not request.get("stream"):
+            return self.send(200, "application/json", protocol.whole(request, reply))
         return self.send(200, "text/event-stream", "".join(protocol.stream(request, reply)))
 
     def send(self, status, content_type, body):

@@ -11,17 +11,26 @@ def is_aside(request):
     return not request.get("tools")
 
 
-def stream(request, reply):
+def _message(request, reply):
     if isinstance(reply, Call):
         arguments = reply.arguments(request) if callable(reply.arguments) else reply.arguments
         function = {"name": reply.tool, "arguments": json.dumps(arguments)}
         call = {"index": 0, "id": new_id("call"), "type": "function", "function": function}
-        delta, finish = {"tool_calls": [call]}, "tool_calls"
-    else:
-        delta, finish = {"content": reply.text}, "stop"
+        return {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+    return {"role": "assistant", "content": reply.text}, "stop"
+
+
+def whole(request, reply):
+    message, finish = _message(request, reply)
+    choices = [{"index": 0, "message": message, "finish_reason": finish}]
+    return json.dumps({"id": new_id("chatcmpl"), "model": request["model"], "choices": choices, "usage": USAGE})
+
+
+def stream(request, reply):
+    delta, finish = _message(request, reply)
     head = {"id": new_id("chatcmpl"), "object": "chat.completion.chunk", "model": request["model"]}
     for chunk in (
-        {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": None}]},
+        {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
         {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": USAGE},
     ):
         yield f"data: {json.dumps(head | chunk)}\n\n"
