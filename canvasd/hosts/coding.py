@@ -1,18 +1,13 @@
 """What coding agents, and the editors and launchers around them, all do alike."""
 
 import re
-from typing import Any
 
 from canvasd.hosts.values import fenced, first_string, mapping
-from canvasd.model.events import Call
-from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
 _HEADING = re.compile(r"\s*#+ +(.+)")
 _WORKTREE = re.compile(r"[/\\]\.(?:[\w-]+[/\\])?worktrees[/\\]")  # .worktrees/x, or .<tool>/worktrees/x
 _HOME = re.compile(r"(?:\w:)?(?:[/\\](?:home|Users)[/\\][^/\\]+|/root)?")
-_LOOKS_UP = re.compile(r"(?:^|[_.-])(?:get|list|search|fetch|read|find|view|ask|screenshot|snapshot)(?:$|[_.A-Z-])")
-_MAX_ARGUMENT = 200
 
 
 def inside(text: str, tag: str) -> str:
@@ -40,13 +35,3 @@ def error_text(message: str) -> str:
     body = parse_object(brace + rest) or {}
     sentence = first_string(mapping(body.get("error")) or body, "message", "detail")
     return lead + sentence if sentence else message
-
-
-def outside_call(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> Call:
-    """A call to a tool that we know only by its name, such as an MCP server's."""
-    subject = first_string(arguments, "title") or " ".join(
-        f"{key}={value}"
-        for key, value in arguments.items()
-        if isinstance(value, str | int) and 0 < len(str(value)) <= _MAX_ARGUMENT
-    )
-    return Call(record, call_id, tool, "read" if _LOOKS_UP.search(tool.rpartition("__")[2]) else "other", subject)

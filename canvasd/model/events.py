@@ -8,8 +8,10 @@ from canvasd.model.record import Record
 
 Outcome = Literal["success", "failed", "aborted", "incomplete", "running"]
 # `question` asks the user to answer or approve. `unread` may hold any work, in a form that the reader cannot follow.
+# `plan` only organises the work: a list of steps, a goal, a word to another agent.
 Action = Literal["read", "edit", "command", "plan", "delegation", "question", "other", "unread"]
 # `refused` never ran: it was denied, cancelled or skipped. `pending` has not run yet, and waits for approval.
+# A question that is `refused` is still unanswered; a plan that the user rejected has `failed`.
 CallStatus = Literal["ok", "failed", "refused", "pending", "running", "unknown"]
 State = Literal["pending", "running", "done", "blocked", "failed", "skipped", "unknown"]
 

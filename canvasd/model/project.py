@@ -6,6 +6,7 @@ from functools import lru_cache
 
 # Tools keep worktrees inside the repository, or beside it in a folder that is named after it.
 _WORKTREES = re.compile(r"(?:/\.[\w-]+/worktrees|/\.?worktrees|(?:\.|-|_+)worktrees)/.+")
+_WORKSPACES = re.compile(r"(/conductor/workspaces/[^/]+)/.+|/\.conductor/.+")  # Conductor's, by repository
 _HOME = re.compile(r"(?:\w:)?(?:/root|/(?:home|Users)(?:/[^/]+)?)?")
 
 
@@ -33,7 +34,7 @@ class Project:
 
 @lru_cache(maxsize=4096)
 def project_at(folder: str | None, unnamed: str = "") -> Project:
-    root = _normal(folder or "") or (folder or "")
+    root = _WORKSPACES.sub(r"\1", _normal(folder or "")) or (folder or "")
     if (worktree := _WORKTREES.search(root)) and not _HOME.fullmatch(root, 0, worktree.start()):
         root = root[: worktree.start()]
     return Project(root.rpartition("/")[2] or root or unnamed, root)

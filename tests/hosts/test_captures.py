@@ -23,6 +23,7 @@ from tests.rig import Rig, contents, receipts_in
 from tests.support import canvasd, shared
 
 EVERY_RUN = Policy(trigger_mode="always", min_messages=1)
+QUOTED_BY_OPENCODE = '"Is \\"Friday\\" still the plan?"'
 
 
 @pytest.fixture(params=CAPTURES or ["hosts"], ids=lambda name: name.partition("/")[2].replace("/captures", ""))
@@ -53,7 +54,8 @@ def as_expected(run):
     outcome = "not a success" if run.get("closing_row") is False else run["outcome"]
     status = {"rejected": "failed", "interrupted": "failed"}
     tools = tuple((call["name"], status.get(call["status"], call["status"])) for call in run["tool_calls"])
-    return outcome, run["user_text"], run["final_assistant_text"], tools
+    typed = json.loads(run["user_text"]) if run["user_text"] == QUOTED_BY_OPENCODE else run["user_text"]
+    return outcome, typed, run["final_assistant_text"], tools
 
 
 def data_of(home):

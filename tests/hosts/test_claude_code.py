@@ -368,3 +368,9 @@ def test_a_run_that_the_host_halts_is_over_with_its_cause(read):
     limit = Claude.record("attachment", attachment={"type": "max_turns_reached", "maxTurns": 1})
     seen = read(*working(), Claude.result("c1", "ok"), limit)
     assert (seen.reader.ending().outcome, seen.all(Halt, "text")) == ("failed", ["The run reached its limit of turns."])
+
+
+def test_a_rejected_plan_has_had_its_answer_and_a_dismissed_question_has_not(read):
+    asked = [uses("ExitPlanMode", plan="Round up"), Claude.result("c1", REJECTED, True)]
+    asked += [uses("AskUserQuestion", "c2"), Claude.result("c2", REJECTED, True)]
+    assert read(Claude.user("Plan it"), *asked).all(Result, "status") == ["failed", "refused"]

@@ -1,6 +1,7 @@
 """Who spoke, what ran and how it ended, in Codex's records."""
 
 import json
+from contextlib import closing
 
 import pytest
 
@@ -20,6 +21,7 @@ from canvasd.model.events import (
     Say,
     Steer,
 )
+from canvasd.query.evidence import Resolver
 from tests.hosts.reading import Read
 from tests.rig import Rig, receipts_in
 from tests.samples import Codex, append, explained, write
@@ -422,3 +424,49 @@ def test_a_review_comment_is_read_as_plain_words(runs):
     card = '::code-comment{title="[P1] Off by one" body="The \\"last\\" row is lost." file="a.py" start=7 priority=1}'
     [run] = runs(*Codex.turn("Review it", f"{card}\n\nOne finding."))
     assert run["assistant_text"] == '- [P1] Off by one (a.py:7): The "last" row is lost.\n\nOne finding.'
+
+
+FAILING = json.dumps({"exit_code": 1, "output": "1 failed"})
+TESTED = 'const r = await tools.exec_command({cmd: "pytest"}); text(r);'
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        'if (r.exit_code === 0) text(await tools.exec_command({cmd: "git push"}));',
+        "if (r.exit_code === 0) await tools.mcp__forge__merge_pull_request({number: 4});",
+        'await Promise.allSettled([tools.apply_patch("*** Update File: a.py")]);',
+        "r.exit_code || await tools.mcp__forge__merge_pull_request({number: 4});",
+    ],
+)
+def test_a_call_that_a_script_may_not_have_reached_is_not_known_to_have_run(read, rest):
+    tested, doubtful = read(script(TESTED + rest), printed(FAILING)).all(Result, "status", "exit_code", "output")
+    assert (tested, doubtful[:2]) == (("failed", 1, "1 failed"), ("unknown", None))
+
+
+def test_a_script_that_throws_takes_back_nothing(read):
+    source = f'await tools.apply_patch("*** Update File: a.py"); {TESTED} r.x.y'
+    seen = read(script(source), printed(FAILING, "Script error:\nTypeError: no y", header="Script failed"))
+    assert seen.all(Result, "status", "exit_code") == [("unknown", None), ("failed", 1)]
+
+
+def test_a_scripts_notice_is_not_its_result(read):
+    notice = Codex.record("response_item", type="custom_tool_call_output", call_id="c1", name="exec", output="halfway")
+    assert read(script(TESTED), notice, printed(FAILING)).outcomes() == [("pytest", "failed", "1 failed")]
+
+
+def test_raw_strings_and_tools_called_by_name(read):
+    source = r'await tools["exec_command"]({cmd: String.raw`grep "\n" a`}); await tools[found]({})'
+    assert read(script(source)).all(Call, "action", "subject") == [("command", r'grep "\n" a'), ("unread", "")]
+
+
+def test_a_command_with_no_exit_code_has_not_passed(read):
+    ended = item("CommandExecution", id="c1", command=["pytest"], status="completed", aggregated_output="..")
+    assert read(call("exec_command", cmd="pytest"), ended).outcomes() == [("pytest", "unknown", "..")]
+
+
+def test_the_evidence_of_a_command_that_ended_in_an_event_holds_its_output(read):
+    ended = event("exec_command_end", call_id="c1", command=["pytest"], exit_code=1, aggregated_output="1 failed")
+    [record] = read(call("shell_command", command="pytest"), ended).all(Result, "record")
+    with closing(Resolver([])) as resolver:
+        assert "1 failed" in resolver.resolve("codex", record.locate("c1")).text

@@ -7,13 +7,16 @@ from hashlib import sha256
 
 import pytest
 
-from canvasd.model.events import Call, Context, Halt, Prompt, Result, Rewind, Ruling, Steer
+from canvasd.hosts import HOSTS
+from canvasd.model.events import Call, Context, Halt, JobEnded, Prompt, Result, Rewind, Ruling, Steer
 from canvasd.pipeline.sources import catalogue
 from tests.gemini_log import calling, header, message, response, run, user
 from tests.hosts.events import events_in
 from tests.rig import EVERY_RUN, HANDOFF, SMALL_TALK, Rig
 from tests.samples import append, explained, write
 from tests.support import canvasd
+
+WRAPPED = "<untrusted_context>\nOutput: denied\nExit Code: 128\nProcess Group PGID: 7\n</untrusted_context>"
 
 
 @pytest.fixture
@@ -134,7 +137,7 @@ def test_answers_and_plan_feedback_are_the_users_words(log):
         ("", "No downtime."),
     ]
     assert [call.action for call in events_in(log, Call)] == ["question", "question"]
-    assert [result.status for result in events_in(log, Result)] == ["ok", "refused"]
+    assert [result.status for result in events_in(log, Result)] == ["ok", "failed"]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +146,18 @@ def test_answers_and_plan_feedback_are_the_users_words(log):
         ("Output: 1 failed\nExit Code: 1\nProcess Group PGID: 7", {}, ("failed", 1, "1 failed", None)),
         ("Output: a\nExit Code: 2\nb\nProcess Group PGID: 7", {}, ("ok", 0, "a\nExit Code: 2\nb", None)),
         ("Output: a\nExit Code: 2", {"resultDisplay": "a\nExit Code: 2\n"}, ("ok", 0, "a", None)),
-        ("Output: a\nSignal: 9\nProcess Group PGID: 7", {}, ("failed", None, "a", None)),
+        ("Output: a\nSignal: 9\nProcess Group PGID: 7", {}, ("failed", None, "a\nKilled by signal 9", None)),
+        ("Output: (empty)\nSignal: 9\nProcess Group PGID: 7", {}, ("failed", None, "Killed by signal 9", None)),
+        (f"{WRAPPED}\n\n<hook_context>Noted.\nExit Code: 0</hook_context>", {}, ("failed", 128, "denied", None)),
+        (f"{WRAPPED}\n\n[System] Tool input parameters (command) were modified.", {}, ("failed", 128, "denied", None)),
+        ("The tests were run.", {"resultDisplay": "1 failed"}, ("unknown", None, "1 failed", None)),
+        ("Command injection detected: no", {}, ("refused", None, "Command injection detected: no", None)),
+        ("Tool execution blocked: no", {"status": "error"}, ("refused", None, "Tool execution blocked: no", None)),
+        (
+            'Tool execution for "Shell" needs',
+            {"status": "error"},
+            ("refused", None, 'Tool execution for "Shell" needs', None),
+        ),
         ("Command moved to background (PID: 7).", {}, ("ok", None, "Command moved to background (PID: 7).", "7")),
         (
             "Reason: User denied execution.",
@@ -192,3 +206,53 @@ def test_init_finds_the_folder_that_the_variable_names(home, monkeypatch):
     canvasd("init")
     monkeypatch.delenv("GEMINI_CLI_HOME")
     assert json.loads(canvasd("explain", "--json").stdout)["user_text"] == SMALL_TALK[0]
+
+
+def gist(log):
+    return [(found["outcome"], found["user_text"], found["assistant_text"]) for found in explained(log)]
+
+
+def test_a_hook_that_denies_the_stop_makes_no_second_run(log):
+    again = user("Run the tests first.", displayContent=[{"text": "Fix it"}])
+    with_file = [user("Read @a", f"--- Content from referenced files ---{n}", displayContent="Read @a") for n in "12"]
+    append(log, [*run("Fix it", "Fixed."), again, response("Tested.")])
+    append(log, [with_file[0], response("One."), with_file[1], response("Two.")])
+    assert gist(log) == [
+        ("success", "Fix it", "Tested."),
+        ("success", "Read @a", "One."),
+        ("success", "Read @a", "Two."),
+    ]
+
+
+def test_a_truncation_repeats_no_prompt(log):
+    context = "<session_context>\nThis is the CLI."
+    copies = [user(context, id="ab-cd"), user("Hello"), message("gemini", [{"text": "Hi."}]), user("Fix it")]
+    work = [*calling("", "read_file", {"file_path": "a"}), *copies, {"$patch": {"removeIds": []}}]
+    append(log, [*run("Hello", "Hi."), user(context, id="abcd"), *run("Fix it", "Fixed.", work)])
+    assert gist(log) == [("success", "Hello", "Hi."), ("success", "Fix it", "Fixed.")]
+
+
+def test_a_background_command_is_followed_through_its_log_and_the_list(log):
+    started = calling("", "run_shell_command", {"command": "npm test"}, "Command moved to background (PID: 7).")
+    listed = calling("", "list_background_processes", {}, "- [PID 7] EXITED: `npm test` (Exit Code: 1)")
+    append(log, run("Test", "Done.", started, calling("", "read_background_output", {"pid": 7}, "1 failed"), listed))
+    assert events_in(log, Result)[0].log == events_in(log, Call)[1].subject
+    assert [(ended.job, ended.failed) for ended in events_in(log, JobEnded)] == [("7", True)]
+
+
+@pytest.mark.parametrize(
+    "notice", ["A potential loop was detected. The request has been halted.", "Agent execution stopped: over budget"]
+)
+def test_a_run_that_the_host_halts_is_over_with_its_cause(log, notice):
+    append(log, [user("Convert it"), *calling("", "read_file", {"file_path": "a"}), message("info", notice)])
+    assert (gist(log)[0][0], [halt.text for halt in events_in(log, Halt)]) == ("failed", [notice])
+
+
+def test_an_empty_response_is_not_left_running(log):
+    append(log, [user("Convert it"), response("")])
+    assert gist(log) == [("incomplete", "Convert it", None)]
+
+
+def test_the_sandboxs_folder_is_looked_in_if_it_exists(home):
+    (home / ".cache/.gemini").mkdir(parents=True)
+    assert HOSTS["gemini-cli"].usual_homes() == [home / ".gemini", home / ".cache/.gemini"]

@@ -246,3 +246,14 @@ def test_a_tick_with_no_title_yet_has_its_jobs_name_from_an_earlier_one(session)
     path = session(*rows, id=ticks[0], title="rota · weekly · Dec 18 03:00").path
     seen = [(prompt.text, prompt.routine) for prompt in events_in(path, events.Prompt)]
     assert seen == [(ASK, Routine("ab12", "rota · weekly"))] * 2
+
+
+def test_a_command_with_no_exit_code_has_not_passed(session):
+    read = session(user(ASK), call("terminal", command="pytest"), result(output="..", exit_code=None))
+    assert read.all(events.Result, "status") == ["unknown"]
+
+
+def test_a_run_that_the_host_halts_has_failed_with_its_cause(session):
+    halted = "I stopped retrying terminal because it hit the tool-call guardrail"
+    read = session(user(ASK), call("terminal", command="ls"), result(exit_code=1), reply(halted, None))
+    assert (read.all(events.End, "outcome"), read.all(events.Halt, "text")) == (["failed"], [halted])

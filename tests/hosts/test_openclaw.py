@@ -346,3 +346,34 @@ def test_a_database_under_another_name_is_found_and_its_neighbours_are_left_alon
 def test_a_look_alike_is_not_recognised(record):
     assert not HOSTS["openclaw"].recognises(record)
     assert HOSTS["openclaw"].recognises(reply("Hi.")) and HOSTS["openclaw"].recognises(OpenClaw.header())
+
+
+def test_a_scripts_own_error_shows_after_a_call_that_worked(session):
+    broke = script_result(1, "failed", failurePhase="bridge", error="TypeError: no y")
+    read = session(user("Go"), call("exec", command="// look first\nread()"), nested("read", {"path": "a"}), broke)
+    assert read.outcomes() == [("a", "ok", ""), ("script", "failed", "TypeError: no y")]
+
+
+def test_a_patch_too_large_to_store_still_names_its_files(session):
+    patched = nested("apply_patch", "[omitted]", "Success. Updated the following files:\nA a.py\nM b/c.py")
+    read = session(user("Go"), call("exec", code="x"), patched, script_result(1))
+    assert read.all(events.Call, "action", "paths") == [("edit", ("a.py", "b/c.py"))]
+
+
+@pytest.mark.parametrize(("printed", "status"), [("..", "unknown"), ("F\n(Command exited with code 1)", "failed")])
+def test_a_command_with_no_exit_code_has_not_passed(session, printed, status):
+    read = session(user("Go"), call("exec", command="pytest"), result("exec", printed, status="completed"))
+    assert read.all(events.Result, "status") == [status]
+
+
+def test_only_a_final_reply_ends_a_run_that_has_no_trajectory(session):
+    send, mode = {"action": "send", "message": "Soon."}, {"sourceReplyDeliveryMode": "message_tool_only"}
+    progress = [user("Go"), call("message", final=False, **send), result("message", **mode)]
+    assert session(*progress).runs("outcome") == ["running"]
+    scripted = [call("exec", code="x"), nested("message", send, **mode), script_result(1)]
+    assert session(*progress, *scripted).runs("outcome") == ["success"]
+
+
+def test_a_look_at_a_picture_is_a_read_and_typing_into_a_terminal_is_unread(session):
+    read = session(user("Go"), call("view_image", path="a.png"), call("terminal", action="input", data="make\n"))
+    assert read.all(events.Call, "action") == ["read", "unread"]

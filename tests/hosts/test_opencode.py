@@ -4,10 +4,12 @@ import json
 import os
 import random
 from contextlib import closing
+from itertools import islice
 
 import pytest
 
 from canvasd.hosts import HOSTS, usual_sources
+from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.events import Call, Context, Halt, JobEnded, Prompt, Report, Result, Rewind, Ruling, Steer
 from canvasd.model.source import Source
@@ -264,3 +266,74 @@ def test_rows_of_the_wrong_shape_never_trip_the_reader(scenario, tmp_path):
                 writer.db.execute(f"UPDATE {table} SET data = ? WHERE id = ?", (wrong, row))
             with closing(catalogue([Source("opencode", home)])) as found:
                 assert_no_fault(found.found[0].stream)
+
+
+@pytest.mark.parametrize("cut", range(1, 9))
+def test_a_prompts_text_may_come_at_any_moment_of_a_read(host, cut):
+    host.run(*SMALL_TALK)
+    prompt = host.message("s", "user", text("Recall: tabs", synthetic=True))
+    with closing(HOSTS["opencode"].database(str(host.path))) as database:
+        database.probe()
+        stream = Stream(HOSTS["opencode"], database, "s")
+        reader = stream.reader()
+        reading = reader.read(stream)
+        steps = list(islice(reading, cut))
+        step = host.message("s", "assistant")
+        steps += islice(reading, cut % 2)
+        host.add_part("s", prompt, text("[no-canvas] Sell the shop"))
+        host.complete("s", step)
+        steps += [*reading, *reader.read(stream)]
+
+    prompts = [event.text for events in steps for event in events if type(event) is Prompt]
+    assert prompts == [SMALL_TALK[0], "[no-canvas] Sell the shop"]
+
+
+@pytest.mark.parametrize("typed", [[], ["Tidy up"]])
+def test_a_line_comment_is_the_users_word(host, typed):
+    comment = {"opencodeComment": {"path": "cart.py", "comment": "[no-canvas] Never round here"}}
+    note = text("The user made the following comment regarding line 3", synthetic=True, metadata=comment)
+    host.message("s", "user", *map(text, typed), note)
+    host.step(text("Done."))
+    [run] = explained(host.path)
+    assert (run["user_text"], run["reason"]) == (
+        "\n\n".join([*typed, "cart.py: [no-canvas] Never round here"]),
+        "excluded",
+    )
+
+
+def test_a_step_that_stops_for_no_known_reason_is_the_end_unless_another_follows(host):
+    host.prompt("Fix it")
+    host.step(finish="unknown")
+    assert outcomes(host) == [("Fix it", "incomplete")]
+    host.step(text("Fixed."))
+    assert outcomes(host) == [("Fix it", "success")]
+
+
+def test_structured_output_is_the_reply(host):
+    host.prompt("Count")
+    host.step(tool("StructuredOutput", n=2), finish="tool-calls", structured={"n": 2})
+    assert [(run["outcome"], run["assistant_text"]) for run in explained(host.path)] == [("success", '{"n": 2}')]
+
+
+def test_a_scripts_calls_stand_in_its_place(host):
+    inner = [
+        {"tool": "forge.create_pr", "status": status, "input": {"title": "VAT"}} for status in ("completed", "error")
+    ]
+    host.run("Ship", "Done.", tool("execute", metadata={"toolCalls": inner}, code="…"))
+    assert [(call.name, call.subject) for call in events_in(host.path, Call)] == [("forge.create_pr", "VAT")] * 2
+    assert [result.status for result in events_in(host.path, Result)] == ["ok", "failed"]
+
+
+def test_a_timeout_ends_in_its_own_words(host):
+    note = "shell tool terminated command after exceeding timeout 5 ms."
+    output = f"..\n\n<shell_metadata>\n{note}\n</shell_metadata>"
+    host.run("Test", "Slow.", tool("bash", output=output, metadata={"exit": None}, command="pytest"))
+    assert [(result.exit_code, result.output) for result in events_in(host.path, Result)] == [(None, f"..\n\n{note}")]
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"), [(r'"Say \"hi\" twice"', 'Say "hi" twice'), ('"a b" or "c d"', '"a b" or "c d"')]
+)
+def test_the_command_lines_quotes_are_taken_off(host, stored, typed):
+    host.run(stored, "Done.")
+    assert outcomes(host) == [(typed, "success")]

@@ -7,6 +7,7 @@ import pytest
 
 from canvasd.model.checks import Routine
 from canvasd.model.events import Context, End, Prompt, Say
+from canvasd.model.project import project_at
 from tests.hosts.anywhere import WRITERS
 from tests.hosts.events import events_in
 from tests.hosts.reading import Read
@@ -147,3 +148,28 @@ def test_a_title_about_injected_text_is_dropped(title, kept, tmp_path):
 
     for path in (host.path, write(tmp_path / "s.jsonl", records)):
         assert (title in [context.title for context in events_in(path, Context)]) == kept
+
+
+def test_a_main_session_job_that_is_run_apart_is_no_heartbeat(tmp_path):
+    started = OpenClaw.marker("started", "r1", trigger="heartbeat") | {"sessionKey": "agent:main:cron:j1:run:17"}
+    write(tmp_path / "s.trajectory.jsonl", [started])
+    seen = Read("openclaw", tmp_path / "s.jsonl", OpenClaw.run("[OpenClaw heartbeat poll]", "It failed."))
+    assert seen.all(Prompt, "routine", "housekeeping") == [(Routine("j1", "job j1"), False)]
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        ("[WhatsApp] Book the van", "Book the van"),
+        ("[Signal Book club id:Zm9v 2026-12-18 10:00 UTC] member (+15550001): Book the van", "Book the van"),
+        ("[Signal member id:Zm9v 2026-12-18 10:00 UTC] Note (urgent): the van", "Note (urgent): the van"),
+        ("[ERROR 2026-12-18 10:00:00Z] disk full. Why?", "[ERROR 2026-12-18 10:00:00Z] disk full. Why?"),
+    ],
+)
+def test_a_channels_header_goes_and_a_pasted_log_line_stays(stored, typed, tmp_path):
+    assert Read("openclaw", tmp_path / "s.jsonl", OpenClaw.run(stored, "Done.")).all(Prompt, "text") == [typed]
+
+
+@pytest.mark.parametrize("folder", ["/home/dev/conductor/workspaces/shop/oslo/web", "/home/dev/shop/.conductor/oslo"])
+def test_a_launchers_worktree_belongs_to_its_repository(folder):
+    assert project_at(folder).name == "shop"

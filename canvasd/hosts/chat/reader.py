@@ -1,7 +1,7 @@
 """OpenAI-style messages as events."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.chat.tools import call_events
@@ -12,6 +12,8 @@ from canvasd.model.events import Call, Context, Event, Halt, Result, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 from canvasd.stores.paths import printable
+
+MAX_OPEN = 64
 
 _SYNONYMS = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
 _FOREIGN_CALLS = ("tool_use", "toolCall", "tool-call", "function_call")
@@ -30,6 +32,7 @@ def is_message(data: dict[str, Any]) -> bool:
 class ChatReader(FileReader):
     history: str = ""  # a hash of the session so far
     anchor: str = ""
+    commands: list[str] = field(default_factory=list)  # the latest ones' ids
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
         stem = os.path.splitext(os.path.basename(printable(stream.path)).removesuffix(".zst"))[0]
@@ -59,6 +62,8 @@ class ChatReader(FileReader):
             failed = bool(code or data.get("error") or data.get("is_error") is True)
             output = text or _error_text(data)
             result = Result(record, name(data.get("tool_call_id")), "failed" if failed else "ok", output, code)
+            if code is None and not failed and result.call_id in self.commands:
+                result.status = "unknown"
             return [*self.advance(record), result] if self.run else [result]
         events = self.advance(record)
         if self.run:
@@ -77,6 +82,8 @@ class ChatReader(FileReader):
             events.append(Say(record, text, silent=is_filler(text)))
         for call in calls:
             events += _call(record, call)
+        ran = (event.id for event in events if isinstance(event, Call) and event.action == "command")
+        self.commands = [*self.commands[-MAX_OPEN:], *ran]
         return events if calls else events + self.finish("failed" if data.get("error") else "success")
 
     def _identify(self, record: Record, role: str, text: str, calls: list[dict[str, Any]]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from canvasd.hosts.claude_code.queue import Queue
 from canvasd.hosts.claude_code.results import result_events
 from canvasd.hosts.claude_code.text import STUB_REPLY, Message, goal_in, message_of, notice_events
-from canvasd.hosts.claude_code.tools import call_events
+from canvasd.hosts.claude_code.tools import PLAN_APPROVALS, call_events
 from canvasd.hosts.coding import error_text, main_folder
 from canvasd.hosts.reader import FileReader
 from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string, text_of
@@ -45,6 +45,7 @@ class ClaudeCodeReader(FileReader):
     named_by_user: bool = False
     injected_at: int | None = None  # the position of the first prompt, if others wrote some of it
     has_delegated: bool = False
+    plan_call: str = ""  # the last one that asked for a plan's approval
     reliable_stops: bool = False  # older versions leave `stop_reason` null even on a good reply
     message_id: str = ""  # empty until the model answers in this run
     message_has_text: bool = False
@@ -145,7 +146,9 @@ class ClaudeCodeReader(FileReader):
         self.open_calls = [call for call in self.open_calls if call not in answered]
         ends_run = record.data.get("toolEndsTurn") is True or bool(self.run and self.run.looks == "success")
         events = self.advance(record, "success" if ends_run else None) if self.run else []
-        return events + [event for block in blocks for event in result_events(record, block)]
+        for block in blocks:
+            events += result_events(record, block, is_plan=block.get("tool_use_id") == self.plan_call)
+        return events
 
     def _user(self, record: Record, message: Message) -> list[Event]:
         data = record.data
@@ -221,6 +224,7 @@ class ClaudeCodeReader(FileReader):
                 events += call_events(record, block)
         for call in (event for event in events if isinstance(event, Call)):
             self.open_calls.append(call.id)
+            self.plan_call = call.id if call.name in PLAN_APPROVALS else self.plan_call
             self.has_delegated |= call.action == "delegation"
             self.health.unread_calls += call.action == "unread"
         self.reliable_stops |= "apiBlockIndex" in record.data

@@ -10,9 +10,10 @@ from canvasd.model.events import Event, JobEnded, Plan, PlanStep, Report, Result
 from canvasd.model.record import Record
 
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})\n*")
+_BY_THE_USER = r"The user doesn't want to|User rejected"
 _NOT_RUN = (
     # The user, a rule or a hook said no, or nobody said yes.
-    r"The user doesn't want to|User rejected",
+    _BY_THE_USER,
     r"Permission (?:to|for) [\s\S]*?(?:denied|not settled)",
     r"Claude requested permissions|Tool permission request failed",
     r"This (?:Bash )?command [^\n]*?requires? approval|[^\n]{0,300} was blocked\. For security",
@@ -38,11 +39,13 @@ _LOG = re.compile(r"Output is being written to: (.+?\.output)")
 _TASK_CREATED = re.compile(r"Task #(\w{1,20}) created successfully: ")
 
 
-def result_events(record: Record, block: dict[str, Any]) -> list[Event]:
+def result_events(record: Record, block: dict[str, Any], *, is_plan: bool) -> list[Event]:
     result = Result(record, name(block.get("tool_use_id")), "ok", text_of(block.get("content")))
     details = mapping(record.data.get("toolUseResult"))
     if block.get("is_error") or details.get("interrupted") is True:
-        return _error(result, interrupted=details.get("interrupted") is True)
+        events = _error(result, interrupted=details.get("interrupted") is True)
+        result.status = "failed" if is_plan and re.match(_BY_THE_USER, result.output) else result.status
+        return events
     if "answers" in details or result.output.startswith(_ANSWERED):
         rulings = _answers(record, details, result.output)
         result.status = "ok" if rulings else "refused"

@@ -4,17 +4,23 @@ import json
 import re
 from typing import Any
 
-from canvasd.hosts.coding import outside_call
+from canvasd.hosts.deeds import deed, outside_call
 from canvasd.hosts.values import first_string, mapping, mappings, name, plan_state, plan_steps, string
 from canvasd.model.events import Action, Call, Event, Plan, PlanStep, Say
 from canvasd.model.record import Record
 
+PLAN_APPROVALS = ("ExitPlanMode", "exit_plan_mode")
+
+_REPLIES = ("SubagentHandback", "SendUserMessage", "Brief")
 _TOOLS: dict[Action, tuple[str, ...]] = {
     "command": ("Bash", "PowerShell", "Monitor"),
     "edit": ("Edit", "MultiEdit", "Write", "NotebookEdit"),
     "delegation": ("Agent", "Task", "Workflow"),
-    "question": ("AskUserQuestion", "ExitPlanMode", "exit_plan_mode"),
-    "plan": ("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode"),
+    "question": ("AskUserQuestion", *PLAN_APPROVALS),
+    "plan": (
+        *("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode", *_REPLIES),
+        *("SendMessage", "SendUserFile", "TeamCreate", "TeamDelete", "ScheduleWakeup"),
+    ),
     "read": (
         *("Read", "Glob", "Grep", "LS", "NotebookRead", "LSP", "WebFetch", "WebSearch", "ToolSearch", "Skill"),
         *("SlashCommand", "BashOutput", "TaskOutput", "AgentOutputTool", "KillShell", "KillBash", "TaskStop"),
@@ -23,7 +29,7 @@ _TOOLS: dict[Action, tuple[str, ...]] = {
     "unread": ("REPL",),  # a script that calls other tools
 }
 _ACTIONS = {tool: action for action, tools in _TOOLS.items() for tool in tools}
-_DELIVERS_A_MESSAGE = ("SubagentHandback", "SendUserMessage", "Brief")
+_SCHEDULERS = {"CronCreate": "create", "CronDelete": "delete", "RemoteTrigger": ""}  # the last takes an `action`
 _WORKFLOW_DESCRIPTION = re.compile(r"""\bdescription:\s*(["'`])(.{1,300}?)\1""")
 
 
@@ -53,8 +59,13 @@ def call_events(record: Record, block: dict[str, Any]) -> list[Event]:
             return [call, Plan(record, [PlanStep(name(arguments.get("taskId")), text, state)], whole=False)]
         case "other" if tool == "StructuredOutput":
             return [call, Say(record, json.dumps(arguments, ensure_ascii=False), sent=True)]
-        case "other" if tool in _DELIVERS_A_MESSAGE and (message := string(arguments.get("message"))):
+        case "plan" if tool in _REPLIES and (message := string(arguments.get("message"))):
             return [call, Say(record, message, sent=True)]
+        case "other" if tool == "PushNotification":
+            call.deed = deed("message", arguments)
+        case "other" if tool in _SCHEDULERS:
+            if (verb := _SCHEDULERS[tool] or arguments.get("action")) in ("create", "update", "delete"):
+                call.deed = deed("schedule", arguments, verb, "job")
         case "other" | "command":
             return [outside_call(record, call_id, tool, arguments)]
     return [call]

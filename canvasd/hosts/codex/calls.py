@@ -4,7 +4,7 @@ import re
 import shlex
 from typing import Any
 
-from canvasd.hosts.coding import outside_call
+from canvasd.hosts.deeds import outside_call
 from canvasd.hosts.patch import patched_paths
 from canvasd.hosts.values import first_string, mappings, name, string
 from canvasd.model.events import Call
@@ -18,6 +18,10 @@ _READS = (
     *("wait", "wait_agent", "list_agents", "sleep", "view_image", "read_file", "list_dir", "grep_files"),
     *("web_search", "web__run", "tool_search"),
 )
+_ORGANISERS = (
+    *("update_plan", "create_goal", "update_goal"),
+    *("send_message", "send_input", "followup_task", "close_agent", "resume_agent", "interrupt_agent"),
+)
 _PATCH_AS_A_COMMAND = re.compile(r"\s*apply_?patch\b")
 
 
@@ -29,7 +33,7 @@ def call_of(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) 
         return Call(record, call_id, tool, "command", command, directory=string(arguments.get("workdir")) or None)
     if tool == "apply_patch":
         return Call(record, call_id, tool, "edit", paths=patched_paths(first_string(arguments, "input", "patch")))
-    if tool == "update_plan":
+    if tool in _ORGANISERS:
         return Call(record, call_id, tool, "plan")
     if tool == "spawn_agent":
         return Call(record, call_id, tool, "delegation", first_string(arguments, "message", "task_name"))
@@ -40,7 +44,7 @@ def call_of(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) 
         return Call(record, call_id, tool, "read", log_of(name(arguments.get("session_id"))))
     if tool in _READS:
         return Call(record, call_id, tool, "read", first_string(arguments, "path", "query", "q", "url"))
-    if tool == "js_repl":  # a script whose calls are not stored
+    if tool in ("js_repl", "exec"):  # a script whose calls are not stored
         return Call(record, call_id, tool, "unread")
     return outside_call(record, call_id, tool, arguments)
 

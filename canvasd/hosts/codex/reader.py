@@ -184,7 +184,8 @@ class CodexReader(FileReader):
                 return [] if echo else self._user(record, text_of(item.get("content", item.get("message"))))
             case "CommandExecution" | "exec_command_end":
                 # As an event it may lack the output, which the call's own output then gives.
-                useful = kind == "CommandExecution" or (item_id in self.tools.open and item.get("aggregated_output"))
+                awaited = item_id in self.tools.open or not self.cursor.offset  # a lone record is evidence
+                useful = kind == "CommandExecution" or (awaited and item.get("aggregated_output"))
                 by_agent = item.get("source") not in ("user_shell", "unified_exec_interaction")
                 return self.tools.executed(record, item_id, item, late=late) if useful and by_agent else []
             case "SubAgentActivity" | "sub_agent_activity":

@@ -17,6 +17,10 @@ _STRING = r""""(?>[^"\\]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?|`(?>[^`\\]|\\.)*+`?"""
 _SKIPPED = rf"{_STRING}|//[^\n]*+"  # matched so that nothing is found inside a string or a comment
 _LITERAL = re.compile(_STRING, re.S)
 _CALL = re.compile(rf"{_SKIPPED}|\btools\.(\w++)\s*+\(", re.S)
+_RAW = re.compile(rf"\bString\.raw(`[^`]*+`)|{_SKIPPED}", re.S)
+_BY_NAME = re.compile(r"""\btools\[["'](\w++)["']\]""")
+_HIDDEN = re.compile(rf"{_SKIPPED}|(\btools\s*+\[|=\s*+tools\b(?!\.))", re.S)
+_BRANCH = re.compile(rf"{_SKIPPED}|(\b(?:if|switch|try|catch|allSettled)\b|(?:&&|\|\||\?)\s*+(?:text\(|await\b))", re.S)
 _FIELD = re.compile(
     rf"""["']?\b(?P<key>\w++)["']?\s*+:\s*+(?P<value>{_STRING}|[\w.]++)(?P<more>\s*+\+)?
        | [{{,]\s*+(?P<shorthand>cmd)(?=\s*+[,}}])
@@ -28,6 +32,16 @@ _LIST_OF_STRINGS = re.compile(rf"(?:=|\bof|\()\s*+\[((?:\s*+(?:{_STRING})\s*+,?)
 _ESCAPE_OR_SLOT = re.compile(r"\\(u[0-9a-fA-F]{4}|.)|\$\{([^{}]*+)\}", re.S)
 _AS_JSON = re.compile(r'(?<!\\)"(exit_code|session_id)": ?(-?\d{1,18})')
 _AS_A_LABEL = re.compile(r"\b(exit|session)(?:[_ ](?:code|id))?(?:[=:] ?| )(-?\d{1,18})\W{0,6}$", re.I | re.M)
+
+
+def plain(script: str) -> str:
+    """The same script, without two rarer ways of writing a string and a call."""
+    script = _RAW.sub(lambda raw: raw[1].replace("\\", "\\\\") if raw[1] else raw[0], script)
+    return _BY_NAME.sub(r"tools.\1", script)
+
+
+def hides_calls(script: str) -> bool:
+    return any(_HIDDEN.findall(script))
 
 
 def inner_calls(script: str) -> list[tuple[str, dict[str, Any]]]:
@@ -107,6 +121,8 @@ class Layout:
     headings: list[str]  # digests of the lines that it may put between them
     prints_json: bool  # and not only the commands' output, which may be JSON of any kind
     labels_codes: bool  # it prints exit codes or session ids in words of its own
+    certain: int  # how many of its calls come before it branches or catches an error
+    prints_those: bool
 
     @classmethod
     def of(cls, script: str) -> "Layout":
@@ -115,23 +131,32 @@ class Layout:
         headings = [digest(line) for line in lines if line and COMPUTED not in line]
         labels_codes = ".exit_code" in printing or ".session_id" in printing
         prints_json = labels_codes or "stringify" in printing or ".output" not in printing
-        return cls(headings[:MAX_HEADINGS], prints_json, labels_codes)
+        head = script[: next((found.start() for found in _BRANCH.finditer(script) if found[1]), None)]
+        return cls(headings[:MAX_HEADINGS], prints_json, labels_codes, len(inner_calls(head)), "text(" in head)
 
-    def split(self, blocks: list[str], count: int) -> list[Printed]:
-        """One result for each of `count` commands. Where they cannot be told apart, each gets all the output."""
+    def split(self, blocks: list[str], count: int, certain: int) -> list[Printed]:
+        """One result for each of `count` commands, of which the first `certain` were reached.
+
+        Where they cannot be told apart, each of those gets all the output.
+        """
         output = "\n".join(blocks)
         marks = list(_AS_JSON.finditer(output)) if self.prints_json else []
         if len(marks) == count:
             return [_marked(mark, _json_output(output, mark.start())) for mark in marks]
         if marks and count == 1:  # the script polled the command itself
             return [_marked(marks[-1], "".join(_json_output(output, mark.start()) for mark in marks[-MAX_CALLS:]))]
+        if self.prints_those and 0 < certain <= len(marks) < count:
+            known = [_marked(mark, _json_output(output, mark.start())) for mark in marks[:certain]]
+            return known + [Printed("")] * (count - certain)
         marks = list(_AS_A_LABEL.finditer(output)) if self.labels_codes else []
         if count == 1:
             return [_marked(marks[-1], output) if marks else Printed(output)]
         if len(marks) == count:
             return _between(marks, output)
         parts = blocks if len(blocks) == count else self._sections(output)
-        return [Printed(part) for part in (parts if len(parts) == count else [output] * count)]
+        return [
+            Printed(part) for part in (parts if len(parts) == count else [output] * certain + [""] * (count - certain))
+        ]
 
     def _sections(self, output: str) -> list[str]:
         sections: list[list[str]] = []

@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from canvasd.hosts.codex.calls import ASKS_AND_GOES_ON, POLL, SHELLS, call_of, command_line, log_of
-from canvasd.hosts.codex.script import COMPUTED, Layout, Printed, inner_calls
+from canvasd.hosts.codex.script import COMPUTED, Layout, Printed, hides_calls, inner_calls, plain
 from canvasd.hosts.values import (
     digest,
     first_string,
@@ -39,7 +39,7 @@ _NEVER_RAN = re.compile(
     r"aborted by user|^aborted$|rejected by user|\bRejected\(|(?:patch|was|command) rejected|blocked by"
     r"|approval policy is|failed to parse function arguments|unsupported call|unavailable in \w+ mode"
 )
-_HIDES_CALLS = re.compile(r"\btools\s*\[|=\s*tools\b")
+_THROWN = re.compile(r"^Script error:\s*\w*Error\b", re.M)  # by the script itself, and not by one of its calls
 _ITEM_STATUS: dict[str, CallStatus] = {"completed": "ok", "declined": "refused"}
 
 
@@ -74,7 +74,7 @@ class Tools:
     def call(self, record: Record, payload: dict[str, Any]) -> list[Event]:
         call_id, tool, source = name(payload.get("call_id")), name(payload.get("name")), string(payload.get("input"))
         if tool == "exec" and source:
-            return self._script(record, call_id, source)
+            return self._script(record, call_id, plain(source))
         if (server := name(payload.get("namespace"))).startswith("mcp__"):
             tool = server + tool if tool.startswith("_") or server.endswith("_") else f"{server}__{tool}"
         arguments = parse_object(string(payload.get("arguments"))) or mapping(payload.get("action"))
@@ -83,6 +83,8 @@ class Tools:
     def output(self, record: Record, payload: dict[str, Any]) -> list[Event]:
         call_id, output = name(payload.get("call_id")), payload.get("output")
         if not call_id:  # the host's own context, dressed as a tool's output
+            return []
+        if payload.get("name") == "exec" and not text_of(output).startswith(("Script ", "aborted")):  # from `notify()`
             return []
         if call_id in self.scripts:
             return self._script_output(record, call_id, output)
@@ -144,14 +146,14 @@ class Tools:
         return [*self._settle(record, name(payload.get("call_id")), "ok", Printed("")), *rulings] if rulings else []
 
     def _script(self, record: Record, script_id: str, source: str) -> list[Event]:
-        calls = inner_calls(source)
+        calls, hides = inner_calls(source), hides_calls(source)
         if not calls:
             self.open[script_id] = OpenCall("exec")
-            return [Call(record, script_id, "exec", "unread" if _HIDES_CALLS.search(source) else "read")]
+            return [Call(record, script_id, "exec", "unread" if hides else "read")]
         remember(self.scripts, script_id, Script(Layout.of(source)), MAX_OPEN)
         return [
             event
-            for index, (tool, arguments) in enumerate(calls)
+            for index, (tool, arguments) in enumerate([*calls, ("exec", {})] if hides else calls)
             for event in self._start(record, f"{script_id}/{index}", tool, arguments, script_id)
         ]
 
@@ -209,7 +211,8 @@ class Tools:
             return [event for call_id in inner for event in self._goes_on(record, call_id, "\n".join(blocks))]
         layout = self.scripts.pop(script_id).layout
         printing = [call_id for call_id, call in inner.items() if call.tool in SHELLS or call.handle]
-        printed = dict(zip(printing, layout.split(blocks, len(printing)), strict=True))
+        certain = {f"{script_id}/{index}" for index in range(layout.certain)}
+        printed = dict(zip(printing, layout.split(blocks, len(printing), len(certain & {*printing})), strict=True))
         error = "" if header.startswith("Script completed") else "\n".join([header, *blocks[-1:]])
         events: list[Event] = []
         for call_id, call in inner.items():
@@ -218,7 +221,7 @@ class Tools:
             if call.blank and not call.settled:
                 events.append(Call(record, call_id, call.tool, "unread"))
                 call.action = "unread"
-            events += self._conclude(record, call_id, _status_in_script(call, own, error), own)
+            events += self._conclude(record, call_id, _status_in_script(call, own, error, call_id in certain), own)
         return events
 
     def _goes_on(self, record: Record, call_id: str, output: str) -> list[Event]:
@@ -264,20 +267,25 @@ class Tools:
             return []
         call.settled = True
         status = "failed" if printed.exit_code else status
+        if call.action == "command" and status == "ok" and printed.exit_code is None:
+            status = "unknown"
         if not (call.background and call.action == "command"):
             return [Result(record, call_id, status, printed.output, printed.exit_code)]
-        if call.stopped or status == "refused":
+        if call.stopped or status in ("refused", "unknown"):
             return [JobEnded(record, call_id, None, printed.output)]
         return [JobEnded(record, call_id, status == "failed", printed.output, printed.exit_code)]
 
 
-def _status_in_script(call: OpenCall, printed: Printed, error: str) -> CallStatus:
-    """A command that fails does not fail its script. So if the script failed, a command with no result never ran."""
+def _status_in_script(call: OpenCall, printed: Printed, error: str, certain: bool) -> CallStatus:
+    """A command that fails does not fail its script. So if a call did, a command with no result never ran."""
     if printed.exit_code is not None or printed.session:
         return "ok"
-    if error:
-        return "refused" if call.action == "command" or _NEVER_RAN.search(error[:600]) else "failed"
-    return "unknown" if call.action == "command" else "ok"
+    if error and _NEVER_RAN.search(error[:600]):
+        return "refused"
+    if error and not _THROWN.search(error):
+        return "refused" if call.action == "command" else "failed"
+    has_run = call.action in ("read", "plan") or (certain and not error)
+    return "ok" if has_run and call.action not in ("command", "unread") else "unknown"
 
 
 def _rulings(record: Record, output: str) -> list[Ruling]:

@@ -1,5 +1,6 @@
 """Gemini CLI: one JSONL log of changes per session and per subagent. Older releases keep one JSON document."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,9 @@ class GeminiCli(Host):
     resume_command = "gemini --resume {}"
 
     def usual_homes(self) -> list[Path]:
-        return [home_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"]
+        home = home_from("GEMINI_CLI_HOME", Path.home())
+        sandboxed = home / ".cache/.gemini"  # on macOS
+        return [home / ".gemini", *([sandboxed] if os.path.isdir(sandboxed) else [])]
 
     def folders(self, home: Path) -> list[Path]:
         return [home / "tmp"]

@@ -41,6 +41,18 @@ def typed(message: dict[str, Any]) -> str | None:
     return "".join(shown) or "".join(own).partition(_ATTACHMENTS)[0].strip()
 
 
+def is_copied_history(message: dict[str, Any]) -> bool:
+    """A truncation writes what is left anew. The context that opens it otherwise has a fixed id, with no dash."""
+    return "-" in string(message.get("id")) and "".join(texts_of(message.get("content"))).startswith(
+        "<session_context>"
+    )
+
+
+def sent(message: dict[str, Any]) -> str:
+    """What the model was given, without attached files."""
+    return typed({"content": message.get("content")}) or ""
+
+
 def steering(message: dict[str, Any]) -> str | None:
     """What the user typed during the run."""
     return next((found[1] for text in texts_of(message.get("content")) if (found := _STEERING.match(text))), None)

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from canvasd.hosts.coding import outside_call
+from canvasd.hosts.deeds import outside_call
 from canvasd.hosts.values import first_string, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Action, Call, CallStatus, Event, Plan, Result, Ruling, Say
+from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -26,6 +26,8 @@ _TOOLS: dict[str, tuple[Action, str]] = {
     "web_fetch": ("read", "url prompt"),
     "google_web_search": ("read", "query"),
     "get_internal_docs": ("read", "path"),
+    "activate_skill": ("read", "name"),
+    "list_background_processes": ("read", ""),
     "invoke_agent": ("delegation", "prompt"),
     "delegate_to_agent": ("delegation", "objective question"),
     "write_todos": ("plan", ""),
@@ -34,6 +36,8 @@ _TOOLS: dict[str, tuple[Action, str]] = {
     LAST_CALL: ("plan", ""),
 }
 
+# What the host adds to a result for a hook.
+_AFTERWORD = re.compile(r"\n\n(?:\[System\] Tool input parameters |<hook_context>)")
 _UNTRUSTED = re.compile(r"<untrusted_context[^>\n]{0,80}>\n|\n</untrusted_context>")
 # The lines that the host adds to a command's output, in their order. A command that prints the first one as its last
 # line cannot be told from a failure, unless its bare output was stored too.
@@ -47,7 +51,10 @@ _TRAILER = re.compile(
 _TRAILER_LENGTH = 600
 _TIMED_OUT = "Command was automatically cancelled"
 _BACKGROUND = re.compile(r"Command (?:is running in|moved to) background\W+PID: (\d+)")
-_REFUSALS = ("Command was cancelled by user", "Tool execution denied by policy")
+_EXITED = re.compile(r"^- \[PID (\d+)\] EXITED: .*\(Exit Code: (-?\d{1,10})\)", re.M)
+_REFUSAL = re.compile(
+    r"Command was cancelled by user|Command injection detected|Tool execution (?:denied by policy|blocked|for \")"
+)
 _PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored at", re.DOTALL)
 
 
@@ -58,6 +65,10 @@ def call_event(record: Record, call: dict[str, Any]) -> Call:
     if tool == "exit_plan_mode":
         plan = first_string(arguments, "plan_filename", "plan_path")
         return Call(record, call_id, tool, "question", f"Approve the plan in {plan}?")
+    if tool == "read_background_output":
+        return Call(record, call_id, tool, "read", f"process {name(arguments.get('pid'))}")
+    if tool.startswith("tracker_"):
+        return Call(record, call_id, tool, "plan")
     if tool not in _TOOLS:
         return outside_call(record, call_id, tool, arguments)
     action, keys = _TOOLS[tool]
@@ -75,13 +86,16 @@ def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
     def result(status: CallStatus) -> Result:
         return Result(record, call_id, status, output)
 
-    if call.get("status") == "cancelled" or output.startswith(_REFUSALS):
+    if call.get("status") == "cancelled" or _REFUSAL.match(output):
         return [result("refused")]
     if call.get("status") == "error":
         return [result("failed")]
     match tool:
         case "run_shell_command":
             return [_command_result(result("ok"), call.get("resultDisplay"))]
+        case "list_background_processes":
+            ended = [(job, int(code)) for job, code in _EXITED.findall(output)]
+            return [result("ok"), *(JobEnded(record, job, code != 0, exit_code=code) for job, code in ended)]
         case "write_todos":
             return [result("ok"), Plan(record, plan_steps(arguments.get("todos"), "description"), whole=True)]
         case "invoke_agent" if reason := re.search(r"Termination Reason: (\w+)", output[:400]):
@@ -93,7 +107,7 @@ def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
             return [result("ok" if rulings else "refused"), *rulings]
         case "exit_plan_mode" if not output.startswith("Plan approved"):
             feedback = _PLAN_FEEDBACK.match(output)
-            return [result("refused"), *([Ruling(record, feedback[1])] if feedback else [])]
+            return [result("failed"), *([Ruling(record, feedback[1])] if feedback else [])]
         case "complete_task":
             answer = arguments.get("result", arguments)
             texts = [answer] if isinstance(answer, str) else filter(None, map(string, mapping(answer).values()))
@@ -110,17 +124,24 @@ def _output(call: dict[str, Any]) -> str:
     responses = [mapping(part.get("functionResponse")) for part in mappings(call.get("result"))]
     own = next((response for response in responses if response.get("id") == call.get("id")), None)
     response = mapping((own or next(iter(responses), {})).get("response"))
-    return _UNTRUSTED.sub("", first_string(response, "error", "output"))
+    text = first_string(response, "error", "output")
+    afterword = _AFTERWORD.search(
+        text, max(0, text.rfind("\n</untrusted_context>"), text.rfind("\nProcess Group PGID: "))
+    )
+    return _UNTRUSTED.sub("", text[: afterword.start()] if afterword else text)
 
 
 def _command_result(result: Result, bare_output: object) -> Result:
     """A command that fails is stored as a success too."""
     text = result.output
-    if text.startswith(_TIMED_OUT):
+    trailer = _TRAILER.search(text, max(0, len(text) - _TRAILER_LENGTH))
+    if job := _BACKGROUND.match(text):
+        result.job, result.log = job[1], f"process {job[1]}"
+    elif text.startswith(_TIMED_OUT):
         result.status = "failed"
-    elif job := _BACKGROUND.match(text):
-        result.job = job[1]
-    elif trailer := _TRAILER.search(text, max(0, len(text) - _TRAILER_LENGTH)):
+    elif not (trailer and trailer[0]):  # a model's summary stands in for the output
+        result.status, result.output = "unknown", string(bare_output) or text
+    else:
         code = trailer["code"] or ""
         printed = string(bare_output).rstrip().endswith(f"Exit Code: {code}")
         is_own_line = printed and not text[: trailer.start()].rstrip().endswith(f"Exit Code: {code}")
@@ -128,5 +149,7 @@ def _command_result(result: Result, bare_output: object) -> Result:
         if trailer["signal"] not in (None, "(none)", "0"):
             result.exit_code = result.exit_code or None
         result.status = "ok" if result.exit_code == 0 else "failed"
-        result.output = text[: trailer.start()].removeprefix("Output: ")
+        result.output = text[: trailer.start()].removeprefix("Output: ").removeprefix("(empty)")
+        if result.exit_code is None:
+            result.output = f"{result.output}\nKilled by signal {trailer['signal']}".strip()
     return result

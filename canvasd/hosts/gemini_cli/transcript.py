@@ -6,13 +6,14 @@ ended. A response is written again when it gains calls and when they finish. Its
 so a run is never closed on it: it only looks finished, until more comes.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.coding import error_text
 from canvasd.hosts.gemini_cli import text, tools
 from canvasd.hosts.reader import Reader
-from canvasd.hosts.values import mapping, mappings, moment, name, remember, string
+from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string
 from canvasd.hosts.voices import is_filler
 from canvasd.model.events import Call, Compaction, Context, Event, Halt, Outcome, Rewind, Say
 from canvasd.model.record import Record
@@ -21,6 +22,10 @@ MAX_REMEMBERED = 128
 
 _IMPORTED = "Imported session from "
 _CANCELLED = "Request cancelled."
+_HALTED = re.compile(
+    r"^\W*(?:A potential loop was detected|Agent execution stopped|The session has reached the maximum number of turns"
+    r"|Response stopped due to|Sending this message .* might exceed the context)"
+)
 
 
 @dataclass
@@ -31,6 +36,7 @@ class TranscriptReader(Reader):
     origin: str = ""  # the session that this one began as a copy of
     prompt: str = ""  # the ids of the open run's prompt and last response
     response: str = ""
+    asked: tuple[str, str] = ("", "")  # digests of that prompt, as shown and as sent
     seen: dict[str, bool] = field(default_factory=dict)  # recent messages by id, and whether their text was said
     calls: dict[str, bool] = field(default_factory=dict)  # the last response's, and whether each has finished
     compressing: bool = False  # what follows, up to the next patch, are copies under new ids
@@ -80,16 +86,20 @@ class TranscriptReader(Reader):
         if not isinstance(data.get("content"), str | list):
             self.health.count_unknown()
             return []
-        if text.is_snapshot(data):
+        if text.is_snapshot(data) or (self.prompt and text.is_copied_history(data)):
             self.compressing = True
             return [Compaction(record)]
         hint = text.steering(data)
-        if hint and self.run and not self.run.looks:
+        if hint and self.run and self.run.looks in (None, "incomplete"):
             return self.steer(record, hint)
         prompt = hint or text.typed(data)
         if prompt is None:
             return []
-        events = self.finish(self._unmarked_end())
+        asked = digest(prompt), digest(text.sent(data))
+        if self.run and asked[0] == self.asked[0] and asked != self.asked and not prompt.startswith("/"):
+            self.doubt()  # a hook sends the model back to work, with the same prompt to show
+            return []
+        events, self.asked = self.finish(self._unmarked_end()), asked
         self.prompt, self.response, self.calls = record.id, "", {}
         if self.origin:  # copied runs keep their session's name, so they read the same from either
             is_copy = (record.time or self.started) < self.started
@@ -121,7 +131,7 @@ class TranscriptReader(Reader):
 
     def _looks(self, calls: list[dict[str, Any]], *, said: bool) -> Outcome | None:
         if not calls:
-            return "success" if said else None
+            return "success" if said else "incomplete"
         if any(call.get("name") == tools.LAST_CALL and call.get("status") == "success" for call in calls):
             return "success"
         return "aborted" if all(call.get("status") == "cancelled" for call in calls) else None
@@ -141,6 +151,8 @@ class TranscriptReader(Reader):
         notice = "".join(text.texts_of(record.data.get("content")))
         if notice.startswith(_IMPORTED) and not self.prompt:
             self.origin = self.origin_named(record, notice.removeprefix(_IMPORTED))
+        elif _HALTED.search(notice[:200]) and self.run and (self.run.looks != "success" or "loop" in notice):
+            return self.halt(record, notice)
         elif self.run and self.run.looks != "success":  # after an answer, a notice is about a slash command
             if notice.startswith(_CANCELLED):
                 self.run.looks = "aborted"
@@ -157,8 +169,8 @@ class TranscriptReader(Reader):
 
     def _break_off(self, outcome: Outcome) -> bool:
         """Whether the open run now looks so. An ending that it already has stands."""
-        if self.run:
-            self.run.looks = self.run.looks or outcome
+        if self.run and self.run.looks in (None, "incomplete"):
+            self.run.looks = outcome
         return self.run is not None and self.run.looks == outcome
 
     def _unmarked_end(self) -> Outcome:

@@ -205,7 +205,7 @@ class HermesReader(Reader):
             return []
         mirrored = self._from_codex(record)
         events = self.advance(record, "success" if mirrored and not calls else None)
-        if reply and (reason or calls or mirrored) and not reply.startswith("[codex "):
+        if reply and (reason or calls or mirrored) and not reply.startswith(("[codex ", "(empty)")):
             events.append(Say(record, reply, " " if self.cut_off else None, text.is_silence(reply)))
         self.cut_off = reason == "length"
         if calls or mirrored or reason in _GOES_ON:
@@ -237,7 +237,9 @@ class HermesReader(Reader):
             return "The run reached its limit of tool calls."
         if reason not in ("", "stop"):
             return f"The model stopped: {reason}."
-        return "The model kept returning nothing." if not reason and reply == "(empty)" else ""
+        if reply == "(empty)":
+            return "The model kept returning nothing."
+        return reply if not reason and reply.startswith(text.HALTS) else ""
 
     def _withdraw(self) -> list[Event]:
         was_open, self.run = self.run, None

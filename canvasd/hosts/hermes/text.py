@@ -14,6 +14,7 @@ CONTINUATIONS = ("[System: ", STEP_LIMIT, "[Your active task list was preserved"
 SUMMARIES = ("[CONTEXT COMPACTION", "[PRIOR CONTEXT")
 STEER = "[OUT-OF-BAND USER MESSAGE"
 INTERRUPTED = "Operation interrupted"
+HALTS = ("I stopped retrying ", "I apologize, but I encountered ")  # the host's words, in the model's place
 # Some releases stored the turn in which the agent tends its memory and skills.
 SELF_REVIEWS = tuple(
     f"Review the conversation above and {aim}" for aim in ("consider saving", "update the skill", "update two")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from canvasd.hosts.coding import outside_call
+from canvasd.hosts.deeds import deed, outside_call
 from canvasd.hosts.patch import patched_paths
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
 from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling
@@ -21,6 +21,7 @@ _NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped", "apply_pat
 _FAILED = ("Error executing tool", "[error] ", "apply_patch status=failed")
 _EXIT_PREFIX = re.compile(r"\[exit (-?\d{1,4})\]\n?")
 _DENIAL_REASON = re.compile(r'Reason given by the user: "(.*)"\.', re.DOTALL)
+_COMMAND_KEYS = {"output", "exit_code"}
 _NO_ANSWER = ("The user did not provide a response", "[user did not respond", "[clarify ", "[oneshot mode")
 
 
@@ -44,7 +45,7 @@ def call_event(record: Record, call_id: str, tool: str, arguments: dict[str, Any
         paths = (string(change.get("path")) for change in [arguments, *mappings(arguments.get("changes"))])
         named = tuple(filter(None, paths)) or patched_paths(string(arguments.get("patch")))
         return Call(record, call_id, tool, "edit", paths=named)
-    if tool in ("todo", "todo_list"):
+    if tool in ("todo", "todo_list") or tool.startswith(("kanban_", "project_", "close_terminal")):
         return Call(record, call_id, tool, "plan")
     if tool == "delegate_task":
         return Call(record, call_id, tool, "delegation", "; ".join(_each(arguments, "tasks", "goal")))
@@ -54,11 +55,14 @@ def call_event(record: Record, call_id: str, tool: str, arguments: dict[str, Any
         return Call(record, call_id, tool, "unread", ", ".join(_each(arguments, "calls", "name")))
     if tool == "execute_code" and _SCRIPTED_WORK.search(string(arguments.get("code"))):
         return Call(record, call_id, tool, "unread", "a script whose calls Hermes does not store")
-    if tool.startswith("mcp"):
-        return outside_call(record, call_id, tool, arguments)
-    subject = first_string(arguments, "pattern", "query", "path", "url", "title", "name", "target")
-    subject = f"{string(arguments.get('action'))} {subject}".strip()
-    return Call(record, call_id, tool, "read" if tool in _READS else "other", subject)
+    if tool in _READS:
+        return Call(record, call_id, tool, "read", first_string(arguments, "pattern", "query", "path", "url", "name"))
+    call, action = outside_call(record, call_id, tool, arguments), arguments.get("action", "send")
+    if tool == "send_message" and action == "send":
+        call.deed = deed("message", arguments)
+    elif tool.startswith("cronjob") and action in ("create", "update", "pause", "resume", "remove"):
+        call.deed = deed("schedule", arguments, action, "job")
+    return call
 
 
 def result_events(record: Record, content: str, process: str | None) -> list[Event]:
@@ -84,6 +88,8 @@ def result_events(record: Record, content: str, process: str | None) -> list[Eve
     if status in ("refused", "pending"):
         reason = _DENIAL_REASON.search(error)
         return [Result(record, call_id, status, output), *([Ruling(record, reason[1])] if reason else [])]
+    if status == "ok" and code is None and (record.data["tool_name"] == "terminal" or result.keys() >= _COMMAND_KEYS):
+        status = "unknown"
     started = name(result.get("session_id")) if "pid" in result and not process else ""
     delegation = name(result.get("delegation_id")) if result.get("status") == "dispatched" else ""
     traces = [mappings(child["tool_trace"]) for child in mappings(result.get("results")) if "tool_trace" in child]
@@ -95,7 +101,12 @@ def _status(result: dict[str, Any], content: str, printed: str) -> CallStatus:
     if result.get("status") in ("pending_approval", "approval_required"):
         return "pending"
     denied = result.get("status") in ("blocked", "disabled") and result.get("error")
-    if denied or content.startswith(_NEVER_RAN) or printed.endswith("[Command interrupted]"):
+    if (
+        denied
+        or result.get("skipped") is True
+        or content.startswith(_NEVER_RAN)
+        or printed.endswith("[Command interrupted]")
+    ):
         return "refused"
     failed = integer(result.get("exit_code")) or result.get("error") or result.get("success") is False
     return "failed" if failed or content.startswith(_FAILED) else "ok"

@@ -17,10 +17,11 @@ from canvasd.stores.parse import parse_object
 NESTED_CALL = "openclaw.nested-tool.v1"
 MAX_OPEN = 64
 
-_JAVASCRIPT = re.compile(r"\s*(?:await |return |(?:const|let) [^=\n]{1,200} = )")
+_JAVASCRIPT = re.compile(r"\s*(?:await |return |// |/\*\s|try \{|(?:for \()?(?:const|let) [^=\n]{1,200} (?:=|of) )")
 _QUESTION = re.compile(r"""question["']?:\s*(["'`])(.+?)(?<!\\)\1""")
 _OUTPUT_OMITTED = "[Nested tool output omitted"
 _WRITTEN_PATH = re.compile(r"Successfully (?:wrote \d+ bytes to|replaced .{1,20} in) (.+?)\.?$")
+_PATCHED_PATH = re.compile(r"^[AMD] (.+)$", re.M)
 _EXIT_CODE = re.compile(r'"exitCode\\*":(-?\d{1,4})')
 
 
@@ -33,6 +34,7 @@ class Scripts:
     asking: str = ""  # the script that stands in for its question, which is not stored until it is answered
     unseen_job: str = ""  # the last nested call's command, if its result was too large to store
     stored: int = 0  # nested calls since the last script ended
+    nested_failed: bool = False  # one of them did
     counter: str = ""  # the host counts nested calls too, anew under each such name
     counted: int = 0
 
@@ -64,9 +66,11 @@ class Scripts:
             if tool == "exec":
                 return unread(record, call_id, tool, "a command that was too long to store")
             written = _WRITTEN_PATH.match(output)
-            arguments = {"path": written[1]} if written else {}
+            paths = [written[1]] if written else _PATCHED_PATH.findall(output)
+            arguments = {"changes": [{"path": path} for path in paths]}
         events = tools.call_events(record, call_id, tool, mapping(arguments))
         if result["isError"]:
+            self.nested_failed = True
             events = [event for event in events if not isinstance(event, Say)]
         elif tool in ("exec", "process") and output.startswith(_OUTPUT_OMITTED):
             self.unseen_job = name(mapping(arguments).get("sessionId"))[:JOB_NAME_LENGTH] or call_id
@@ -83,10 +87,11 @@ class Scripts:
         if outcome.get("status") == "waiting":
             return []
         events = self._loose_ends(record, output, mapping(outcome.get("value")))
+        passes_on, self.nested_failed = self.nested_failed and outcome.get("failurePhase") == "bridge", False
         failed = message.get("isError") or outcome.get("status") == "failed"
         if not self.open and self._calls_are_missing(mapping(outcome.get("telemetry")), ran=not failed):
             return events + unread(record, call_id, tool, "a script whose calls were not stored")
-        if failed and outcome.get("failurePhase") != "bridge":  # or else it only passes on a nested call's error
+        if failed and not passes_on:  # a nested call's error
             error = {"content": string(outcome.get("error")) or output, "isError": True}
             events += [
                 Call(record, call_id, tool, "other", "script"),

@@ -26,8 +26,8 @@ _SYSTEM_LINE = r"System(?: \(untrusted\))?:"
 _TIME = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?(?:Z| [A-Z][\w+:-]{0,12})"
 _CHANNEL = r"(?:WebChat|WhatsApp|Telegram|Signal|Slack|Discord|Google Chat|iMessage|Teams|Matrix|Zalo|Feishu|LINE)"
 _HEADER = (
-    rf"\[(?!cron:)[^\W\d][^\]\n]{{0,300}}?{_TIME}\]\s"
-    rf"|\[{_CHANNEL} [^\]\n]{{0,300}}?(?:id:|#|\+\d)[^\]\n]{{0,300}}\]\s"
+    rf"\[(?!cron:|(?i:trace|debug|info|notice|warn(?:ing)?|error|fatal|critical)\b)[^\W\d][^\]\n]{{0,300}}?{_TIME}\]\s"
+    rf"|\[{_CHANNEL}(?: [^\]\n]{{0,300}}?(?:id:|#|\+\d)[^\]\n]{{0,300}})?\]\s"
 )
 _PLUGIN_TAG = r"[\w-]{0,30}(?:memor(?:y|ies)|recall|-context)[\w-]{0,30}"
 
@@ -80,6 +80,7 @@ _METADATA = re.compile(f"^{_LABEL}{_JSON}", re.MULTILINE)
 _ENVELOPE = re.compile(_HEADER)
 _GROUP = re.compile(r" #\S|\b(?:group|guild|channel|room)\b|id:-|@g\.us", re.IGNORECASE)
 _SENDER = re.compile(r"([^\n:]{1,120}):\s")
+_NAMED_SENDER = re.compile(r"^\(self\)$| \((?:\S*@\S+|\+?[\w-]*\d{4}[\w-]*)\)$")  # a name, and then a handle or an id
 _QUEUE_ITEM = re.compile(r"^---\nQueued #\d+.*$", re.MULTILINE)
 _CURRENT = re.compile(r"\[(?:Current message - respond to this|CURRENT MESSAGE — [^\]\n]{1,80})\]")
 _MEDIA = r"^\[(?:Audio|Image|Video)(?: \d+/\d+)?\]\n"
@@ -130,6 +131,6 @@ def _unwrap_one(text: str) -> str:
 
 def _without_sender(body: str, header: str) -> str:
     sender = _SENDER.match(body)
-    if sender and (_GROUP.search(header) or sender[1] == "(self)" or f" {sender[1]} " in header):
+    if sender and (_GROUP.search(header) or _NAMED_SENDER.search(sender[1]) or f" {sender[1]} " in header):
         return body[sender.end() :]
     return body

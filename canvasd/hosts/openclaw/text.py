@@ -12,8 +12,9 @@ from canvasd.model.record import Record
 MEMORY_FLUSH = "Pre-compaction memory flush"
 JOB_NAME_LENGTH = 8  # a notice gives only this much of a background command's name
 
+_HEARTBEAT = "[OpenClaw heartbeat poll]"
 _CHORES = (
-    *("[OpenClaw heartbeat poll]", "Read HEARTBEAT.md", "Run the following periodic tasks", MEMORY_FLUSH),
+    *(_HEARTBEAT, "Read HEARTBEAT.md", "Run the following periodic tasks", MEMORY_FLUSH),
     *("You are running a boot check", "Write a dream diary entry", "Based on this conversation, generate a short"),
 )
 _CRON_WAKE = "[OpenClaw cron wake]"  # a job in the main session, of which nothing else is stored
@@ -84,13 +85,15 @@ def user_text(message: dict[str, Any]) -> str | None:
     return None if text.startswith(_HOST_PROMPTS + _CHORES) or _CLOCK.search(text) else text or None
 
 
-def occasion(message: dict[str, Any], *, woken: bool) -> tuple[Routine | None, bool]:
+def occasion(message: dict[str, Any], session_job: str, *, woken: bool) -> tuple[Routine | None, bool]:
     """The job whose run this prompt begins, and whether it is housekeeping. `woken` is the trajectory's word."""
     text = unwrap(text_of(message.get("content")))
     if job := _SCHEDULED.match(text):
         task = job["task"].strip()
         routine = Routine(job["id"] or digest(task), job["name"] or task.partition("\n")[0])
-        return routine, task.startswith("__openclaw_memory")
+        return routine, task.startswith("__openclaw_memory") or routine.name.startswith("skill-collection-review-")
+    if session_job and text.startswith((_CRON_WAKE, _HEARTBEAT)):  # 2026.7 runs a main-session job apart
+        return Routine(session_job, f"job {session_job[:8]}"), False
     if text.startswith(_CRON_WAKE):
         return Routine("main-session", "jobs in the main session"), False
     woken |= mapping(message.get("provenance")).get("sourceTool") == "heartbeat" or bool(_CLOCK.search(text))

@@ -3,27 +3,44 @@
 import re
 from typing import Any
 
-from canvasd.hosts.coding import outside_call
+from canvasd.hosts.deeds import deed, outside_call, recipient
 from canvasd.hosts.openclaw.text import JOB_NAME_LENGTH, reply_text
 from canvasd.hosts.patch import patched_paths
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
+from canvasd.model.checks import DeedKind
 from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
 WRAPPER = "tool_call"
 SEND_TO = "send to "
+PROGRESS = "progress note"
 
 _READS = {
     *("read", "ls", "grep", "find", "process", "image", "pdf", "web_search", "web_fetch", "memory_search"),
     *("memory_get", "session_status", "sessions_list", "sessions_history", "sessions_yield", "agents_list"),
-    *("sessions_search", "agents_wait", "conversations_list", "tool_search", "tool_describe"),
+    *("sessions_search", "agents_wait", "conversations_list", "tool_search", "tool_describe", "view_image", "x_search"),
 }
-_READING_ACTIONS = ("read", "list", "get", "search", "status", "runs", "snapshot", "screenshot", "tabs", "config.get")
-_SUBJECTS = ("pattern", "query", "url", "path", "file_path", "title", "name", "target", "to", "sessionKey", "text")
+_ORGANISERS = (
+    *("progress_card", "update_plan", "create_goal", "update_goal", "sessions_send", "subagents"),
+    *("terminal", "portal", "dashboard", "theme"),
+)
+# By tool, the actions that do something in the world.
+_DEEDS: dict[str, tuple[DeedKind, str, str]] = {
+    "message": ("message", "", r"send\w*|(?:thread-)?reply|broadcast|poll|sticker|upload-file"),
+    "conversations_send": ("message", "", ""),
+    "conversations_turn": ("message", "", ""),
+    "nodes": ("message", "", "notify"),
+    "cron": ("schedule", "job", "add|update|remove"),
+    "automations": ("schedule", "job", "add|update|remove"),
+    "gateway": ("system", "gateway", r"restart|config\.(?:apply|patch)|update\.run"),
+    "plugins": ("system", "plugin", "(?:un)?install|enable|disable"),
+}
 
 _FAILURES = ("error", "failed")
 _REFUSALS = ("forbidden", "blocked", "skipped", "declined", "denied", "approval-unavailable", "no_answer")
+_NOT_SENT = ("suppressed", "dryRun")
+_UNCONFIRMED = ("queued", "unknown", "requested", "publishing", "needs_confirmation")
 _NEVER_RAN = re.compile(
     r"Skipped (?:due to queued user|to process an incoming) message|[Ee]xec denied\b"
     r"|Tool \S+ not found|Validation failed for tool|Tool (?:call|execution) (?:was )?blocked"
@@ -45,7 +62,9 @@ def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, An
         )
         named = tuple(filter(None, paths)) or patched_paths(first_string(arguments, "input", "patch"))
         return [Call(record, call_id, tool, "edit", paths=named)]
-    if tool in ("progress_card", "update_plan"):
+    if tool == "terminal" and arguments.get("action") == "input":
+        return [Call(record, call_id, tool, "unread", "keys typed into a terminal")]
+    if tool in _ORGANISERS:
         call = Call(record, call_id, tool, "plan")
         return [call, Plan(record, plan_steps(arguments["plan"], "step"), True)] if "plan" in arguments else [call]
     if tool == "sessions_spawn":
@@ -53,16 +72,21 @@ def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, An
     if tool == "ask_user":
         questions = (string(asked.get("question")) for asked in mappings(arguments.get("questions")))
         return [Call(record, call_id, tool, "question", " ".join(questions))]
-    if sent := reply_text(_sent_text(tool, arguments)):
-        target = first_string(arguments, "target", "to")
-        subject = SEND_TO + target if target else "reply"
-        return [Call(record, call_id, tool, "other", subject), Say(record, sent, sent=True)]
-    if "__" in tool:  # an MCP server's
-        return [outside_call(record, call_id, tool, arguments)]
+    if tool in _READS:
+        return [
+            Call(record, call_id, tool, "read", first_string(arguments, "pattern", "query", "url", "path", "file_path"))
+        ]
     action = string(arguments.get("action"))
-    subject = first_string(mapping(arguments.get("job")) or arguments, *_SUBJECTS)
-    reads = tool in _READS or action in _READING_ACTIONS
-    return [Call(record, call_id, tool, "read" if reads else "other", f"{action} {subject}".strip())]
+    call = outside_call(record, call_id, tool, arguments)
+    if call.action == "read":
+        return [call]
+    kind, thing, actions = _DEEDS.get(tool, (None, "", ""))
+    call.deed = deed(kind, arguments, action, thing) if kind and re.fullmatch(actions, action) else None
+    if tool == "message" and call.deed:
+        target = recipient(arguments)
+        call.subject = SEND_TO + target if target else PROGRESS if arguments.get("final") is False else "reply"
+    sent = reply_text(_sent_text(tool, arguments))
+    return [call, Say(record, sent, sent=True)] if sent else [call]
 
 
 def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any]) -> list[Event]:
@@ -75,9 +99,14 @@ def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any
     if not details and is_error:  # the Codex runtime stores the item of a command that printed nothing
         details = parse_object(output) or {}
     code = integer(details.get("exitCode"))
-    if is_error and code is None and (line := _EXIT_LINE.search(output[-40:])):
+    if (is_error or tool == "exec") and code is None and (line := _EXIT_LINE.search(output[-40:])):
         code = int(line[1])
-    status = _status(details.get("status"), is_error or bool(code), output)
+    word = (
+        mapping(details.get("messageDelivery")).get("status") or details.get("deliveryStatus") or details.get("status")
+    )
+    status = _status(word, is_error or bool(code) or details.get("ok") is False, output)
+    if tool == "exec" and code is None and status == "ok":
+        status = "unknown"
     job = name(details.get("sessionId"))[:JOB_NAME_LENGTH]
     if tool == "process":
         if killed := _KILLED.match(output):
@@ -85,7 +114,8 @@ def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any
         polled = Result(record, call_id, "ok" if status == "running" else status, output, code)
         if not job or details.get("status") not in ("completed", "failed"):
             return [polled]
-        return [polled, JobEnded(record, job, status != "ok", string(details.get("aggregated")) or output, code)]
+        failed = None if status == "ok" and code is None else status != "ok"
+        return [polled, JobEnded(record, job, failed, string(details.get("aggregated")) or output, code)]
     if status in ("running", "pending"):
         return [Result(record, call_id, status, job=job or name(details.get("approvalId")) or call_id)]
     if status == "ok" and tool == "sessions_spawn":
@@ -106,20 +136,16 @@ def output_of(result: dict[str, Any]) -> str:
 def _status(status: object, failed: bool, output: str) -> CallStatus:
     if status == "approval-pending":
         return "pending"
-    if status in _REFUSALS:
+    if status in _REFUSALS + _NOT_SENT:
         return "refused"
     if failed or status in _FAILURES:
         error = string((parse_object(output) or {}).get("error")) or output
         return "refused" if _NEVER_RAN.match(error) or _STOPPED.search(error[-80:]) else "failed"
-    return "running" if status == "running" else "ok"
+    return "running" if status == "running" else "unknown" if status in _UNCONFIRMED else "ok"
 
 
 def _sent_text(tool: str, arguments: dict[str, Any]) -> str:
-    if (
-        tool == "message"
-        and arguments.get("action") in ("send", "reply", "thread-reply")
-        and not arguments.get("dryRun")
-    ):
+    if tool == "message" and arguments.get("action") in ("send", "reply", "thread-reply"):
         return first_string(arguments, "message", "text", "content", "caption")
     if tool == "heartbeat_respond" and arguments.get("notify"):
         return first_string(arguments, "notificationText", "summary")

@@ -79,6 +79,7 @@ class TranscriptReader(Reader):
     history: str = ""  # pi's entries have no ids, so a hash of the session so far stands in
     scripts: Scripts = field(default_factory=Scripts)
     spawned: bool = False
+    job: str = ""  # the id of the scheduled job whose session this is
     prompts_follow_starts: bool = True  # true of the JSONL store only
 
     def anchor_of(self, record: Record) -> str:
@@ -94,6 +95,7 @@ class TranscriptReader(Reader):
 
     def take_key(self, key: str | None) -> None:
         self.housekeeping |= bool(key and _HOUSEKEEPING_KEY.search(key))
+        self.job = (key or "").partition(":cron:")[2].partition(":")[0]
 
     def add_markers(self, trajectory: list[dict[str, Any]], *, again: bool = False) -> None:
         """Queue starts and ends. With `again`, the trajectory was read from its start, so some are known."""
@@ -137,8 +139,7 @@ class TranscriptReader(Reader):
         for call in (event for event in events if isinstance(event, Call)):
             self.spawned |= call.action == "delegation"
             self.health.unread_calls += call.action == "unread"
-        self.host_run.delivery.watch(events)
-        return events
+        return list(self.host_run.delivery.watch(events))
 
     def _entry(self, record: Record) -> list[Event]:
         data = record.data
@@ -173,6 +174,7 @@ class TranscriptReader(Reader):
         role = message.get("role")
         if role == "custom" and message.get("customType") == NESTED_CALL:
             over = self.run and self.run.looks == "success"  # a late one must not change the run's receipt
+            self.host_run.delivery.take(mapping(mapping(message.get("details")).get("result")))
             return [] if over else self.scripts.nested(record, mapping(message.get("details")))
         if role not in ("user", "assistant", "toolResult") or "content" not in message:
             if role not in _OTHER_ROLES:
@@ -196,9 +198,10 @@ class TranscriptReader(Reader):
         self.host_run.unanswered -= 1
         if self.run:
             # Without a trajectory, only its result shows that a tool ended the run.
-            details = mapping(message.get("details"))
-            replied = details.get("sourceReplyDeliveryMode") == "message_tool_only" and not self.host_run.attempt_open
-            over = replied or details.get("status") == "yielded"
+            delivery = self.host_run.delivery
+            delivery.take(message)
+            replied = delivery.replied and not delivery.progress and not self.host_run.attempt_open
+            over = replied or mapping(message.get("details")).get("status") == "yielded"
             self.advance(record, "aborted" if self.host_run.aborted else "success" if over else None)
         return self.scripts.result(record, message)
 
@@ -211,12 +214,12 @@ class TranscriptReader(Reader):
             events = self.advance(record) + self.steer(record, words)
         else:
             trigger = self.next_trigger if self.next_run_id and self.prompts_follow_starts else ""
-            routine, chore = text.occasion(message, woken=trigger in _CHORES)
+            routine, chore = text.occasion(message, self.job, woken=trigger in _CHORES)
             events = self._finish("aborted" if "id" in record.data else "incomplete")
             events += self._begin(record, words, routine, chore=chore)
             is_flush = trigger == "memory" or (chore and text.MEMORY_FLUSH in text_of(message["content"]))
             self.host_run.prompt_key = key or digest(words)
-            self.host_run.delivery = Delivery(bool(words) and not routine, is_flush)
+            self.host_run.delivery = Delivery(bool(words) and not routine, is_flush, bool(routine))
         return events + text.notices(record, message, words)
 
     def _steers(self, record: Record, message: dict[str, Any]) -> bool:
@@ -240,7 +243,7 @@ class TranscriptReader(Reader):
             events += self._announcement(record, run_id or self.host_run.run_id)
         host_run = self.host_run
         host_run.run_id = run_id or host_run.run_id
-        host_run.last_stop = name(message.get("stopReason"))
+        host_run.last_stop, host_run.delivery.replied = name(message.get("stopReason")), False
         blocks = [block for block in mappings(message["content"]) if block.get("type") == "toolCall"]
         calls = [event for block in blocks for event in self.scripts.call(record, block)]
         host_run.calls, host_run.unanswered = host_run.calls + len(blocks), len(blocks)
@@ -252,6 +255,8 @@ class TranscriptReader(Reader):
                 events += [call, Result(record, call.id, "refused")] if isinstance(call, Call) else []
             error = error_text(string(message.get("errorMessage")))
             return events + ([Halt(record, error)] if error and looks == "failed" else [])
+        if host_run.last_stop == "length" and not blocks:
+            events.append(Halt(record, "The answer was cut off at the model's output limit."))
         if not host_run.calls and (runtime := _outside_runtime(message)):
             events += unread(record, record.id, runtime, "a runtime whose calls OpenClaw does not store")
         if words := text.reply_text(text_of(message["content"])):

@@ -20,6 +20,7 @@ def from_rows(data: dict[str, Any], parts: list[dict[str, Any]]) -> Message:
         "is_summary": data.get("summary") is True,  # on a user's message, it is an object
         "error": string(error.get("name")),
         "why": first_string(mapping(error.get("data")), "message"),
+        "structured": data.get("structured"),  # the answer, where the prompt gave a schema
         "parts": parts,
     }
 

@@ -4,9 +4,10 @@ Rows are inserted early and filled in place, so a message is read only once noth
 a prompt and the steps that follow, each one request to the model. It ends with a step that calls no tool.
 """
 
+import json
 import re
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import islice
 from typing import Any, Literal
 
 from canvasd.hosts.coding import error_text
@@ -39,13 +40,13 @@ _KNOWN_PARTS = (
     *("patch", "snapshot", "retry", "step-start", "step-finish"),
 )
 _BOOKKEEPING = (ORPHAN, "system", "shell", "agent-switched", "model-switched")
-_GOES_ON = ("", "tool-calls", "unknown")
 _CUT_OFF = {
     "length": "The answer was cut off at the model's output limit.",
     "content-filter": "The provider's content filter stopped the answer.",
     "error": "The request to the model failed.",
 }
 _SHELL_ESCAPE = "The following tool was executed by the user"
+_ARGUMENT = re.compile(r'\A"((?:\\"|[^"])*+)"\Z')  # as `opencode run` quotes it
 _TASK_REPORT = re.compile(r'<task id="(?P<id>[^"]{1,80})" state="(?P<state>completed|error)"')
 
 
@@ -69,18 +70,18 @@ class OpencodeReader(Reader):
             if _is_about_injection(session.context.title or "", first.data.get("parts", [])):
                 session.context.title = None
         yield [session.context if self.count else replace(session.context, session_id=name)]
-        for current, following in pairwise(chain(database.messages(name, self.last), [None])):
-            assert current
-            key, record = current
-            if record.data.get("role") == "assistant" and not record.data["completed"]:
-                # A step that was killed is never completed. Only a later step shows that it is dead.
-                later = (other.data.get("role") for _, other in database.messages(name, key))
-                record.data["killed"] = "assistant" in later
-                if not (record.data["killed"] or to_end):
-                    self.doubt()
+        for key, record in database.messages(name, self.last):
+            if _may_yet_change(record, session):
+                if any(_settles(later, record) for _, later in database.messages(name, key)):
+                    # It may have been filled in since we looked.
+                    again, record = next(database.messages(name, self.last), (None, record))
+                    if again != key:
+                        raise Rewritten
+                    record.data |= {"killed": True} if record.data else {}
+                elif not to_end:
+                    if record.data["role"] == "assistant" and not record.data["completed"]:
+                        self.doubt()
                     return
-            elif following is None and _may_lack_parts(record, session) and not to_end:
-                return
             self.last, self.count = key, self.count + 1
             events = self.decode(record)
             if any(type(event) is Prompt for event in events):
@@ -119,23 +120,25 @@ class OpencodeReader(Reader):
 
     def _user(self, record: Record) -> list[Event]:
         parts, expected, self.expected = record.data["parts"], self.expected, ""
-        is_over = self.step == "killed" or (self.run and self.run.looks)
+        is_over = self.step == "killed" or (self.run and self.run.looks not in (None, "incomplete"))
         events = self.finish("aborted") if is_over else []
         self.step = "over" if is_over else self.step
         if compactions := _of_type("compaction", parts):
             self.expected = "afterword" if not self.run else "prompt again" if compactions[0].get("overflow") else ""
             return [*events, Compaction(record)]
         own = _own(parts)
-        if not own:
+        comments = _comments(parts)
+        if not (own or comments):
             return events + self._from_the_host(record, expected)
         if expected == "prompt again" and self.run:
             return []
         texts = [first_string(part, "text", "prompt") for part in own if part.get("type") in ("text", "subtask")]
-        text = without_injections("\n\n".join(filter(None, texts)))
+        stored = without_injections("\n\n".join(filter(None, texts)))
+        text = "\n\n".join(filter(None, [_ARGUMENT.sub(_unquoted, stored), *comments]))
         if self.run and (self.step == "running" or (record.time or 0) < (self.run.time or 0) + STEP_GAP):
             return self.steer(record, text)
         events += self.finish("incomplete")
-        self.prompt = digest(record.id, text)
+        self.prompt = digest(record.id, stored) if own else self.prompt
         return events + self.begin(record, text or None)
 
     def _from_the_host(self, record: Record, expected: str) -> list[Event]:
@@ -164,8 +167,11 @@ class OpencodeReader(Reader):
         self.step = "over" if data["completed"] else "killed" if data.get("killed") else "running"
         if outcome == "failed":
             events.append(Halt(record, error_text(data["why"]) or data["error"] or _CUT_OFF[data["finish"]]))
-        was_refused = outcome == "aborted" and not data["error"]  # it only looks over, since a setting lets it go on
-        return events + self.finish(outcome) if outcome and not was_refused else events
+        elif outcome == "incomplete":
+            events.append(Halt(record, "The model stopped without saying why."))
+        # After a refusal or an unknown finish it only looks over, since some settings and releases go on.
+        may_go_on = outcome in ("aborted", "incomplete") and not data["error"]
+        return events + self.finish(outcome) if outcome and not may_go_on else events
 
     def _content(self, record: Record) -> list[Event]:
         events: list[Event] = []
@@ -175,6 +181,8 @@ class OpencodeReader(Reader):
             elif part.get("type") == "text" and (text := string(part.get("text"))).strip():
                 continues = bool(events) and type(events[-1]) is Say
                 events.append(Say(record, text, "\n\n" if continues else None, is_filler(text)))
+        if record.data["structured"] is not None:
+            events.append(Say(record, json.dumps(record.data["structured"], ensure_ascii=False)))
         self.health.unread_calls += sum(type(event) is Call and event.action == "unread" for event in events)
         if _has_drifted(record.data, has_content=bool(events)):
             self.health.count_unknown()
@@ -192,9 +200,11 @@ def _outcome(step: dict[str, Any]) -> Outcome | None:
     ]
     if any(map(stops_the_run, calls)):
         return "aborted"
-    if calls or not step["completed"] or step["finish"] in _GOES_ON:
+    if step["completed"] and step["structured"] is not None:
+        return "success"
+    if calls or not step["completed"] or step["finish"] in ("", "tool-calls"):
         return None
-    return "failed" if step["finish"] in _CUT_OFF else "success"
+    return "incomplete" if step["finish"] == "unknown" else "failed" if step["finish"] in _CUT_OFF else "success"
 
 
 def _has_drifted(step: dict[str, Any], *, has_content: bool) -> bool:
@@ -204,16 +214,36 @@ def _has_drifted(step: dict[str, Any], *, has_content: bool) -> bool:
     return not step["error"] and bool(step["finish"]) != bool(step["completed"])
 
 
-def _may_lack_parts(record: Record, session: SessionRow) -> bool:
-    """For a session's last message. A prompt's row comes before its parts, and so does any row that a fork copies."""
+def _may_yet_change(record: Record, session: SessionRow) -> bool:
+    """A prompt's row comes before its parts, and so does any row that a fork copies."""
+    if record.data.get("role") != "assistant":
+        return record.data.get("role") == "user"
     is_copy = record.position < session.created
-    return record.data.get("role") == "user" or (is_copy and not _of_type("step-finish", record.data.get("parts", [])))
+    return not record.data["completed"] or (is_copy and not _of_type("step-finish", record.data["parts"]))
+
+
+def _settles(later: Record, record: Record) -> bool:
+    """A step that was killed is never completed: only a later one shows that it is dead. A prompt needs an answer."""
+    is_step = later.data.get("role") == "assistant"
+    if record.data["role"] == "user":
+        return is_step and bool(later.data["completed"])
+    return is_step or bool(record.data["completed"])
 
 
 def _is_about_injection(title: str, parts: list[dict[str, Any]]) -> bool:
     """The text of an attached file is synthetic too, but the user chose it."""
     stored, own = (" ".join(string(part.get("text")) for part in some) for some in (parts, _own(parts)))
     return not _of_type("file", parts) and is_about_injection(title, stored, own_words(own) or "")
+
+
+def _comments(parts: list[dict[str, Any]]) -> list[str]:
+    """What the user wrote on a line of a file. The web client stores it as if the host had."""
+    notes = (mapping(mapping(part.get("metadata")).get("opencodeComment")) for part in parts)
+    return [f"{string(note.get('path'))}: {words}" for note in notes if (words := string(note.get("comment")))]
+
+
+def _unquoted(argument: re.Match[str]) -> str:
+    return argument[1].replace('\\"', '"')
 
 
 def _own(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from canvasd.hosts.coding import outside_call
+from canvasd.hosts.deeds import outside_call
 from canvasd.hosts.patch import patched_paths
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Action, Call, Event, Plan, Result, Ruling
+from canvasd.model.events import Action, Call, CallStatus, Event, Plan, Result, Ruling
 from canvasd.model.record import Record
 
 # Each tool's action, and the arguments that may say what it acts on.
@@ -35,18 +35,36 @@ _DISMISSED = "The user dismissed this question"
 _FORBIDDEN = "The user has specified a rule which prevents you"
 _ABORTED = "Tool execution aborted"
 _COMMAND_ABORTED = "User aborted the command\n</shell_metadata>"
+_INNER_STATUS: dict[str, CallStatus] = {"completed": "ok", "error": "failed"}
 
 
 def tool_events(record: Record, part: dict[str, Any]) -> list[Event]:
     call, state = _call(record, part), mapping(part.get("state"))
+    if inner := mappings(mapping(state.get("metadata")).get("toolCalls")) if call.name == "execute" else []:
+        return _in_script(call, inner, string(state.get("output")))
     if state.get("status") == "completed":
         return [call, *_completed(call, state, is_invalid=part.get("tool") == "invalid")]
     if state.get("status") != "error":
         return [call]
     error = _error(part)
     refused = error.startswith((_REJECTED, _DISMISSED, _FORBIDDEN, _ABORTED))
-    events: list[Event] = [call, Result(record, call.id, "refused" if refused else "failed", error)]
+    is_answer = call.name == "plan_exit" and error.startswith((_REJECTED, _DISMISSED))
+    events: list[Event] = [call, Result(record, call.id, "refused" if refused and not is_answer else "failed", error)]
     return [*events, Ruling(record, error.removeprefix(_FEEDBACK))] if error.startswith(_FEEDBACK) else events
+
+
+def _in_script(script: Call, listed: list[dict[str, Any]], output: str) -> list[Event]:
+    """Code mode lists a script's calls, but keeps only the script's output."""
+    events: list[Event] = []
+    for number, inner in enumerate(listed):
+        call = outside_call(
+            script.record, f"{script.id}/{number}", name(inner.get("tool")), mapping(inner.get("input"))
+        )
+        events += [
+            call,
+            Result(call.record, call.id, _INNER_STATUS.get(string(inner.get("status")), "unknown"), output),
+        ]
+    return events
 
 
 def stops_the_run(part: dict[str, Any]) -> bool:
@@ -84,6 +102,7 @@ def _completed(call: Call, state: dict[str, Any], *, is_invalid: bool) -> list[E
     elif call.action == "command":  # one that fails is completed too; one that timed out has a null code
         result.exit_code = integer(facts.get("exit"))
         result.status = "unknown" if "exit" not in facts else "ok" if result.exit_code == 0 else "failed"
+        result.output = result.output.replace("<shell_metadata>\n", "").replace("\n</shell_metadata>", "")
     elif call.action == "delegation" and facts.get("background"):
         result.job = name(facts.get("sessionId"))
     elif call.action == "delegation" and "summary" in facts:  # a list of its calls, in some releases
