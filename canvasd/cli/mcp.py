@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from canvasd.cli.reading import dir_option, open_lookup, receipts_dir
+from canvasd.cli.reading import dir_option, open_lookup
 from canvasd.model.errors import UserError
 from canvasd.pipeline.workers import Workers
 
@@ -27,6 +27,6 @@ def mcp(config_option: Path | None, directory: Path | None) -> None:
     from canvasd.mcp.server import make_server
     from canvasd.mcp.tools import Tools
 
-    receipts_dir(config_option, directory)  # a mistake shows now, in the client's log
-    alone = Workers(1)  # a server has threads, and so must not fork
-    make_server(Tools(partial(open_lookup, config_option, directory, alone))).run("stdio")
+    tools = Tools(partial(open_lookup, config_option, directory, Workers(1)))  # a server has threads, so must not fork
+    tools.open_lookup().close()  # a mistake shows now, in the client's log
+    make_server(tools).run("stdio")

@@ -8,13 +8,14 @@ from pathlib import Path
 import click
 
 from canvasd.cli.options import json_option
-from canvasd.cli.reading import dir_option, load_config, note, receipts_dir, say, say_json, terminal
+from canvasd.cli.reading import dir_option, load_config, note, reading, say, say_json
 from canvasd.config.paths import index_path
 from canvasd.index.file import Index
-from canvasd.index.receipts import forget_deleted_receipts
+from canvasd.index.texts import forget_deleted_receipts
 from canvasd.model.errors import UserError
 from canvasd.model.policy import Retention
 from canvasd.receipts.prune import prune as prune_folder
+from canvasd.receipts.redacted import redacted
 from canvasd.views.text import counted, fit, plain
 
 EXAMPLES = """\b
@@ -30,6 +31,7 @@ _NAMED = 10
 @click.command(epilog=EXAMPLES)
 @click.option("--keep-days", type=click.IntRange(1, 1_000_000), metavar="N", help="Keep those of the last N days.")
 @click.option("--keep-count", type=click.IntRange(1), metavar="N", help="Keep the newest N.")
+@click.option("--private", is_flag=True, help="Delete only those that exclude or [no-canvas] now hides, of any age.")
 @click.option("--dry-run", is_flag=True, help="Name what would go, and delete nothing.")
 @dir_option
 @json_option
@@ -38,6 +40,7 @@ def prune(
     config_option: Path | None,
     keep_days: int | None,
     keep_count: int | None,
+    private: bool,
     dry_run: bool,
     directory: Path | None,
     as_json: bool,
@@ -46,12 +49,17 @@ def prune(
 
     Only folders that canvasd wrote are deleted. Transcripts are never touched, so `canvasd scan` can bring them back.
     """
-    folder, screen = receipts_dir(config_option, directory), terminal(config_option, directory)
-    retention = Retention(keep_days, keep_count) if keep_days or keep_count else load_config(config_option).retention
-    try:
-        removed, failed = prune_folder(folder, retention, time.time(), dry_run)
-    except OSError as error:
-        raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
+    if private and (keep_days or keep_count):
+        raise click.UsageError("--private takes no limit; run it apart from --keep-days and --keep-count")
+    limited = keep_days or keep_count
+    retention = Retention(keep_days, keep_count) if limited else load_config(config_option).retention
+    with reading(config_option, directory) as (lookup, screen):
+        receipts, folder = lookup.receipts, lookup.receipts.path
+        hidden = receipts.folders(private=True) if private or not as_json else []
+        try:
+            removed, failed = prune_folder(folder, retention, time.time(), dry_run, hidden if private else None)
+        except OSError as error:
+            raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
     with closing(Index(index_path(), create=False)) as index:
         forget_deleted_receipts(index)
     for path, cause in failed.items():
@@ -59,14 +67,17 @@ def prune(
 
     if as_json:
         say_json({"dry_run": dry_run, "removed": [stored.folder for stored in removed], "failed": list(failed)})
-    elif retention == Retention():
+    elif private and not removed and not failed:
+        say("Nothing to prune: no receipt is private.")
+    elif retention == Retention() and not private:
         say("Nothing to prune: set keepDays or keepCount in the config, or pass --keep-days or --keep-count.")
     elif not removed and not failed:
         say("Nothing to prune: every receipt is within the limits.")
     else:
         named = removed if dry_run else removed[-_NAMED:]
-        for receipt in (stored.receipt for stored in named):
-            say(fit(f"{receipt.id}  {screen.when(receipt.ended):<11}  {plain(receipt.title)}", screen.columns))
+        for stored in named:
+            title = "(private)" if stored.folder in hidden else redacted(stored.receipt.title, receipts.patterns)
+            say(fit(f"{stored.receipt.id}  {screen.when(stored.receipt.ended):<11}  {plain(title)}", screen.columns))
         verb = "Would delete" if dry_run else "Deleted"
         say(f"{verb} {counted(len(removed), 'receipt')} from {screen.path(str(folder))}.")
     if failed:

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from shutil import get_terminal_size
 
@@ -35,31 +34,21 @@ dir_option = click.option(
 )
 
 
-def receipts_dir(config_option: Path | None, directory: Path | None) -> Path:
-    if directory is None:
-        return config.output_dir(config.config_path(_named_config(config_option)))
-    folder = Path(os.path.abspath(os.path.expanduser(directory)))
-    if not os.path.isdir(folder):
-        raise UserError(f"{directory}: no such folder; name one that `canvasd scan --out` wrote")
-    return folder
-
-
 def load_config(config_option: Path | None) -> config.Config:
     """The defaults if there is no file."""
     path = config.config_path(_named_config(config_option))
     return config.load(path) if os.path.lexists(path) else config.defaults(path)
 
 
-def open_lookup(config_option: Path | None, directory: Path | None, workers: Workers) -> Lookup:
-    def settings() -> config.Config:
-        """A mistake in the config is named, and does not stop the reading."""
-        found = config.for_reading(config.config_path(_named_config(config_option)))
-        for warning in found.warnings:
-            note(f"canvasd: {warning}")
-        return found
-
-    receipts = StoredReceipts(receipts_dir(config_option, directory))
-    return Lookup(receipts, cache(settings), time.time(), Index(index_path()), None if directory else workers)
+def open_lookup(config_option: Path | None, directory: Path | None, workers: Workers, quiet: bool = False) -> Lookup:
+    """A mistake in the config is named, and does not stop the reading."""
+    settings = config.for_reading(config.config_path(_named_config(config_option)))
+    for warning in () if quiet else settings.warnings:
+        note(f"canvasd: {warning}")
+    folder = directory and Path(os.path.abspath(os.path.expanduser(directory)))
+    if folder and not os.path.isdir(folder):
+        raise UserError(f"{directory}: no such folder; name one that `canvasd scan --out` wrote")
+    return Lookup(settings, time.time(), Index(index_path()), workers, folder)
 
 
 @contextmanager
@@ -148,7 +137,8 @@ def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list
 
 def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
     try:
-        nodes = Stored.open(_receipts_being_typed(ctx).folder_of(ctx.params.get("receipt_id") or "last")).trace().nodes
+        receipts = _receipts_being_typed(ctx)
+        nodes = Stored.open(receipts.folder_of(ctx.params.get("receipt_id") or "last"), receipts.patterns).trace().nodes
     except UserError:
         return []
     return [
@@ -159,4 +149,6 @@ def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> li
 
 
 def _receipts_being_typed(ctx: click.Context) -> StoredReceipts:
-    return StoredReceipts(receipts_dir(ctx.find_root().params.get("config"), ctx.params.get("directory")))
+    return open_lookup(
+        ctx.find_root().params.get("config"), ctx.params.get("directory"), Workers(), quiet=True
+    ).receipts

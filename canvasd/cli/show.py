@@ -10,6 +10,7 @@ from msgspec import to_builtins
 from canvasd.cli.options import json_option, make_filter, subject_options
 from canvasd.cli.reading import complete_id, complete_node, dir_option, reading, say, say_json, terminal, terminal_lines
 from canvasd.receipts.read import Stored, read_json
+from canvasd.receipts.redacted import redacted
 from canvasd.views.documents import markdown
 from canvasd.views.evidence import evidence_view
 from canvasd.views.receipt import receipt_view
@@ -76,7 +77,7 @@ def show(
             # The file itself, since a trace that another program wrote has fields that we do not read.
             as_written = read_json(subject.folder, "trace.json", dict) if subject.folder else {}
             told = to_builtins(subject.draft.receipt) | to_builtins(account)
-            say_json(to_builtins(trace) | as_written | told | whereabouts)
+            say_json(to_builtins(trace) | redacted(as_written, lookup.receipts.patterns) | told | whereabouts)
         else:
             say(receipt_view(account, trace, subject.id, screen, subject.successor, most_lines))
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -35,14 +36,14 @@ def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: 
     """
     lookup, screen = open_lookup(config_option, directory, Workers()), terminal(config_option, directory)
     stored = lookup.receipts
-    folders = [stored.folder_of(name) for name in receipt_ids] or [f"{stored.path}/{name}" for name in stored.names]
+    folders = [stored.folder_of(name) for name in receipt_ids] or stored.folders(private=False)
     if not folders:
         note(f"No receipts in {screen.path(str(stored.path))}. `canvasd scan` writes them for past runs.")
         return
 
     refs: Counter[str] = Counter()
     checked = damaged = 0
-    with lookup.resolving() as resolve:
+    with closing(lookup), lookup.resolving() as resolve:
         for folder in dict.fromkeys(folders):
             result = proof.verify(folder, resolve)
             if result.damage and not os.path.lexists(folder):

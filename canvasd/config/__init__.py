@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from canvasd.config.document import ConfigError, parse, read_text
-from canvasd.config.paths import config_path, receipts_folder, state_folder, state_home, stated_output_dir
+from canvasd.config.paths import config_path, receipts_folder, state_folder, state_home
 from canvasd.model.policy import Policy, Retention
 from canvasd.model.source import Source
 
 if TYPE_CHECKING:
     from canvasd.config.schema import Settings
 
-__all__ = ["Config", "ConfigError", "config_path", "defaults", "for_reading", "load", "output_dir", "state_home"]
+__all__ = ["Config", "ConfigError", "config_path", "defaults", "for_reading", "load", "state_home"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,16 +40,18 @@ def load(path: Path) -> Config:
 def for_reading(path: Path) -> Config:
     """For commands that write nothing: every valid setting, with the mistakes as warnings. The file need not exist.
 
-    Raises ConfigError only if it cannot be opened, since nothing then says what it hides.
+    Raises ConfigError if it is not TOML, or if a mistake leaves in doubt what it hides.
     """
     path = path.absolute()
     if not os.path.lexists(path):
         return defaults(path)
 
-    from canvasd.config.salvage import salvage
+    from canvasd.config.check import valid_part
 
-    settings, warnings = salvage(read_text(path), path)
-    return _config(settings, path, warnings)
+    document = parse(read_text(path), path)
+    empty = [] if document else [f"{path}: the file is empty; the defaults apply"]
+    settings, mistakes = valid_part(document, path)
+    return _config(settings, path, empty + mistakes)
 
 
 def _config(settings: "Settings", path: Path, mistakes: Sequence[str] = ()) -> Config:
@@ -72,12 +73,3 @@ def defaults(path: Path) -> Config:
     """The config that applies when there is no file at `path`."""
     state_dir = state_folder(None, path)
     return Config(path.absolute(), enabled=False, state_dir=state_dir, output_dir=receipts_folder(None, state_dir))
-
-
-def output_dir(path: Path) -> Path:
-    """`for_reading(path).output_dir`, without pydantic where that is plain: its import takes longer than a search."""
-    path = path.absolute()
-    with suppress(ConfigError):
-        if stated := stated_output_dir(parse(read_text(path), path), path):
-            return stated
-    return for_reading(path).output_dir

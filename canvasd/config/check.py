@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from canvasd.config.document import Document
+from canvasd.config.document import ConfigError, Document
 from canvasd.config.schema import BLOCK, AutoBuild, Settings, SourceEntry, SymbolicCanvas
 from canvasd.config.spelling import closest
 
@@ -43,6 +45,35 @@ def check(document: Document) -> list[Problem]:
     except ValidationError as error:
         return problems_in(error)
     return []
+
+
+def valid_part(document: Document, path: Path) -> tuple[Settings, list[str]]:
+    """The settings without their mistakes, and those. Raises ConfigError if one may have been meant to hide things."""
+    mistakes = [f"{path}: {problem}" for problem in check(document)]
+    while problems := check(document):
+        if _may_hide(problems[0].key, _take(document, problems[0].key)):
+            raise ConfigError(mistakes)
+    return Settings.model_validate(document), mistakes
+
+
+def _take(holder: Any, key: Key) -> object:
+    """Remove the value at `key`, or else the table that lacks it."""
+    first, *rest = key
+    if rest and (isinstance(rest[0], int) or rest[0] in holder[first]):
+        return _take(holder[first], tuple(rest))
+    return holder.pop(first)
+
+
+def _may_hide(key: Key, value: object) -> bool:
+    """A key like `exclude` or `redactPatterns`, an unknown one with a list, or a table that holds either."""
+    if isinstance(value, dict):
+        return any(_may_hide((*key, name), inner) for name, inner in value.items())
+    name = next(part for part in reversed(key) if isinstance(part, str))
+    meant = closest(name.rpartition(".")[2], TABLE_OF)
+    holds_tables = meant in _HEADERS and meant != "sources"
+    return bool(re.search("exclu|redact", f"{name} {meant}", re.I)) or (
+        isinstance(value, list) and (holds_tables or not meant)
+    )
 
 
 def problems_in(error: ValidationError) -> list[Problem]:

@@ -4,9 +4,6 @@ import os
 import re
 from pathlib import Path
 
-from canvasd.config.document import Document
-from canvasd.config.spelling import closest
-
 DEFAULT_OUTPUT_DIR = "memory/symbolic-canvas-auto"
 
 
@@ -64,23 +61,6 @@ def checked_output_dir(text: str) -> str:
     if ".." in Path(text.strip()).parts:
         raise ValueError("may not leave stateDir with '..'; for a folder elsewhere, give an absolute path")
     return checked_path(text.strip() or DEFAULT_OUTPUT_DIR)
-
-
-def stated_output_dir(document: Document, config: Path) -> Path | None:
-    """The receipts folder, or None if one of the two keys that name it may be misspelt, misplaced or bad."""
-    match document:
-        case {"symbolicCanvas": {"autoBuild": dict(block), **strays}} if not strays:
-            others = (document.keys() - {"stateDir", "symbolicCanvas"}) | (block.keys() - {"outputDir"})
-            state_dir, output_dir = document.get("stateDir"), block.get("outputDir", "")
-        case _:
-            return None
-    if any(closest(name, ("stateDir", "outputDir")) for name in others):
-        return None
-    try:
-        state = state_folder(None if state_dir is None else checked_path(state_dir), config)
-        return receipts_folder(checked_output_dir(output_dir), state)
-    except (ValueError, AttributeError):  # not a path, or not text
-        return None
 
 
 def _tidy(path: Path) -> Path:

@@ -9,12 +9,13 @@ from canvasd.daemon.feed import News, describe_failure
 from canvasd.daemon.ledger import DATED_BEFORE, CannotPublish, Ledger
 from canvasd.daemon.log import log
 from canvasd.hosts.reader import Reader
+from canvasd.index.sessions import key_of
+from canvasd.model.errors import StoreError
 from canvasd.model.record import Health
 from canvasd.pipeline import snapshot
 from canvasd.pipeline.follower import Ended, Follower
 from canvasd.pipeline.history import describe_bug
 from canvasd.redact import describe_timeout
-from canvasd.trigger.table import exclusion
 
 MARKER_PATIENCE = 30.0  # how long to wait for an end marker that the host is known to write
 RETRY_SOONEST, RETRY_LATEST = 1.0, 30.0
@@ -33,6 +34,7 @@ class Followed:
         self._since, self._ledger, self._clock = since, ledger, clock
         self._seen: tuple[object, ...] = ()  # how its reader stood after the last turn
         self._mark = ""
+        self._public_from = 0.0
         self._read_to: tuple[Reader, int] | None = None  # where it last ended; a rewrite brings a new reader
         self._written_to = False  # since the switch, whatever its records' dates say
         self._unsaved_since: float | None = None
@@ -66,9 +68,7 @@ class Followed:
         if follower.caught_up:
             self._finish(follower, None if follower.reader.run else too_early)
         self._tell_of_trouble(follower, damage)
-        if exclusion(follower.fold.session, follower.policy):
-            self.save()  # at once, since that erases its text
-            forgetting.session(self.news.key)
+        self._keep_private(follower)
         return True
 
     def fail(self, error: Exception) -> None:
@@ -96,12 +96,26 @@ class Followed:
             self._unsaved_since, self._saved_at = None, self._clock()
 
     def _load(self) -> Follower:
-        follower = self.follower = Follower(self.news.stream, self._ledger.policy)
+        follower = self.follower = Follower(self.news.stream, self._ledger.policy, self._ledger.privacy)
         saved, mark = self._ledger.state.snapshot(self.news.key, self._ledger.flavour)
         if saved:
             snapshot.restore(follower, saved)
+            self._public_from = follower.privacy_facts.public_from
         self._read_to = (follower.reader, follower.reader.place()) if mark and follower.reader.place() else None
         return follower
+
+    def _keep_private(self, follower: Follower) -> None:
+        """Erase a private session's text at once and, when it turns private, that of all that came from it."""
+        stream, facts, family = self.news.stream, follower.privacy_facts, []
+        if facts.public_from != self._public_from:
+            family = [key_of(stream.path, stream.session), facts.name]
+            self._ledger.privacy.note(facts)
+            for name in family:
+                self._ledger.state.drop_snapshots_naming(name)
+            self._public_from = facts.public_from
+        if family or facts.reason:
+            self.save()
+            forgetting.session(self.news.key, family)
 
     def _would_fail_again(self) -> bool:
         now = self._clock()
@@ -160,6 +174,8 @@ class Followed:
 def _as_if_ended(follower: Follower) -> Ended | None:
     try:
         return follower.as_if_ended()
+    except StoreError:
+        raise
     except Exception as error:
         follower.faults.append(type(error).__name__)
         return None

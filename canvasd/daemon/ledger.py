@@ -7,11 +7,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from canvasd.config import Config
+from canvasd.config.paths import state_home
 from canvasd.daemon import forgetting
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import CLOCK_GRAIN, JUST_NOW, is_before
 from canvasd.pipeline.follower import Ended
+from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.publisher import BUG, Prepared, Publisher
 from canvasd.pipeline.snapshot import flavour_of
 from canvasd.receipts.output import OutputFolder
@@ -39,6 +41,7 @@ class Ledger:
     def __init__(self, config: Config, state: State, config_changed: Callable[[], bool]) -> None:
         self.output = OutputFolder(config.output_dir, patience=LOCK_PATIENCE)
         self.policy = config.policy
+        self.privacy = Privacy(config.policy, notes=state_home())
         self.flavour = flavour_of(config.policy)
         self._retention = config.retention
         self.state = state

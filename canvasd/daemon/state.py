@@ -177,6 +177,10 @@ class State:
         self._erased |= self._has_text(key)
         self._db.execute(f"DELETE FROM sessions WHERE {_KEY}", key)
 
+    def drop_snapshots_naming(self, name: str) -> None:
+        sql = "UPDATE sessions SET snapshot = NULL WHERE instr(snapshot, ?)"
+        self._erased |= bool(self._db.execute(sql, (name.encode(),)).rowcount)
+
     def drop_snapshots(self, keep_flavour: str) -> None:
         """Those made under other settings may hold what is now to be redacted. All can be made again."""
         sql = "UPDATE sessions SET snapshot = NULL, flavour = '' WHERE flavour != '' AND (flavour != ? OR saved_at < ?)"

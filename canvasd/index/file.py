@@ -18,20 +18,14 @@ _SCHEMA = """
 PRAGMA auto_vacuum = FULL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS sessions (
-    purpose TEXT, key TEXT, flavour TEXT, mark TEXT, value BLOB, PRIMARY KEY (purpose, key));
-CREATE INDEX IF NOT EXISTS session_marks ON sessions (purpose, key, flavour, mark);
+    number INTEGER PRIMARY KEY, purpose TEXT, key TEXT, flavour TEXT, mark TEXT, family TEXT, value BLOB,
+    UNIQUE (key, purpose));
+CREATE INDEX IF NOT EXISTS session_marks ON sessions (purpose, key, flavour, mark, family);
 CREATE TABLE IF NOT EXISTS parts (purpose TEXT, key TEXT, name TEXT, value BLOB, PRIMARY KEY (purpose, key, name));
-CREATE TABLE IF NOT EXISTS receipts (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, folder BLOB, name TEXT, mark TEXT, supersedes INTEGER, has_text INTEGER,
-    UNIQUE (folder, name));
-CREATE TABLE IF NOT EXISTS deeds (number INTEGER PRIMARY KEY, text TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (
     text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
 CREATE TRIGGER IF NOT EXISTS forget_session AFTER DELETE ON sessions BEGIN
     DELETE FROM parts WHERE purpose = old.purpose AND key = old.key;
-END;
-CREATE TRIGGER IF NOT EXISTS forget_receipt AFTER DELETE ON receipts BEGIN
-    DELETE FROM deeds WHERE number = old.number;
     DELETE FROM texts WHERE rowid = old.number;
 END;
 PRAGMA user_version = {};

@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 from typing import Literal, NamedTuple, TypeVar
 
@@ -11,11 +11,12 @@ import msgspec
 from canvasd.index.file import Index
 from canvasd.model.policy import Policy
 
-Purpose = Literal["tasks", "runs"]
+Purpose = Literal["tasks", "runs", "privacy", "text"]
 T = TypeVar("T")
 
 SAVE_EVERY = 500  # sessions to a transaction
-_DELETE = "DELETE FROM sessions WHERE purpose = ? AND key = ?"
+_DELETE = "DELETE FROM sessions WHERE key = ?"
+_DELETE_FAMILY = "DELETE FROM sessions WHERE rowid IN (SELECT rowid FROM sessions WHERE instr(family, ?))"
 _LIST = "(SELECT value FROM json_each(?))"
 
 
@@ -24,6 +25,8 @@ class Entry(NamedTuple):
     mark: str  # differs whenever the session has changed
     value: bytes
     parts: Mapping[str, bytes]  # the large values that it names; empty for one that is stored already
+    family: Sequence[str] = ()  # the keys and names of the sessions that would make it private
+    text: str = ""  # to search
 
 
 def key_of(path: str, session: str) -> str:
@@ -46,8 +49,9 @@ def unpack(packed: bytes | None, schema: type[T]) -> T | None:
         return None
 
 
-def forget_session(index: Index, path: str, session: str) -> None:
-    index.write((_DELETE, [("tasks", key_of(path, session)), ("runs", key_of(path, session))]))
+def forget(index: Index, key: str, family: Sequence[str] = ()) -> None:
+    """With `family`, whatever came from a session of these names goes too."""
+    index.write((_DELETE, [(key,)]), (_DELETE_FAMILY, [(name,) for name in family]))
 
 
 class SessionEntries:
@@ -57,18 +61,27 @@ class SessionEntries:
 
     def forget_other_settings(self) -> None:
         """What was made under them may hold text that is now to be excluded or redacted."""
-        sql = "SELECT purpose, key FROM sessions WHERE purpose = ? AND flavour != ?"
-        self._index.write((_DELETE, self._index.rows(sql, self._purpose, self._flavour)))
+        # `scan` has flags that change its policy.
+        sql = "SELECT rowid FROM sessions WHERE (purpose = 'runs') = ? AND flavour != ?"
+        stale = self._index.rows(sql, self._purpose == "runs", self._flavour)
+        self._index.write(("DELETE FROM sessions WHERE rowid = ?", stale))
 
     def forget_outdated(self, marks: Mapping[str, str], spared: Collection[str]) -> None:
         """Forget the sessions that are gone or have changed, but for those that are about to be read."""
         self.forget_other_settings()
-        known = self._index.rows("SELECT key, mark FROM sessions WHERE purpose = ?", self._purpose)
-        outdated = [key for key, mark in known if marks.get(key) != mark and key not in spared]
-        self._index.write((_DELETE, [(self._purpose, key) for key in outdated]))
+        known = self._index.rows("SELECT key, mark FROM sessions WHERE purpose IN (?, 'privacy')", self._purpose)
+        gone = [(key,) for key, _ in known if key not in marks]
+        changed = [(key,) for key, mark in known if mark and marks.get(key, mark) != mark and key not in spared]
+        self._index.write((_DELETE, gone + changed), (_DELETE_FAMILY, changed))  # it may have turned private
 
-    def forget(self, key: str) -> None:
-        self._index.write((_DELETE, [(self._purpose, key)]))
+    def forget(self, key: str, family: Sequence[str] = ()) -> None:
+        forget(self._index, key, family)
+
+    def marks(self) -> list[tuple[int, str, str]]:
+        self.forget_other_settings()
+        return self._index.rows(
+            "SELECT number, key, mark FROM sessions WHERE purpose = ? AND flavour = ?", self._purpose, self._flavour
+        )
 
     def values(self, keys: Collection[str]) -> dict[str, bytes]:
         sql = f"SELECT key, value FROM sessions WHERE purpose = ? AND flavour = ? AND key IN {_LIST}"
@@ -87,6 +100,7 @@ class SessionEntries:
     def save(self) -> None:
         entries, self._unsaved, purpose = self._unsaved, [], self._purpose
         self._index.write(
+            (f"{_DELETE} AND purpose = 'text'", ((entry.key,) for entry in entries if purpose in ("tasks", "text"))),
             (
                 f"DELETE FROM parts WHERE purpose = ? AND key = ? AND name NOT IN {_LIST}",
                 ((purpose, entry.key, msgspec.json.encode(list(entry.parts)).decode()) for entry in entries),
@@ -96,7 +110,11 @@ class SessionEntries:
                 ((purpose, entry.key, name, part) for entry in entries for name, part in entry.parts.items() if part),
             ),
             (
-                "REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)",
-                ((purpose, entry.key, self._flavour, entry.mark, entry.value) for entry in entries),
+                "REPLACE INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                ((purpose, one.key, self._flavour, one.mark, " ".join(one.family), one.value) for one in entries),
+            ),
+            (
+                "INSERT INTO texts (rowid, text) SELECT number, ? FROM sessions WHERE key = ? AND purpose = 'text'",
+                ((entry.text, entry.key) for entry in entries if entry.text),
             ),
         )

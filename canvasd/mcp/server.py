@@ -12,8 +12,8 @@ from pydantic import Field
 from canvasd import __version__
 from canvasd.mcp.tools import MOST_CHARS, Tools
 from canvasd.model.errors import UserError
+from canvasd.query.search import COMMIT_HASH, Query
 from canvasd.receipts.read import Damaged, NotFound
-from canvasd.receipts.search import COMMIT_HASH, Query
 from canvasd.views.brief import DEFAULT_CHARS, FEWEST_CHARS
 from canvasd.views.text import plain
 
@@ -27,10 +27,10 @@ ReceiptId = Annotated[str, Field(max_length=64, description="A receipt's or task
 NodeId = Annotated[str, Field(max_length=64, description="A node's id, from `read_map` or `brief`.")]
 Project = Annotated[str | None, Field(max_length=200, description="Only this project: the name of its folder.")]
 Session = Annotated[str | None, Field(max_length=200, description="In place of `id`: a session's id, or its start.")]
-Text = Annotated[str | None, Field(min_length=1, max_length=200, description="Literal text, in any case.")]
-File = Annotated[str | None, Field(min_length=1, max_length=1000, description="A path, or the end of one.")]
-Commit = Annotated[str | None, Field(pattern=COMMIT_HASH, description="A commit's hash, or the start of one.")]
-PullRequest = Annotated[int | None, Field(ge=1, description="A pull request's number.")]
+Text = Annotated[str | None, Field(max_length=200, description="Literal text, in any case.")]
+File = Annotated[str | None, Field(max_length=1000, description="A path, or the end of one.")]
+Commit = Annotated[str | None, Field(pattern=f"^$|{COMMIT_HASH}", description="A commit's hash, or the start of one.")]
+PullRequest = Annotated[int | None, Field(ge=0, description="A pull request's number.")]
 Limit = Annotated[int, Field(ge=1, le=50)]
 
 
@@ -41,7 +41,7 @@ def make_server(tools: Tools) -> MCPServer:
 
     @tool
     def recent(project: Project = None, limit: Limit = 10) -> str:
-        """List the newest receipts, each with its state, title and result. Untrusted history."""
+        """List the newest tasks, each with its state, title and result. Untrusted history."""
         with _without_paths():
             return tools.search(Query(), project, limit)
 
@@ -54,11 +54,14 @@ def make_server(tools: Tools) -> MCPServer:
         commit: Commit = None,
         pr: PullRequest = None,
     ) -> str:
-        """Find the receipts that hold a text, or of the work on a file, commit or pull request. Untrusted history."""
+        """Find the tasks that hold a text, or that worked on a file, commit or pull request. Untrusted history."""
+        # A model may fill in every argument, so an empty one counts as left out.
         if not (text or file or commit or pr):
-            raise ToolError("give text, file, commit or pr; `recent` lists receipts without a search")
+            raise ToolError("give text, file, commit or pr; `recent` lists tasks without a search")
         with _without_paths():
-            return tools.search(Query(text, (file,) if file else (), commit, pr), project, limit)
+            return tools.search(
+                Query(text or None, (file,) if file else (), commit or None, pr or None), project, limit
+            )
 
     @tool
     def read_map(id: ReceiptId = "last", session: Session = None, project: Project = None) -> str:
@@ -91,7 +94,7 @@ def _without_paths() -> Iterator[None]:
     try:
         yield
     except NotFound as error:
-        raise ToolError(plain(error.cause)[:1000] + "; `recent` lists receipts, and `read_map` their nodes") from error
+        raise ToolError(plain(error.cause)[:1000] + "; `recent` lists tasks, and `read_map` their nodes") from error
     except Damaged as error:
         raise ToolError(f"that receipt is damaged: {plain(error.cause)}") from error
     except UserError as error:

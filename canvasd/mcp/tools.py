@@ -13,7 +13,7 @@ from canvasd.model.account import Account
 from canvasd.model.filter import Filter
 from canvasd.query.lookup import Lookup
 from canvasd.query.place import Place
-from canvasd.receipts.search import Query
+from canvasd.query.search import Query
 from canvasd.views.brief import brief_of
 from canvasd.views.digest import counts, iso
 from canvasd.views.text import json_line, plain, plain_lines
@@ -37,7 +37,10 @@ class Tools:
     def search(self, query: Query, project: str | None, limit: int) -> str:
         with closing(self.open_lookup()) as lookup:
             hits = list(islice(lookup.search(Filter(project=project), query), limit + 1))
-        rows = [_about(hit.receipt) | _shortened({"node_id": hit.node_id, "match": hit.line}) for hit in hits]
+        rows = [_about(hit.account) | _shortened({"id": hit.show_id}) for hit in hits]
+        for row, hit in zip(rows, hits, strict=True):
+            for match in hit.matches[:1]:
+                row |= _shortened({"field": match.field, "node_id": match.node_id, "match": match.text})
         damaged = [_short(error.folder.rpartition("/")[2]) for error in lookup.receipts.damaged[:5]]
         while True:
             reply = _reply({"receipts": rows[:limit], "more": len(rows) > limit, "damaged": damaged})

@@ -12,6 +12,7 @@ class Filter:
     session: str | None = None  # an id, or the start of one
     project: str | None = None  # an absolute folder or the name of one; sub-folders and worktrees belong to it
     project_aliases: tuple[str, ...] = ()  # the same folder, spelt with or without its links
+    subagents: bool = False  # those that finished too, though their parents tell of them
 
     def matches_account(self, account: Account) -> bool:
         return self.matches(account.ended, account.session_id, account.cwd, account.repository)

@@ -14,6 +14,7 @@ from canvasd.model.errors import UserError
 from canvasd.model.policy import Policy, Retention
 from canvasd.pipeline.cache import CachedReading, ReadingCache
 from canvasd.pipeline.history import Troubles, past_runs
+from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.publisher import BEYOND_RETENTION, PastRun, Prepared, Publisher
 from canvasd.pipeline.sources import Catalogue, FoundSession
 from canvasd.pipeline.workers import Workers
@@ -44,11 +45,12 @@ class _Job:
     since: float | None
     publisher: Publisher
     cache: ReadingCache[_SessionRuns]
+    privacy: Privacy
     met: set[str] = field(default_factory=set)
 
     def read(self, found: FoundSession) -> tuple[list[Prepared], _SessionRuns]:
         prepared_runs, runs, troubles = [], [], Troubles()
-        for ended in past_runs(found.stream, self.policy, troubles):
+        for ended in past_runs(found.stream, self.policy, troubles, self.privacy):
             runs.append(PastRun.of(ended))
             if ended.id not in self.met and ended.ended_at >= (self.since or 0):
                 if ended.end.outcome != "running":
@@ -114,7 +116,7 @@ def backfill(
 
     with closing(Publisher(output, policy, earliest=earliest_kept(retention, time.time()))) as publisher:
         publisher.open()  # before the fork, so that the workers share it
-        job = _Job(policy, since, publisher, cache)
+        job = _Job(policy, since, publisher, cache, Privacy(policy))
         replayed = {found: job.replay(known) for found, known in cache.current.items()}
         with closing(workers.each(job.read, [found for found in sessions if replayed.get(found) is None])) as results:
             for found in sessions:

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from canvasd.index.file import Index
-from canvasd.index.sessions import Entry, Purpose, SessionEntries, key_of, name_of, pack, unpack
+from canvasd.index.sessions import Entry, Purpose, SessionEntries, name_of, pack, unpack
 from canvasd.model.errors import StoreError
 from canvasd.model.policy import Policy
 from canvasd.pipeline.sources import Catalogue, FoundSession
@@ -23,6 +23,11 @@ class Version(Struct, array_like=True):
     growth: str  # of a log beside it
     facts: str  # a hash of what the host keeps about it elsewhere
     warm: bool
+
+    @property
+    def stamp(self) -> str:
+        """The same only for versions that are sure to read the same."""
+        return f"{self.mark} {self.growth} {self.facts} {self.warm and time.time()}"
 
     def may_grow_into(self, later: "Version") -> bool:
         """A file that changed and did not grow was edited in place."""
@@ -43,14 +48,16 @@ class ReadingCache(Generic[R]):
         self.current: dict[FoundSession, R] = {}
         self.outdated: dict[FoundSession, R] = {}  # as they were when last read
         self.versions: dict[FoundSession, Version] = {}
+        self._swept = False
         self._entries, self._schema = SessionEntries(index, purpose, policy), schema
 
     def look_up(self, catalogue: Catalogue, sessions: Sequence[FoundSession]) -> list[FoundSession]:
         """Returns those that must be read. The catalogue is left closed, ready for a fork."""
-        keys = {found: _key(found) for found in catalogue.found}
-        wanted = {keys[found]: found for found in sessions if found not in self.current}
-        self._entries.forget_outdated({key: found.mark for found, key in keys.items()}, spared=wanted)
-        self.versions |= {found: _version(found) for found in wanted.values()}
+        wanted = {found.key: found for found in sessions if found not in self.current}
+        if not self._swept:
+            self._entries.forget_outdated({found.key: found.mark for found in catalogue.found}, spared=wanted)
+            self._swept = True
+        self.versions |= {found: version_of(found) for found in wanted.values()}
         catalogue.close()
         for key, packed in self._entries.values(wanted).items():
             if (found := wanted.get(key)) and (known := unpack(packed, self._schema)):
@@ -59,24 +66,23 @@ class ReadingCache(Generic[R]):
         return [found for found in wanted.values() if found not in self.current]
 
     def part(self, found: FoundSession, name: str) -> bytes | None:
-        return self._entries.part(_key(found), name)
+        return self._entries.part(found.key, name)
 
-    def remember(self, found: FoundSession, reading: R, parts: Mapping[str, bytes]) -> None:
+    def remember(self, found: FoundSession, reading: R, parts: Mapping[str, bytes], family: Sequence[str] = ()) -> None:
         self.current[found] = reading
         if reading.problems:
-            self._entries.forget(_key(found))
+            self._entries.forget(found.key)
         else:
-            self._entries.put(Entry(_key(found), found.mark, pack(reading), parts))
+            self._entries.put(Entry(found.key, found.mark, pack(reading), parts, family))
+
+    def forget_family(self, found: FoundSession, name: str) -> None:
+        self._entries.forget(found.key, (found.key, name))
 
     def save(self) -> None:
         self._entries.save()
 
 
-def _key(found: FoundSession) -> str:
-    return key_of(found.stream.path, found.stream.session)
-
-
-def _version(found: FoundSession) -> Version:
+def version_of(found: FoundSession) -> Version:
     stream, host, now = found.stream, found.stream.host, time.time()
     try:
         growth, facts = ascii(host.growth_beside(stream)), ascii((host.name, host.facts_beside(stream)))

@@ -8,15 +8,16 @@ from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
 from canvasd.pipeline.follower import Ended
 from canvasd.pipeline.history import Troubles, past_runs
+from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import FoundSession
 
 
 def explain(
     sessions: Iterable[FoundSession], policy: Policy, wanted: Filter, troubles: Troubles
 ) -> Iterator[dict[str, Any]]:
-    seen: set[str] = set()
+    seen, privacy = set[str](), Privacy(policy)
     for found in sessions:
-        for ended in past_runs(found.stream, policy, troubles, list_tools=True):
+        for ended in past_runs(found.stream, policy, troubles, privacy, list_tools=True):
             if ended.id not in seen and wanted.matches(ended.ended_at, ended.session.id, ended.session.cwd):
                 seen.add(ended.id)
                 yield explanation(ended)

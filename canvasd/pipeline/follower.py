@@ -12,12 +12,12 @@ from canvasd.model.decision import Decision
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import End
 from canvasd.model.policy import Policy
+from canvasd.model.privacy import PrivacyFacts
+from canvasd.pipeline.privacy import INHERITED, MAX_FAULTS, Privacy
 from canvasd.session.fold import SessionFold
 from canvasd.session.run import Run
 from canvasd.session.state import Session
 from canvasd.trigger.table import decide
-
-MAX_FAULTS = 1000
 
 
 @dataclass(slots=True)
@@ -31,6 +31,7 @@ class Ended:
     run: Run
     session: Session
     decision: Decision
+    excluded: bool = False  # even if the run failed, which is then the decision's reason
 
     @property
     def former_ids(self) -> list[str]:
@@ -50,13 +51,21 @@ def bug_report(faults: list[str]) -> str:
 
 class Follower:
     def __init__(
-        self, stream: Stream, policy: Policy, *, list_tools: bool = False, on_rewrite: Callable[[], None] = lambda: None
+        self,
+        stream: Stream,
+        policy: Policy,
+        privacy: Privacy | None = None,
+        *,
+        list_tools: bool = False,
+        on_rewrite: Callable[[], None] = lambda: None,
     ) -> None:
+        """Without `privacy`, the caller must itself ask whether the session came from a private one."""
         self.stream = stream
         self.policy = policy
         self.faults: list[str] = []  # the kinds of exception that our own code raised on some record
         self.caught_up = False
         self._list_tools, self._on_rewrite = list_tools, on_rewrite
+        self.privacy, self.privacy_facts = privacy, PrivacyFacts()
         self.reader = stream.reader()
         self.fold = self._fold(Session())
 
@@ -76,6 +85,7 @@ class Follower:
                             if type(event) is End:
                                 yield from self._end(event)
                             else:
+                                self.privacy_facts.apply(event, self.stream.host.name, self.policy.exclude)
                                 self.fold.apply(event)
                         # Readers open with the session's context, so stopping sooner could mean never moving on.
                         if keep_going and count > 1 and not keep_going():
@@ -83,6 +93,7 @@ class Follower:
                 self.caught_up = True
             except Rewritten:
                 self.reader, self.fold = self.stream.reader(), self._fold(Session())
+                self.privacy_facts = PrivacyFacts()
                 self._on_rewrite()
             except (OSError, StoreError):
                 raise
@@ -94,14 +105,20 @@ class Follower:
     def as_if_ended(self) -> Ended | None:
         """The open run, decided as it looks now. The session is untouched, since the run may yet go on."""
         end = self.reader.ending()
-        return self._close(self._fold(deepcopy(self.fold.session)), end) if end else None
+        return self._close(self._fold(deepcopy(self.fold.session)), end, self.exclusion()) if end else None
+
+    def exclusion(self) -> str | None:
+        """What keeps the session off the record, if anything. Raises StoreError."""
+        facts = self.privacy_facts
+        return facts.reason or (INHERITED if self.privacy and self.privacy.inherited(self.stream, facts) else None)
 
     def resume(self, session: Session) -> None:
         self.fold = self._fold(session)
 
     def _end(self, end: End) -> Iterator[Ended]:
+        exclusion = self.exclusion()
         try:
-            ended = self._close(self.fold, end)
+            ended = self._close(self.fold, end, exclusion)
         except Exception as error:
             self._fault(error)
             return
@@ -111,13 +128,16 @@ class Follower:
             if ended.decision.write:
                 self.fold.note_receipt(ended.id)
 
-    def _close(self, fold: SessionFold, end: End) -> Ended | None:
+    def _close(self, fold: SessionFold, end: End, exclusion: str | None) -> Ended | None:
         run = fold.close(end.outcome, end.time)
         if run is None:
             return None
         decision = decide(end.outcome, run, fold.session, self.policy, run.boundary)
+        if exclusion and end.outcome == "success":
+            decision = Decision(False, "excluded", exclusion, decision.boundary)
         ended_at = end.time or _modified(self.stream.path)
-        return Ended(run_id(self.stream.host.name, end.anchor), self.stream, end, ended_at, run, fold.session, decision)
+        name = run_id(self.stream.host.name, end.anchor)
+        return Ended(name, self.stream, end, ended_at, run, fold.session, decision, bool(exclusion))
 
     def _fold(self, session: Session) -> SessionFold:
         return SessionFold(session, self.policy, list_tools=self._list_tools)

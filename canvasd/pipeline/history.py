@@ -7,7 +7,8 @@ from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.policy import Policy
 from canvasd.model.record import Health
-from canvasd.pipeline.follower import MAX_FAULTS, Ended, Follower, bug_report
+from canvasd.pipeline.follower import Ended, Follower, bug_report
+from canvasd.pipeline.privacy import MAX_FAULTS, Privacy
 from canvasd.pipeline.sources import describe_error
 from canvasd.redact import describe_timeout
 from canvasd.stores.paths import printable
@@ -19,9 +20,11 @@ class Troubles:
     warnings: list[str] = field(default_factory=list)  # some records could not
 
 
-def past_runs(stream: Stream, policy: Policy, troubles: Troubles, *, list_tools: bool = False) -> Iterator[Ended]:
+def past_runs(
+    stream: Stream, policy: Policy, troubles: Troubles, privacy: Privacy | None = None, *, list_tools: bool = False
+) -> Iterator[Ended]:
     """A last run that looks finished is taken as ended."""
-    return read_on(Follower(stream, policy, list_tools=list_tools), troubles, to_end=True)
+    return read_on(Follower(stream, policy, privacy or Privacy(policy), list_tools=list_tools), troubles, to_end=True)
 
 
 def read_on(follower: Follower, troubles: Troubles, *, to_end: bool) -> Iterator[Ended]:

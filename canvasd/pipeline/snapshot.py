@@ -8,10 +8,11 @@ from hashlib import sha256
 import msgspec
 
 from canvasd.index.file import release
+from canvasd.model.errors import StoreError
 from canvasd.model.policy import Policy
+from canvasd.model.privacy import PrivacyFacts
 from canvasd.pipeline.follower import Follower
 from canvasd.session.state import Session
-from canvasd.trigger.table import exclusion
 
 
 def flavour_of(policy: Policy) -> str:
@@ -24,22 +25,22 @@ def flavour_of(policy: Policy) -> str:
 
 def dump(follower: Follower) -> bytes | None:
     """None for a session that is kept off the record: not even redacted text of it is stored."""
-    session = follower.fold.session
-    if exclusion(session, follower.policy):
-        return None
     try:
-        return msgspec.json.encode(follower.reader) + b"\n" + msgspec.json.encode(session)
-    except (TypeError, UnicodeError):
+        if follower.exclusion():
+            return None
+        return b"\n".join(map(msgspec.json.encode, (follower.reader, follower.privacy_facts, follower.fold.session)))
+    except (TypeError, UnicodeError, OSError, StoreError):
         return None
 
 
 def restore(follower: Follower, snapshot: bytes) -> bool:
-    reader_json, _, session_json = snapshot.partition(b"\n")
     try:
+        reader_json, facts_json, session_json = snapshot.split(b"\n")
+        facts = msgspec.json.decode(facts_json, type=PrivacyFacts)
         reader = msgspec.json.decode(reader_json, type=type(follower.reader))
         session = msgspec.json.decode(session_json, type=Session)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, ValueError):
         return False
-    follower.reader = reader
+    follower.reader, follower.privacy_facts = reader, facts
     follower.resume(session)
     return True

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from canvasd.config import Config
@@ -12,6 +13,7 @@ from canvasd.hosts import HOST_NAMES, HOSTS, usual_sources
 from canvasd.hosts.base import Host
 from canvasd.hosts.reader import Stream
 from canvasd.hosts.recognise import holds_a_run, recognise
+from canvasd.index.sessions import key_of
 from canvasd.model.errors import StoreError, UserError
 from canvasd.model.source import Source
 from canvasd.stores.base import Store
@@ -39,12 +41,16 @@ def describe_error(path: str, error: Exception) -> str:
     return f"{printable(path)}: {error}"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class FoundSession:
     stream: Stream
     modified: float
     size: int  # of a file; 0 in a database
     mark: str  # differs whenever it has changed
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.stream.path, self.stream.session)
 
     @property
     def weight(self) -> int:

@@ -1,30 +1,40 @@
 """Find the work that was asked for, in the receipts and the transcripts. The command line and MCP share this."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from canvasd.config import Config
+from canvasd.config.paths import state_home
 from canvasd.index.file import Index
-from canvasd.index.receipts import forget_deleted_receipts
+from canvasd.index.texts import Text, fitting, forget_deleted_receipts
 from canvasd.model.account import Account, Thread
 from canvasd.model.filter import Filter
-from canvasd.model.receipt import Draft, Node
+from canvasd.model.hit import Hit
+from canvasd.model.receipt import Draft, Node, Receipt
+from canvasd.pipeline.privacy import Privacy
+from canvasd.pipeline.sources import active_sources
 from canvasd.pipeline.workers import Workers
 from canvasd.query.place import Place
+from canvasd.query.search import Query, searchable
 from canvasd.receipts.proof import Proof, Resolve, proof_of
-from canvasd.receipts.read import EVERYTHING, NotFound, Stored, StoredReceipts, find_node, id_of, some
-from canvasd.receipts.search import Hit, Query, search
+from canvasd.receipts.read import EVERYTHING, Damaged, NotFound, Stored, StoredReceipts, find_node, id_of, some
+from canvasd.stores.paths import actual, printable
+from canvasd.stores.walk import file_mark
 
 if TYPE_CHECKING:
     from canvasd.query.live import LiveTasks
 
 _WINDOW_DAYS = (1, 30, 365)  # then all of history
 _TELLING_PREFIX = 8  # a shorter start of an id may well fit an older session too
+_SUPERSEDES = "\x01 it supersedes another"
 _TASK_ID = re.compile(r"[0-9a-f]{6,12}")
+
+Among = tuple[set[str], list[str]]  # the only sessions and receipts to look at
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,36 +50,54 @@ class Subject:
 
 
 class Lookup:
-    """Transcripts are read, and the code for that is imported, only when the receipts cannot answer.
+    """The code that makes tasks of transcripts is imported only when the receipts cannot answer.
 
     Whatever finds one thing raises NotFound or Damaged.
     """
 
-    def __init__(
-        self,
-        receipts: StoredReceipts,
-        settings: Callable[[], Config],
-        now: float,
-        index: Index,
-        workers: Workers | None,
-    ) -> None:
-        """Without `workers` no transcript is read, and tasks come from the receipts alone."""
-        self.receipts, self.problems = receipts, list[str]()
-        self._settings, self._now, self._index, self._workers = settings, now, index, workers
+    def __init__(self, settings: Config, now: float, index: Index, workers: Workers, only: Path | None = None) -> None:
+        """With `only`, tasks come from the receipts in that folder alone."""
+        self.privacy, self.problems = Privacy(settings.policy, index, state_home()), list[str]()
+        self.receipts = StoredReceipts(only or settings.output_dir, settings.policy.redact_patterns, self.privacy.hides)
+        self._settings, self._now, self._index, self._workers, self._only = settings, now, index, workers, only
         self._stored: dict[str, Stored] = {}
 
     def close(self) -> None:
+        self.privacy.close()
         self._index.close()
 
-    def search(self, wanted: Filter, query: Query) -> Iterator[Hit]:
-        return search(self.receipts, wanted, query, self._index)
+    def search_receipts(self, wanted: Filter, query: Query) -> Iterator[Hit]:
+        """The whole receipts that match, newest first."""
+        for stored in self.receipts.receipts(
+            wanted, self._receipts_fitting(wanted, query) if query != Query() else None
+        ):
+            with self.receipts.noting_damage():
+                receipt, matches = stored.receipt, query.matches(stored.receipt, stored.draft, title_only=True)
+                if matches is not None and self.receipts.whole(stored):
+                    yield Hit(receipt, receipt.id, matches, Thread(receipt.key, receipt, [receipt]))
 
-    def threads(self, wanted: Filter) -> list[Thread]:
+    def search(self, wanted: Filter, query: Query) -> Iterator[Hit]:
+        """The tasks that match, receipt or not, newest first."""
+        among, told = None, set[str]()
+        if query != Query():
+            among = self._live.fitting(wanted.since, query.clues), self._receipts_fitting(wanted, query)
+        for tasks in self._widening(replace(wanted, subagents=bool(among)), among):
+            for task, thread in tasks:
+                if task.key not in told and (hit := self._hit(task, thread, query)):
+                    told.add(task.key)
+                    yield hit
+
+    def threads(self, wanted: Filter, among: Among | None = None) -> list[Thread]:
         from canvasd.query.live import LOOK_BACK
 
+        sessions, names = among or (None, None)
         earlier = Filter(since=wanted.since and max(wanted.since - LOOK_BACK, 0))
-        self._stored = {stored.receipt.id: stored for stored in self.receipts.receipts(earlier)}
-        found = self._live.threads(wanted, [stored.receipt for stored in self._stored.values()], self._now)
+
+        def receipts() -> Iterator[Receipt]:
+            self._stored = {stored.receipt.id: stored for stored in self.receipts.receipts(earlier, names)}
+            yield from (stored.receipt for stored in self._stored.values())
+
+        found = self._live.threads(wanted, receipts(), self._now, sessions)
         self.problems = self._live.problems
         return found
 
@@ -128,27 +156,60 @@ class Lookup:
 
     @contextmanager
     def resolving(self) -> Iterator[Resolve]:
-        from canvasd.pipeline.sources import active_sources
         from canvasd.query.evidence import Resolver
 
-        settings = self._settings()
+        settings = self._settings
         with closing(Resolver(active_sources(settings), settings.policy.redact_patterns)) as resolver:
             yield resolver.resolve
 
     @cached_property
     def _live(self) -> "LiveTasks":
-        from canvasd.pipeline.sources import active_sources
         from canvasd.query.live import LiveTasks
 
-        settings = self._settings()
+        settings = self._settings
         forget_deleted_receipts(self._index)
-        if self._workers is None:
+        if self._only:
             return LiveTasks([], settings.policy, Index(None), Workers())
-        return LiveTasks(active_sources(settings), settings.policy, self._index, self._workers)
+        return LiveTasks(active_sources(settings), settings.policy, self._index, self._workers, self.privacy)
 
     @cached_property
     def _published(self) -> set[str]:
         return set(map(id_of, self.receipts.names))
+
+    def _receipts_fitting(self, wanted: Filter, query: Query) -> list[str]:
+        """The names of all that match or hide a match, and perhaps of others."""
+
+        def read(folders: list[str]) -> Iterator[Text]:
+            for folder in folders:
+                try:
+                    stored = Stored.open(actual(folder), self.receipts.patterns)
+                    text = "" if self.privacy.hides(stored) else searchable(stored.receipt, stored.whole_draft())
+                    yield folder, text + _SUPERSEDES * bool(stored.receipt.supersedes), self.privacy.family(stored)
+                except Damaged:  # it may still be being copied
+                    yield folder, None, ()
+
+        forget_deleted_receipts(self._index)
+        place, names = str(self.receipts.path), self.receipts.since(wanted.since)
+        marks = {printable(f"{place}/{name}"): file_mark(f"{place}/{name}/receipt.json") for name in names}
+        found = fitting(self._index, self._settings.policy, marks, [*query.clues, [_SUPERSEDES]], read)
+        ids = {actual(folder)[-12:] for folder in found}  # a copy of a receipt hides the older one
+        return [name for name in names if name[-12:] in ids]
+
+    def _hit(self, task: Account, thread: Thread, query: Query) -> Hit | None:
+        """A long task's map has dropped things that its receipts still hold."""
+        receipts = self.receipts_of(task)
+        matches = query.matches(task, partial(self._live.draft, task, roomy=True))
+        if matches is not None:
+            show_id = self.id_of(task)
+            on_its_map = show_id == task.key or all(
+                not each.node_id or each.node_id in self._stored[task.id].receipt.locators for each in matches
+            )
+            return Hit(task, show_id if on_its_map else task.key, matches, thread, receipts)
+        for stored in filter(None, map(self._stored.get, receipts)):
+            with self.receipts.noting_damage():
+                if matches := query.matches(stored.receipt, stored.draft):
+                    return Hit(task, stored.receipt.id, matches, thread, receipts)
+        return None
 
     def _alone(self, subject: Subject) -> Subject:
         """Once a task is found by name, what could not be read of other sessions is beside the point."""
@@ -158,10 +219,10 @@ class Lookup:
     def _by_id(self, name: str) -> Subject:
         """A receipt, or else a task that has none."""
         try:
-            stored = Stored.open(self.receipts.folder_of(name))
+            stored = Stored.open(self.receipts.folder_of(name), self.receipts.patterns)
         except NotFound:
             if _TASK_ID.fullmatch(name) and not any(known.startswith(name) for known in self._published):
-                for tasks in self._widening(EVERYTHING):
+                for tasks in self._widening(Filter(subagents=True)):
                     for task, thread in tasks:
                         if task.key.startswith(name):
                             return self._subject(task, thread)
@@ -185,11 +246,12 @@ class Lookup:
             raise NotFound(f"no session has the id {start!r}", "`canvasd explain` lists the sessions that can be read")
         return self._subject(*sessions[own[0]])
 
-    def _widening(self, wanted: Filter) -> Iterator[list[tuple[Account, Thread]]]:
+    def _widening(self, wanted: Filter, among: Among | None = None) -> Iterator[list[tuple[Account, Thread]]]:
         """The matching tasks, newest first, of an ever longer time. Most questions are about the last day."""
-        for since in (*(self._now - days * 86_400 for days in _WINDOW_DAYS), None):
+        starts = [self._now - days * 86_400 for days in _WINDOW_DAYS]
+        for since in (*(start for start in starts if start > (wanted.since or 0)), wanted.since):
             window = replace(wanted, since=since)
-            tasks = [(task, thread) for thread in self.threads(window) for task in thread.tasks]
+            tasks = [(task, thread) for thread in self.threads(window, among) for task in thread.tasks]
             yield sorted((each for each in tasks if window.matches_account(each[0])), key=lambda each: -each[0].ended)
 
     def _subject(self, task: Account, thread: Thread) -> Subject:

@@ -9,13 +9,13 @@ from canvasd.hosts.reader import Stream
 from canvasd.index.sessions import name_of, pack, unpack
 from canvasd.model.account import Account
 from canvasd.model.policy import Policy
+from canvasd.model.privacy import NEVER, PrivacyFacts
 from canvasd.pipeline import snapshot
 from canvasd.pipeline.cache import CachedReading, Version
 from canvasd.pipeline.compose import identity_of
 from canvasd.pipeline.follower import Ended, Follower
 from canvasd.pipeline.history import Troubles, describe_bug, read_on
 from canvasd.session.task import Task
-from canvasd.trigger.table import exclusion
 
 LONG_BYTES, LONG_MESSAGES = 1_000_000, 200  # a shorter session is simply read again
 
@@ -29,7 +29,13 @@ class PastTask(Struct, array_like=True):
 class SessionTasks(CachedReading):
     tasks: list[PastTask]
     hidden_runs: list[str]  # the runs of greetings, and of what was then excluded
+    privacy: PrivacyFacts
     bookmark: str = ""  # the name of a packed `_Bookmark`
+
+    def withheld(self) -> "SessionTasks":
+        runs = [*self.hidden_runs, *(run for task in self.tasks for run in task.runs)]
+        facts = PrivacyFacts(self.privacy.name, marked=self.privacy.marked, public_from=NEVER)
+        return SessionTasks([], runs, facts, version=self.version, warnings=self.warnings, problems=self.problems)
 
 
 class _Latest(Struct):
@@ -51,7 +57,7 @@ def read_tasks(
     stream: Stream, policy: Policy, version: Version, earlier: tuple[SessionTasks, bytes | None] | None = None
 ) -> tuple[SessionTasks, dict[str, bytes]]:
     """The tasks, and the parts that they name. `earlier` is the last reading, with its bookmark."""
-    listed, troubles = _TaskList(policy), Troubles()
+    listed, troubles = _TaskList(), Troubles()
     follower = Follower(stream, policy, on_rewrite=listed.start_again)
     try:
         if earlier and earlier[0].version.may_grow_into(version) and (bookmark := unpack(earlier[1], _Bookmark)):
@@ -62,14 +68,14 @@ def read_tasks(
             listed.mark_place(follower)  # before the last run is closed, since that may yet go on
         for ended in read_on(follower, troubles, to_end=True):
             listed.add(ended)
-        if exclusion(follower.fold.session, policy):
-            listed.withhold()
         listed.settle()
     except Exception as error:
         troubles.problems.append(describe_bug(stream, [type(error).__name__]))
     parts = {task.part: listed.packed.get(task.part, b"") for task in listed.settled}
-    reading = SessionTasks(listed.settled, listed.hidden_runs, version=version, warnings=troubles.warnings)
-    reading.problems = list(dict.fromkeys(troubles.problems))
+    reading = SessionTasks(listed.settled, listed.hidden_runs, follower.privacy_facts, version=version)
+    reading.warnings, reading.problems = troubles.warnings, list(dict.fromkeys(troubles.problems))
+    if follower.exclusion():
+        return reading.withheld(), {}
     if listed.bookmark:
         reading.bookmark = name_of(listed.bookmark)
         parts[reading.bookmark] = listed.bookmark
@@ -80,7 +86,6 @@ def read_tasks(
 class _TaskList:
     """Excluded runs are left out, and so are heartbeats and other silent runs."""
 
-    policy: Policy
     settled: list[PastTask] = field(default_factory=list)
     latest: _Latest | None = None
     hidden_runs: list[str] = field(default_factory=list)
@@ -92,7 +97,7 @@ class _TaskList:
     def add(self, ended: Ended) -> None:
         task = ended.session.task
         self.dated &= bool(ended.end.time)
-        if exclusion(ended.session, self.policy):
+        if ended.excluded:
             self.withhold()
         elif task and ended.decision.reason != "silent_run" and ended.id not in self.seen:
             self.seen.add(ended.id)

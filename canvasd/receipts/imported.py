@@ -6,7 +6,7 @@ from hashlib import sha256
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from canvasd.model.receipt import FORMAT, Edge, Node, Receipt, Trace, Trigger
+from canvasd.model.receipt import FORMAT, Edge, Node, Receipt, Trace, TraceMeta, Trigger
 
 WRITER = "openclaw-mem"
 NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)T(?P<time>\d\d-\d\d-\d\d)-(?P<millis>\d{3})Z-.+")
@@ -31,7 +31,9 @@ def imported_id(name: str) -> str:
 def imported_trace(theirs: TheirTrace) -> Trace:
     """Their node ids end in the speaker's role."""
     nodes = [replace(node, kind=node.kind or node.id.rpartition("_")[2]) for node in theirs.nodes]
-    return Trace(task_id=theirs.task_id, nodes=nodes, edges=theirs.edges)
+    return Trace(
+        task_id=theirs.task_id, nodes=nodes, edges=theirs.edges, meta=TraceMeta(session_key=theirs.meta.session_key)
+    )
 
 
 def imported_receipt(name: re.Match[str], theirs: TheirTrace) -> Receipt:

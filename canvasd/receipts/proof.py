@@ -77,17 +77,19 @@ def _joined(locators: list[Locator], found: list[Evidence]) -> str:
 def verify(folder: str, resolve: Resolve) -> Verification:
     result = Verification(id_of(folder.rpartition("/")[2]), folder)
     try:
-        draft = Stored.open(folder).draft()
+        stored = Stored.open(folder)
+        draft = stored.draft()
         for node in draft.trace.nodes:
             if status := _worst(_look_up(draft, node, resolve)):
                 result.refs[node.id] = status
-        _check_files(folder, draft)
+        _check_files(folder)
+        stored.whole_draft()
     except Damaged as error:
         result.damage = error.cause
     return result
 
 
-def _check_files(folder: str, draft: Draft) -> None:
+def _check_files(folder: str) -> None:
     read_json(folder, "canvas.json", dict)
     try:
         diagram = read_text(f"{folder}/canvas.mmd")
@@ -95,9 +97,6 @@ def _check_files(folder: str, draft: Draft) -> None:
         diagram = ""
     if not diagram:
         raise Damaged(folder, "canvas.mmd is missing or empty")
-    for node in draft.trace.nodes:
-        if any(ref.startswith("refs/") for ref in node.refs) and node.id not in draft.excerpts:
-            raise Damaged(folder, f"refs/{node.id}.txt is missing or empty")
 
 
 def _look_up(draft: Draft, node: Node, resolve: Resolve) -> list[Evidence]:

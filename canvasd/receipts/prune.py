@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +17,17 @@ class Pruned(NamedTuple):
     failed: dict[str, OSError]  # by folder
 
 
-def prune(output_dir: Path, retention: Retention, now: float, dry_run: bool = False) -> Pruned:
-    """One that cannot be removed does not stop the others. Raises OSError if `output_dir` cannot be listed."""
+def prune(
+    output_dir: Path, retention: Retention, now: float, dry_run: bool = False, only: Sequence[str] | None = None
+) -> Pruned:
+    """`only` names folders to remove in place of those beyond retention. Raises OSError if none can be listed."""
     result = Pruned([], {})
-    if retention == Retention():
+    if retention == Retention() and not only:
         return result
     ours = {stored.folder: stored for stored in our_receipts(output_dir)}
     # Oldest first, so that stopping midway never uncovers a superseded receipt.
-    for folder in beyond(retention, {folder: stored.receipt.ended for folder, stored in ours.items()}, now):
+    ends = {folder: stored.receipt.ended for folder, stored in ours.items()}
+    for folder in beyond(retention, ends, now) if only is None else filter(ends.__contains__, reversed(only)):
         try:
             if not dry_run:
                 _remove(Path(folder))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,6 +18,7 @@ from canvasd.model.receipt import FORMAT, Draft, Node, Receipt, Trace, ref_of
 from canvasd.receipts import imported
 from canvasd.receipts.layout import FOLDER_NAME
 from canvasd.receipts.order import newest_first
+from canvasd.receipts.redacted import redacted
 from canvasd.stores.text import decode
 
 EVERYTHING = Filter()
@@ -95,10 +96,11 @@ class Stored:
 
     folder: str
     receipt: Receipt
+    patterns: tuple[str, ...] = ()  # today's `redactPatterns`, which apply to all that is read of it
 
     @classmethod
-    def open(cls, folder: str) -> "Stored":
-        stored = cls(folder, read_receipt(folder))
+    def open(cls, folder: str, patterns: tuple[str, ...] = ()) -> "Stored":
+        stored = cls(folder, redacted(read_receipt(folder), patterns), patterns)
         if not stored.receipt.has_account:
             from canvasd.account.stored import with_account  # slow to import, and only older receipts need it
 
@@ -107,19 +109,31 @@ class Stored:
 
     def trace(self) -> Trace:
         if self.receipt.host == imported.WRITER:
-            return imported.imported_trace(read_json(self.folder, "trace.json", imported.TheirTrace))
-        return read_json(self.folder, "trace.json", Trace)
+            theirs = read_json(self.folder, "trace.json", imported.TheirTrace)
+            return redacted(imported.imported_trace(theirs), self.patterns)
+        return redacted(read_json(self.folder, "trace.json", Trace), self.patterns)
+
+    def places(self) -> set[tuple[str, str | None]]:
+        """The stores, and the sessions in them, that it was made from."""
+        return {(at.store, at.session) for locators in self.receipt.locators.values() for at in locators}
 
     def excerpt(self, node_id: str) -> str | None:
         """Only `refs/<node id>.txt` is ever opened, whatever the node's refs say."""
         if _NODE_ID.fullmatch(node_id) and not os.path.islink(f"{self.folder}/refs"):
             with suppress(OSError):
-                return read_text(f"{self.folder}/{ref_of(node_id)}")
+                return redacted(read_text(f"{self.folder}/{ref_of(node_id)}"), self.patterns)
         return None
 
     def draft(self) -> Draft:
         trace = self.trace()
         return Draft(self.receipt, trace, {node.id: text for node in trace.nodes if (text := self.excerpt(node.id))})
+
+    def whole_draft(self) -> Draft:
+        draft = self.draft()
+        for node in draft.trace.nodes:
+            if any(ref.startswith("refs/") for ref in node.refs) and node.id not in draft.excerpts:
+                raise Damaged(self.folder, f"{ref_of(node.id)} is missing or empty")
+        return draft
 
 
 def find_node(trace: Trace, name: str) -> Node:
@@ -150,32 +164,48 @@ def id_of(name: str) -> str:
 class StoredReceipts:
     """The receipts in one folder. Damaged ones are stepped over, and noted in `damaged`."""
 
-    def __init__(self, output_dir: Path) -> None:
-        self.path = output_dir
+    def __init__(self, output_dir: Path, patterns: tuple[str, ...], is_private: Callable[[Stored], bool]) -> None:
+        self.path, self.patterns, self._is_private = output_dir, patterns, is_private
         self.damaged: list[Damaged] = []
         try:
             self.names = folder_names(output_dir)
         except OSError as error:
             raise UserError(f"{output_dir}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
 
-    def since(self, moment: float | None) -> list[str]:
+    def since(self, moment: float | None, among: list[str] | None = None) -> list[str]:
         earliest = f"{datetime.fromtimestamp(moment or 0, UTC):%Y-%m-%dT%H-%M-%S}"
-        return [name for name in self.names if name >= earliest]
+        return [name for name in (self.names if among is None else among) if name >= earliest]
 
     def receipts(self, wanted: Filter = EVERYTHING, among: list[str] | None = None) -> Iterator[Stored]:
-        """Newest first, each id once, and none that is superseded."""
+        """Newest first, each id once, and none that is superseded or private."""
         hidden: set[str | None] = set()
         # A name holds whole seconds only, so within one second the files decide the order and what is superseded.
-        for _, names in groupby(self.since(wanted.since) if among is None else among, lambda name: name[_SECOND]):
+        for _, names in groupby(self.since(wanted.since, among), lambda name: name[_SECOND]):
             found = []
             for name in names:
                 with self.noting_damage():
-                    found.append(Stored.open(f"{self.path}/{name}"))
+                    found.append(Stored.open(f"{self.path}/{name}", self.patterns))
             hidden.update(stored.receipt.supersedes for stored in found)
             for stored in sorted(found, key=lambda stored: -stored.receipt.ended):
                 if stored.receipt.id not in hidden and wanted.matches_account(stored.receipt):
                     hidden.add(stored.receipt.id)
-                    yield stored
+                    if self.is_public(stored):
+                        yield stored
+
+    def is_public(self, stored: Stored) -> bool:
+        with self.noting_damage():
+            return not self._is_private(stored)
+        return False
+
+    def folders(self, *, private: bool) -> list[str]:
+        """The folders of the private receipts, or else all the others, damaged and superseded ones too."""
+
+        def is_private(folder: str) -> bool:
+            with suppress(Damaged):
+                return self._is_private(Stored.open(folder))
+            return False
+
+        return [folder for name in self.names if is_private(folder := f"{self.path}/{name}") == private]
 
     def whole(self, stored: Stored) -> bool:
         """A quick look for a copy or a deletion that stopped midway. `verify` looks at everything."""

@@ -24,7 +24,8 @@ WITHHELD = "[withheld: a pattern in redactPatterns ran out of time on this text]
 class Redactor:
     """Call it on text before that text is cut, stored or shown. Each match of an extra pattern is replaced whole."""
 
-    def __init__(self, extra_patterns: tuple[str, ...] = ()) -> None:
+    def __init__(self, extra_patterns: tuple[str, ...] = (), *, built_in: bool = True) -> None:
+        self._built_in = built_in
         self._extra = [user_pattern(pattern) for pattern in extra_patterns]
         self.timed_out: set[int] = set()  # which of them, from 1, have had a text withheld
 
@@ -37,7 +38,7 @@ class Redactor:
                     self.timed_out.add(number)
                     return WITHHELD
                 spans += found
-            spans += _secrets(text)
+            spans += _secrets(text) if self._built_in else []
             if not spans or (masked := _mask(text, spans)) == text:
                 break
             text = masked

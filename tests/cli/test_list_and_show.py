@@ -60,7 +60,7 @@ def test_grep_searches_titles_labels_and_excerpts_only(receipts):
     assert projects("--grep", "sha256") == projects("--grep", "refs/") == []
 
 
-@pytest.mark.parametrize("typo", ["minMesages = 2", "keepDays = ture"])
+@pytest.mark.parametrize("typo", ["minMesages = 2", "keepDays = true"])
 def test_a_typo_in_the_config_is_named_and_reading_goes_on(receipts, home, typo):
     with (home / ".config/canvasd/config.toml").open("a") as config:
         config.write(f"\n{typo}\n")

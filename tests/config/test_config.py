@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -154,7 +152,7 @@ def test_a_file_loads_the_same_however_it_was_saved(path, how):
     expected = loaded(path, EVERY_KEY)
     path.write_bytes(SAVED_AS[how](EVERY_KEY))
     assert config.load(path) == expected
-    assert config.output_dir(path) == expected.output_dir
+    assert config.for_reading(path) == expected
 
 
 def test_letter_case_in_values_does_not_matter(path):
@@ -256,44 +254,6 @@ def test_a_missing_file_and_a_folder_are_told_apart(path):
         config.load(path)
     with pytest.raises(ConfigError, match="is a folder"):
         config.load(path.parent)
-
-
-@pytest.mark.parametrize("value", ["a/b", "/abs", "~/mine", " "])
-def test_the_quick_output_dir_agrees_with_load(path, value):
-    assert loaded(path, f'{HEADER}outputDir = "{value}"').output_dir == config.output_dir(path)
-
-
-def test_the_quick_output_dir_needs_no_file_and_overlooks_other_mistakes(path):
-    assert config.output_dir(path) == config.defaults(path).output_dir
-    path.write_text(f'stateDir = "/state"\n{HEADER}outputDir = "out"\nmaxNodes = "many"')
-    assert config.output_dir(path) == Path("/state/out")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "",
-        "[",
-        "stateDir = 1",
-        'state_dir = "/x"',
-        'outputDir = "x"',
-        HEADER + 'outputDir = "../x"',
-        HEADER + "outDir = 1",
-    ],
-)
-def test_the_quick_output_dir_agrees_with_reading_a_broken_file(path, text):
-    path.write_text(text)
-    assert config.for_reading(path).warnings
-    assert config.output_dir(path) == config.for_reading(path).output_dir
-
-
-def test_the_quick_output_dir_and_the_switch_import_no_pydantic(path):
-    path.write_text(EVERY_KEY.partition("\n")[2], encoding="utf-8")
-    program = (
-        "import sys, pathlib, canvasd.config, canvasd.config.edit;"
-        "canvasd.config.output_dir(pathlib.Path(sys.argv[1])); print('pydantic' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program, path], text=True) == "False\n"
 
 
 def test_the_example_is_what_init_writes_and_changes_no_default(home):

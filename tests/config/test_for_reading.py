@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from canvasd import config
-from canvasd.redact import Redactor
 from tests.config.test_config import EVERY_KEY, HEADER
+from tests.support import canvasd
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_file_that_cannot_be_opened_is_an_error(tmp_path):
 
 @pytest.mark.parametrize(
     "typo",
-    ["enabled = ture", "enable = true", 'enabled = "yes"', "enabled: true", "enabled", "colour = 1", "```", "= 3"],
+    ["enable = true", 'enabled = "yes"', "colour = 1", "commandArg = ['-v']"],
 )
 def test_a_typo_costs_only_its_own_line(read, typo):
     text = EVERY_KEY.replace('["ship it"]', '[\n  "ship it", # mine\n]')
@@ -48,7 +48,7 @@ def test_a_typo_costs_only_its_own_line(read, typo):
     assert str(got.path) in got.warnings[0]
 
 
-@pytest.mark.parametrize("entry", ['host = "emacs"\npath = "x"', 'host = "chat"', "host = chat\npath = 1"])
+@pytest.mark.parametrize("entry", ['host = "emacs"\npath = "x"', 'host = "chat"', "host = 2\npath = 1"])
 def test_a_bad_source_leaves_the_others(read, entry):
     assert read(f"{EVERY_KEY}[[sources]]\n{entry}").sources == read(EVERY_KEY).sources
 
@@ -61,15 +61,16 @@ def test_a_bad_source_leaves_the_others(read, entry):
         HEADER + "exclude = 'secret*'\nredact_patterns = 'ACME'",
         "exclude = ['secret*']\nredactPatterns = ['ACME']",
         "[symbolicCanvas.autobuild]\nexclude = ['secret*']\nredactPatterns = ['ACME']",
+        "[[symbolicCanvas.autoBuild]]\nexclude = ['secret*']",
+        HEADER + "enabled = ture",
         "[symbolicCanvas.autoBuild\nexclude = ['secret*']\nredactPatterns = ['ACME']",
         "[[sources]]\nhost = 'chat'\npath = 'x'\nexclude = ['secret*']\nredactPatterns = ['ACME']",
         HEADER + "triggerPatterns = ['a'\nexclude = ['secret*']\nredactPatterns = ['ACME']",
     ],
 )
-def test_a_misspelt_or_misplaced_key_still_hides(read, text):
-    got = read(text)
-    assert (got.policy.exclude, got.policy.redact_patterns) == (("secret*",), ("ACME",))
-    assert got.warnings
+def test_what_is_not_toml_or_misplaces_a_privacy_key_is_refused(read, text):
+    with pytest.raises(config.ConfigError, match=r"config\.toml"):
+        read(text)
 
 
 @pytest.mark.parametrize(
@@ -89,8 +90,18 @@ def test_a_misspelt_or_misplaced_key_still_hides(read, text):
         "redactPatterns = ['ACME'",
     ],
 )
-def test_when_it_is_unclear_what_to_hide_everything_is_hidden(read, lines):
-    got = read(f'{HEADER}outputDir = "/out"\n{lines}')
-    assert (got.policy.exclude, str(got.output_dir)) == (("*",), "/out")
-    assert Redactor(got.policy.redact_patterns)("any\ntext") == "[redacted]"
-    assert "no transcript is shown" in got.warnings[-1]
+def test_a_privacy_key_that_cannot_be_used_is_refused(read, lines):
+    with pytest.raises(config.ConfigError, match=r"config\.toml"):
+        read(HEADER + lines)
+
+
+def test_a_bad_value_elsewhere_leaves_the_privacy_keys_in_force(read):
+    got = read(HEADER + "exclude = ['a']\nredactPatterns = ['b']\nmaxNodes = 'many'")
+    assert (got.policy.exclude, got.policy.redact_patterns, len(got.warnings)) == (("a",), ("b",), 1)
+
+
+@pytest.mark.parametrize("command", ["digest", "list", "show", "brief", "verify", "mcp"])
+def test_every_reading_command_refuses_what_is_not_toml(tmp_path, command):
+    (tmp_path / "config.toml").write_text(HEADER + "enabled = ture")
+    done = canvasd("--config", tmp_path / "config.toml", command, expect=2, input="")
+    assert "config.toml: not valid TOML" in done.stderr and "write true or false" in done.stderr and not done.stdout

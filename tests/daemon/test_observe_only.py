@@ -126,7 +126,9 @@ def test_no_session_id_record_id_or_label_can_steer_a_path(tmp_path, text):
     assert rig.settle().numbers() == [1, 2]
 
     made = [str(path.relative_to(rig.out)) for path in set(tmp_path.rglob("*")) - before]
-    inside = r"(/(receipt|trace|canvas)\.json|/canvas\.mmd|/summary\.txt|/refs(/[a-z]+[-_][0-9a-f]+\.txt)?)?"
+    inside = (
+        r"(/(receipt|trace|canvas)\.json|/canvas\.mmd|/summary\.txt|/receipt\.html|/refs(/[a-z]+[-_][0-9a-f]+\.txt)?)?"
+    )
     assert [name for name in made if not re.fullmatch(FOLDER_NAME.pattern + inside, name)] == []
 
 

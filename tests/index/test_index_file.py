@@ -15,7 +15,12 @@ from tests.morning import HANDOFF, Session, night, scanned
 from tests.rig import EVERY_RUN, Rig, run
 from tests.support import CANVASD, canvasd, require
 
-ASKS = (["digest", "--json"], ["list", "--json", "--grep", "duplicate key"], ["list", "--json", "--file", "cart.py"])
+ASKS = (
+    ["digest", "--json"],
+    ["list", "--json", "--grep", "duplicate key"],
+    ["list", "--json", "--file", "cart.py"],
+    ["search", "--json", "backfill.py"],
+)
 PRIVATE = "the quokka acquisition"
 
 
@@ -53,7 +58,7 @@ def test_it_is_private_and_never_in_the_way(home, index):
         other.execute("BEGIN EXCLUSIVE")
         assert answers() == expected
         other.execute("PRAGMA user_version = 7")  # as another release leaves it
-        other.execute("UPDATE deeds SET text = ''")
+        other.execute("UPDATE texts SET text = ''")
         other.execute("COMMIT")
     assert answers() == expected
     index.write_bytes(b"not a database" * 1000)

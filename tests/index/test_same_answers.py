@@ -14,8 +14,7 @@ from canvasd.model.filter import Filter
 from canvasd.pipeline.workers import Workers
 from canvasd.query import tasks
 from canvasd.query.lookup import Lookup
-from canvasd.receipts.read import StoredReceipts
-from canvasd.receipts.search import Query
+from canvasd.query.search import Query
 from tests.rig import Rig
 from tests.support import shared
 from tests.toy_model import MACHINES, play
@@ -29,11 +28,15 @@ def every_session_is_long(monkeypatch):
 
 
 def answers(rig, index_path, queries=()):
-    receipts, settings = StoredReceipts(rig.out), lambda: config.for_reading(rig.config)
-    with closing(Lookup(receipts, settings, time.time(), Index(index_path), Workers())) as lookup:
+    with closing(Lookup(config.for_reading(rig.config), time.time(), Index(index_path), Workers())) as lookup:
         threads = lookup.threads(Filter())
         maps = [(lookup.draft(task), lookup.receipts_of(task)) for thread in threads for task in thread.tasks]
-        return threads, maps, lookup.problems, [list(lookup.search(Filter(), query)) for query in queries]
+        return (
+            threads,
+            maps,
+            lookup.problems,
+            [list(find(Filter(), query)) for query in queries for find in (lookup.search, lookup.search_receipts)],
+        )
 
 
 def spoil(path, chance):

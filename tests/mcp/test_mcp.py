@@ -78,6 +78,9 @@ def test_sessions_without_a_receipt_and_the_way_back_from_a_file(home, monkeypat
         for query in ({"file": "shop/cart.py"}, {"commit": "9c1e4ab"}):
             assert [row["project"] for row in json.loads(await ask("search", **query))["receipts"]] == ["shop-api"]
         assert json.loads(await ask("search", pr=7))["receipts"] == []
+        [row] = json.loads(await ask("search", text="quarter 3", file="", commit="", pr=0, project=""))["receipts"]
+        assert "--quarter 3" in await ask("read_evidence", id=row["id"], node_id=row.get("node_id", command))
+        assert json.loads(await ask("recent", project="billing"))["receipts"][0]["id"] == row["id"] == shown["id"]
         await ask("search", refused=True)
         await ask("brief", session="unheard-of", refused=True)
 
@@ -95,8 +98,7 @@ def test_mistakes_are_refused_and_the_server_goes_on(home):
         assert "damaged" in await ask("read_map", id=damaged.name[-12:], refused=True)
         await ask("recent", limit=10_000, refused=True)
         await ask("brief", project="unheard-of", refused=True)
-        recent = json.loads(await ask("recent"))
-        assert (len(recent["receipts"]), recent["damaged"]) == (2, [damaged.name])
+        assert json.loads(await ask("search", text="zebra"))["damaged"] == [damaged.name]
 
     assert str(home) not in "".join(converse(conversation))
 
