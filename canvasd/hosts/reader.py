@@ -7,7 +7,7 @@ transcript text: use `values.digest` to remember one.
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from canvasd.hosts.voices import is_chore, opens_an_observer, own_words
 from canvasd.model.checks import Routine
@@ -16,34 +16,20 @@ from canvasd.model.record import Health, Record
 from canvasd.stores.base import Store
 from canvasd.stores.jsonl import Cursor, read_records
 
+if TYPE_CHECKING:
+    from canvasd.hosts.base import Host
+
 MAX_FALSE_ENDS = 64
 
 # One item per record. After each, the reader may be saved and dropped.
 Reading = Generator[Iterable[Event], None, None]
 
 
-class Writer(Protocol):
-    """The host that wrote a session, as far as its followers need to know it."""
-
-    name: str
-    has_timestamps: bool
-
-    def resume(self, session_id: str, key: str | None, path: str) -> str | None: ...
-
-    def reader(self, store: Store) -> "Reader": ...
-
-    def relatives(self, stream: "Stream", session_id: str) -> list["Stream"]: ...
-
-    def growth_beside(self, stream: "Stream") -> object: ...
-
-    def facts_beside(self, stream: "Stream") -> object: ...
-
-
 @dataclass(frozen=True, slots=True)
 class Stream:
     """The address of one session."""
 
-    host: Writer
+    host: "Host"
     store: Store
     session: str = ""
 

@@ -4,8 +4,7 @@ import re
 import shlex
 from typing import Any
 
-from canvasd.hosts.deeds import outside_call
-from canvasd.hosts.patch import patched_paths
+from canvasd.hosts.toolbox import outside_call, patched_paths
 from canvasd.hosts.values import first_string, plan_steps
 from canvasd.model.events import Call, Event, Plan
 from canvasd.model.record import Record

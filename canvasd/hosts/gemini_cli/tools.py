@@ -3,38 +3,25 @@
 import re
 from typing import Any
 
-from canvasd.hosts.deeds import outside_call
+from canvasd.hosts.toolbox import Toolbox, questions
 from canvasd.hosts.values import first_string, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
+from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
 FINISHED = ("success", "error", "cancelled")
 LAST_CALL = "complete_task"  # a subagent answers with this call, and not with text
 
-# Each tool's action, and the arguments that may say what it acts on.
-_TOOLS: dict[str, tuple[Action, str]] = {
-    "run_shell_command": ("command", "command"),
-    "replace": ("edit", "file_path"),
-    "write_file": ("edit", "file_path"),
-    "read_file": ("read", "file_path absolute_path"),
-    "read_many_files": ("read", ""),
-    "list_directory": ("read", "dir_path path"),
-    "glob": ("read", "pattern"),
-    "grep_search": ("read", "pattern"),
-    "search_file_content": ("read", "pattern"),
-    "web_fetch": ("read", "url prompt"),
-    "google_web_search": ("read", "query"),
-    "get_internal_docs": ("read", "path"),
-    "activate_skill": ("read", "name"),
-    "list_background_processes": ("read", ""),
-    "invoke_agent": ("delegation", "prompt"),
-    "delegate_to_agent": ("delegation", "objective question"),
-    "write_todos": ("plan", ""),
-    "update_topic": ("plan", ""),
-    "enter_plan_mode": ("plan", ""),
-    LAST_CALL: ("plan", ""),
-}
+_TOOLS = Toolbox(
+    {
+        "command": ("run_shell_command",),
+        "edit": ("replace", "write_file"),
+        "delegation": ("invoke_agent", "delegate_to_agent"),
+        "question": ("ask_user", "exit_plan_mode"),
+        "plan": ("write_todos", "update_topic", "enter_plan_mode", LAST_CALL),
+        "read": ("read_file", "list_directory", "glob", "grep_search", "web_fetch", "activate_skill"),
+    }
+)
 
 # What the host adds to a result for a hook.
 _AFTERWORD = re.compile(r"\n\n(?:\[System\] Tool input parameters |<hook_context>)")
@@ -60,23 +47,16 @@ _PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is
 
 def call_event(record: Record, call: dict[str, Any]) -> Call:
     tool, call_id, arguments = name(call.get("name")), name(call.get("id")), mapping(call.get("args"))
-    if tool == "ask_user":
-        return Call(record, call_id, tool, "question", "\n".join(_questions(call)))
-    if tool == "exit_plan_mode":
-        plan = first_string(arguments, "plan_filename", "plan_path")
-        return Call(record, call_id, tool, "question", f"Approve the plan in {plan}?")
     if tool == "read_background_output":
         return Call(record, call_id, tool, "read", f"process {name(arguments.get('pid'))}")
     if tool.startswith("tracker_"):
         return Call(record, call_id, tool, "plan")
-    if tool not in _TOOLS:
-        return outside_call(record, call_id, tool, arguments)
-    action, keys = _TOOLS[tool]
-    subject, directory = first_string(arguments, *keys.split()), first_string(arguments, "dir_path", "directory")
-    if action in ("command", "edit") and not subject:
-        action = "unread" if call.get("status") == "success" else "other"
-    paths = (subject,) if action == "edit" else ()
-    return Call(record, call_id, tool, action, subject, paths, directory or None)
+    opened = _TOOLS.call(record, call_id, tool, arguments)
+    if tool == "exit_plan_mode":
+        opened.subject = f"Approve the plan in {first_string(arguments, 'plan_filename', 'plan_path')}?"
+    elif opened.action in ("command", "edit") and not (opened.subject or opened.paths):
+        opened.action = "unread" if call.get("status") == "success" else "other"
+    return opened
 
 
 def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
@@ -102,7 +82,7 @@ def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
             return [result("ok" if reason[1] == "GOAL" else "failed")]
         case "ask_user":
             answers = mapping((parse_object(output) or {}).get("answers"))
-            asked = [(string(answers.get(str(n))), question) for n, question in enumerate(_questions(call))]
+            asked = [(string(answers.get(str(n))), question) for n, question in enumerate(questions(arguments))]
             rulings = [Ruling(record, answer, question) for answer, question in asked if answer]
             return [result("ok" if rulings else "refused"), *rulings]
         case "exit_plan_mode" if not output.startswith("Plan approved"):
@@ -113,10 +93,6 @@ def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
             texts = [answer] if isinstance(answer, str) else filter(None, map(string, mapping(answer).values()))
             return [result("ok"), Say(record, "\n\n".join(texts) or output)]
     return [result("ok")]
-
-
-def _questions(call: dict[str, Any]) -> list[str]:
-    return [string(item.get("question")) for item in mappings(mapping(call.get("args")).get("questions"))]
 
 
 def _output(call: dict[str, Any]) -> str:

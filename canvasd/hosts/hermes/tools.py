@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from canvasd.hosts.deeds import deed, outside_call
-from canvasd.hosts.patch import patched_paths
+from canvasd.hosts.toolbox import Toolbox
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
 from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling
 from canvasd.model.record import Record
@@ -12,10 +11,24 @@ from canvasd.stores.parse import parse_object
 
 PROCESS_TOOLS = ("process", "process_manage")
 
-_READS = {
-    *("read_file", "search_files", "web_search", "web_extract", "session_search", "skills_list", "skill_view"),
-    *("vision_analyze", "browser_snapshot", "tool_search", "tool_describe", *PROCESS_TOOLS),
-}
+_TOOLS = Toolbox(
+    {
+        "command": ("terminal", "exec_command"),
+        "edit": ("patch", "write_file", "apply_patch"),
+        "question": ("clarify",),
+        "plan": ("todo", "todo_list", "close_terminal", "project_create", "kanban_create", "kanban_comment"),
+        "read": (
+            "read_file",
+            "search_files",
+            "web_search",
+            "web_extract",
+            "vision_analyze",
+            "tool_describe",
+            *PROCESS_TOOLS,
+        ),
+    },
+    {"send_message": ("message", "", "send"), "cronjob": ("schedule", "job", "create|update|pause|resume|remove")},
+)
 _SCRIPTED_WORK = re.compile(r"\b(?:terminal|write_file|patch)\(")
 _NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped", "apply_patch status=declined")
 _FAILED = ("Error executing tool", "[error] ", "apply_patch status=failed")
@@ -38,31 +51,13 @@ def unwrapped(call: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 
 def call_event(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> Call:
-    if tool in ("terminal", "exec_command"):
-        directory = first_string(arguments, "workdir", "cwd") or None
-        return Call(record, call_id, tool, "command", string(arguments.get("command")), directory=directory)
-    if tool in ("patch", "write_file", "apply_patch"):
-        paths = (string(change.get("path")) for change in [arguments, *mappings(arguments.get("changes"))])
-        named = tuple(filter(None, paths)) or patched_paths(string(arguments.get("patch")))
-        return Call(record, call_id, tool, "edit", paths=named)
-    if tool in ("todo", "todo_list") or tool.startswith(("kanban_", "project_", "close_terminal")):
-        return Call(record, call_id, tool, "plan")
     if tool == "delegate_task":
         return Call(record, call_id, tool, "delegation", "; ".join(_each(arguments, "tasks", "goal")))
-    if tool == "clarify":
-        return Call(record, call_id, tool, "question", " ".join(_each(arguments, "questions", "question")))
     if tool == "tool_call" and "calls" in arguments:
         return Call(record, call_id, tool, "unread", ", ".join(_each(arguments, "calls", "name")))
     if tool == "execute_code" and _SCRIPTED_WORK.search(string(arguments.get("code"))):
         return Call(record, call_id, tool, "unread", "a script whose calls Hermes does not store")
-    if tool in _READS:
-        return Call(record, call_id, tool, "read", first_string(arguments, "pattern", "query", "path", "url", "name"))
-    call, action = outside_call(record, call_id, tool, arguments), arguments.get("action", "send")
-    if tool == "send_message" and action == "send":
-        call.deed = deed("message", arguments)
-    elif tool.startswith("cronjob") and action in ("create", "update", "pause", "resume", "remove"):
-        call.deed = deed("schedule", arguments, action, "job")
-    return call
+    return _TOOLS.call(record, call_id, tool, arguments)
 
 
 def result_events(record: Record, content: str, process: str | None) -> list[Event]:

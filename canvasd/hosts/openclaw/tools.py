@@ -3,11 +3,9 @@
 import re
 from typing import Any
 
-from canvasd.hosts.deeds import deed, outside_call, recipient
 from canvasd.hosts.openclaw.text import JOB_NAME_LENGTH, reply_text
-from canvasd.hosts.patch import patched_paths
+from canvasd.hosts.toolbox import Toolbox, recipient
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
-from canvasd.model.checks import DeedKind
 from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
@@ -16,26 +14,32 @@ WRAPPER = "tool_call"
 SEND_TO = "send to "
 PROGRESS = "progress note"
 
-_READS = {
-    *("read", "ls", "grep", "find", "process", "image", "pdf", "web_search", "web_fetch", "memory_search"),
-    *("memory_get", "session_status", "sessions_list", "sessions_history", "sessions_yield", "agents_list"),
-    *("sessions_search", "agents_wait", "conversations_list", "tool_search", "tool_describe", "view_image", "x_search"),
-}
-_ORGANISERS = (
-    *("progress_card", "update_plan", "create_goal", "update_goal", "sessions_send", "subagents"),
-    *("terminal", "portal", "dashboard", "theme"),
+_TOOLS = Toolbox(
+    {
+        "command": ("exec", "bash"),
+        "edit": ("edit", "write", "apply_patch"),
+        "delegation": ("sessions_spawn",),
+        "question": ("ask_user",),
+        "plan": (
+            *("progress_card", "update_plan", "create_goal", "update_goal", "sessions_send", "subagents"),
+            *("terminal", "portal", "dashboard", "theme"),
+        ),
+        "read": (
+            *("read", "ls", "grep", "find", "process", "image", "pdf", "web_search", "web_fetch", "memory_search"),
+            *("sessions_history", "sessions_yield", "agents_wait", "tool_describe"),
+        ),
+    },
+    {
+        "message": ("message", "", r"send\w*|(?:thread-)?reply|broadcast|poll|sticker|upload-file"),
+        "conversations_send": ("message", "", ""),
+        "conversations_turn": ("message", "", ""),
+        "nodes": ("message", "", "notify"),
+        "cron": ("schedule", "job", "add|update|remove"),
+        "automations": ("schedule", "job", "add|update|remove"),
+        "gateway": ("system", "gateway", r"restart|config\.(?:apply|patch)|update\.run"),
+        "plugins": ("system", "plugin", "(?:un)?install|enable|disable"),
+    },
 )
-# By tool, the actions that do something in the world.
-_DEEDS: dict[str, tuple[DeedKind, str, str]] = {
-    "message": ("message", "", r"send\w*|(?:thread-)?reply|broadcast|poll|sticker|upload-file"),
-    "conversations_send": ("message", "", ""),
-    "conversations_turn": ("message", "", ""),
-    "nodes": ("message", "", "notify"),
-    "cron": ("schedule", "job", "add|update|remove"),
-    "automations": ("schedule", "job", "add|update|remove"),
-    "gateway": ("system", "gateway", r"restart|config\.(?:apply|patch)|update\.run"),
-    "plugins": ("system", "plugin", "(?:un)?install|enable|disable"),
-}
 
 _FAILURES = ("error", "failed")
 _REFUSALS = ("forbidden", "blocked", "skipped", "declined", "denied", "approval-unavailable", "no_answer")
@@ -53,40 +57,16 @@ _KILLED = re.compile(r"(?:Killed|Removed|Termination requested for) session ([\w
 def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> list[Event]:
     if tool == WRAPPER and (inner := name(arguments.get("id"))):
         tool, arguments = inner.rpartition(":")[2], mapping(arguments.get("args"))
-    if tool in ("exec", "bash"):
-        directory = first_string(arguments, "workdir", "cwd") or None
-        return [Call(record, call_id, tool, "command", string(arguments.get("command")), directory=directory)]
-    if tool in ("edit", "write", "apply_patch"):
-        paths = (
-            first_string(change, "path", "file_path") for change in [arguments, *mappings(arguments.get("changes"))]
-        )
-        named = tuple(filter(None, paths)) or patched_paths(first_string(arguments, "input", "patch"))
-        return [Call(record, call_id, tool, "edit", paths=named)]
     if tool == "terminal" and arguments.get("action") == "input":
         return [Call(record, call_id, tool, "unread", "keys typed into a terminal")]
-    if tool in _ORGANISERS:
-        call = Call(record, call_id, tool, "plan")
-        return [call, Plan(record, plan_steps(arguments["plan"], "step"), True)] if "plan" in arguments else [call]
-    if tool == "sessions_spawn":
-        return [Call(record, call_id, tool, "delegation", first_string(arguments, "task", "label"))]
-    if tool == "ask_user":
-        questions = (string(asked.get("question")) for asked in mappings(arguments.get("questions")))
-        return [Call(record, call_id, tool, "question", " ".join(questions))]
-    if tool in _READS:
-        return [
-            Call(record, call_id, tool, "read", first_string(arguments, "pattern", "query", "url", "path", "file_path"))
-        ]
-    action = string(arguments.get("action"))
-    call = outside_call(record, call_id, tool, arguments)
-    if call.action == "read":
-        return [call]
-    kind, thing, actions = _DEEDS.get(tool, (None, "", ""))
-    call.deed = deed(kind, arguments, action, thing) if kind and re.fullmatch(actions, action) else None
+    call = _TOOLS.call(record, call_id, tool, arguments)
+    if call.action == "plan" and "plan" in arguments:
+        return [call, Plan(record, plan_steps(arguments["plan"], "step"), whole=True)]
     if tool == "message" and call.deed:
         target = recipient(arguments)
         call.subject = SEND_TO + target if target else PROGRESS if arguments.get("final") is False else "reply"
     sent = reply_text(_sent_text(tool, arguments))
-    return [call, Say(record, sent, sent=True)] if sent else [call]
+    return [call, Say(record, sent, sent=True)] if sent and call.action == "other" else [call]
 
 
 def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any]) -> list[Event]:

@@ -2,32 +2,21 @@
 
 from typing import Any
 
-from canvasd.hosts.deeds import outside_call
-from canvasd.hosts.patch import patched_paths
-from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Action, Call, CallStatus, Event, Plan, Result, Ruling
+from canvasd.hosts.toolbox import Toolbox, outside_call, questions
+from canvasd.hosts.values import integer, mapping, mappings, name, plan_steps, string
+from canvasd.model.events import Call, CallStatus, Event, Plan, Result, Ruling
 from canvasd.model.record import Record
 
-# Each tool's action, and the arguments that may say what it acts on.
-_TOOLS: dict[str, tuple[Action, str]] = {
-    "bash": ("command", "command"),
-    "edit": ("edit", "filePath path"),
-    "multiedit": ("edit", "filePath"),
-    "write": ("edit", "filePath path"),
-    "apply_patch": ("edit", "patchText"),
-    "read": ("read", "filePath path"),
-    "list": ("read", "path"),
-    "glob": ("read", "pattern"),
-    "grep": ("read", "pattern"),
-    "lsp": ("read", "filePath"),
-    "skill": ("read", "name"),
-    "webfetch": ("read", "url"),
-    "websearch": ("read", "query"),
-    "codesearch": ("read", "query"),
-    "task": ("delegation", "description prompt"),
-    "todowrite": ("plan", ""),
-    "todoread": ("plan", ""),
-}
+_TOOLS = Toolbox(
+    {
+        "command": ("bash",),
+        "edit": ("edit", "multiedit", "write", "apply_patch"),
+        "delegation": ("task",),
+        "question": ("question", "plan_exit"),
+        "plan": ("todowrite", "todoread"),
+        "read": ("read", "list", "glob", "grep", "lsp", "skill", "webfetch", "websearch", "codesearch"),
+    }
+)
 
 _REJECTED = "The user rejected permission to use this specific tool call"
 _FEEDBACK = f"{_REJECTED} with the following feedback: "
@@ -81,17 +70,10 @@ def _call(record: Record, part: dict[str, Any]) -> Call:
     arguments = mapping(state.get("input"))
     if tool == "invalid":  # it stands in for a tool that does not exist
         return Call(record, call_id, name(arguments.get("tool")) or tool, "other")
-    if tool in ("question", "plan_exit"):
-        return Call(record, call_id, tool, "question", "\n".join(_questions(state)) or "Approve the plan?")
-    if tool not in _TOOLS:
-        return outside_call(record, call_id, tool, arguments)
-    action, keys = _TOOLS[tool]
-    subject = first_string(arguments, *keys.split())
-    paths = () if action != "edit" else patched_paths(subject) if tool == "apply_patch" else (subject,)
-    if action in ("command", "edit") and not (subject and (paths or action == "command")):
-        return Call(record, call_id, tool, "unread" if state.get("status") == "completed" else "other")
-    directory = first_string(arguments, "workdir") or None
-    return Call(record, call_id, tool, action, paths[0] if paths else subject, paths, directory)
+    call = _TOOLS.call(record, call_id, tool, arguments)
+    if call.action in ("command", "edit") and not (call.subject or call.paths):
+        call.action = "unread" if state.get("status") == "completed" else "other"
+    return call
 
 
 def _completed(call: Call, state: dict[str, Any], *, is_invalid: bool) -> list[Event]:
@@ -111,10 +93,6 @@ def _completed(call: Call, state: dict[str, Any], *, is_invalid: bool) -> list[E
         return [result, Plan(record, plan_steps(mapping(state.get("input")).get("todos"), "content"), whole=True)]
     elif call.action == "question" and isinstance(answers := facts.get("answers"), list):
         chosen = [", ".join(map(string, answer)) if isinstance(answer, list) else string(answer) for answer in answers]
-        asked = zip(chosen, _questions(state), strict=False)
+        asked = zip(chosen, questions(mapping(state.get("input"))), strict=False)
         return [result, *(Ruling(record, answer, question) for answer, question in asked if answer)]
     return [result]
-
-
-def _questions(state: dict[str, Any]) -> list[str]:
-    return [string(item.get("question")) for item in mappings(mapping(state.get("input")).get("questions"))]
