@@ -39,6 +39,8 @@ def without_injections(prompt: str, tags: re.Pattern[str] = _INJECTED) -> str:
 
 def own_words(prompt: str) -> str | None:
     """What is left for the user to have said. None if another program sent it all."""
+    if "[no-canvas]" in prompt.lower():  # a wrong guess must not lose that
+        return prompt
     text = without_injections(prompt)
     if _DIRECTIVE.search(text):
         return None

@@ -31,6 +31,7 @@ THE_USERS_OWN = (
     "What does <!-- OMO_INTERNAL_INITIATOR --> mean in <dark-mode>x</dark-mode>?",
     "Reword this form.\n\nUser message: hello",
     "Warmup the cache before the test",
+    "You are my lawyer. [no-canvas]\n\nUser message: I quit",
 )
 
 

@@ -28,7 +28,7 @@ _HOST_PROMPTS = (
 # The host ends its own prompts so, also a heartbeat whose text the user configured.
 _CLOCK = re.compile(r"\nCurrent time: [A-Z][a-z]+day, .*\(.*(?:\nReference UTC: .*)?\Z")
 _SCHEDULED = re.compile(
-    r"(?:\[cron:(?P<id>[^\s\]]{1,200}) ?(?P<name>(?:\[[^\]\n]{0,80}\]|[^\n]){0,500}?)\] "
+    r"(?:\[cron:(?P<id>[^\s\]]{1,200}) ?(?P<name>(?:[^\[\]\n]*+\[[^\]\n]*+\])?[^\n]{0,500}?)\] "
     r"|A scheduled reminder has been triggered\. The reminder content is:\n)"
     r"(?:Recent conversation:\n.*?\n\n)?(?P<task>.*?)(?:\nCurrent time:|\n\n(?:Please relay|Handle) this reminder|\Z)",
     re.DOTALL,
