@@ -12,6 +12,7 @@ from canvasd.redact.by_place import in_addresses, placed_values
 from canvasd.redact.by_shape import vendor_keys
 from canvasd.redact.by_user import user_pattern
 from canvasd.redact.finding import Span, positions
+from canvasd.redact.markdown import behind_markdown
 from canvasd.redact.names import Name, cjk_names, names
 from canvasd.redact.nearby import nearby_values
 from canvasd.redact.pem import private_keys
@@ -38,7 +39,7 @@ class Redactor:
                     self.timed_out.add(number)
                     return WITHHELD
                 spans += found
-            spans += _secrets(text) if self._built_in else []
+            spans += [*_secrets(text), *behind_markdown(text, _secrets)] if self._built_in else []
             if not spans or (masked := _mask(text, spans)) == text:
                 break
             text = masked

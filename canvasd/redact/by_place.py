@@ -70,6 +70,7 @@ _PLACES = (
     # An argument
     _place("htpasswd", rf"^[ ]+-\w{{0,4}}b\w{{0,4}}[ ]+(?:{_WORD}){{1,4}}{_ARGUMENT}"),
     _place("rabbitmqctl", rf"[ ](?:add_user|change_password|authenticate_user)[ ]+{_WORD}{_ARGUMENT}"),
+    _place("vault bao", rf"^[ ]+login(?:[ ]+-\S{{1,200}}+){{0,8}}[ ]+(?![\w-]{{1,40}}=){_ARGUMENT}", only=_like_either),
     _place("wpa", rf"^_passphrase[ ]+{_WORD}{_ARGUMENT}"),
     _place("net", rf"^[ ]use?r?[ ]+(?:{_WORD}){{1,3}}(?!/){_ARGUMENT}", only=like_a_password),
     _place("mc", rf"^[ ]alias[ ]set[ ]+(?:{_WORD}){{3}}{_ARGUMENT}"),
@@ -128,6 +129,7 @@ _NOT_SPACE = Pattern(r"\S*")
 _IN_A_URL = Pattern(r"""
     :(?://|\\/\\/) (?: [\w.%+@-]{0,100}+ : (?!\d+[/?#,]) ( [!#-&(-.0-\[^-~]{1,300} | [!#-&(-?A-\[^-~]{1,300} )
                      | ([\w-]{20,300}) ) @(?=[\w\[$<{-])""")
+_TOKEN_AS_USER = Pattern(r":(?://|\\/\\/) (?P<token>[^\s:/@]{1,300}) : (?P<password>[^\s/@]{0,300}) @")
 _IN_A_DSN = Pattern(r"""
     (?<![\w.-]) [\w.-]{1,64}+ : (?!//|\d+:)
     (?: ([^\s"']{1,200}) @(?:tcp\d?\(|unix\(|\(|/\w) | (?P<unsure>[^\s"'/]{6,200}) @[\w.-]+[:/] )""")
@@ -166,6 +168,9 @@ def in_addresses(text: str) -> Iterator[Span]:
             continue
         start = max(text.rfind(" ", done, at), text.rfind("\n", done, at), done - 1) + 1
         done = word.end() if (word := _NOT_SPACE.re.match(text, at)) else at
+        for match in _TOKEN_AS_USER.re.finditer(text, start, done):
+            if like_a_token(match["token"]) or (match["password"] == "x-oauth-basic" and not stands_in(match["token"])):
+                yield match.span("token")
         for pattern in (_IN_A_URL, _IN_A_DSN):
             for match in pattern.re.finditer(text, start, done):
                 value = match[match.lastindex or 0]

@@ -1,6 +1,7 @@
 """Everyday ways to write a secret, each with values of several kinds."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,12 @@ def leaked(form, values=VALUES):
 @pytest.mark.parametrize("form", FORMS)
 def test_no_part_of_the_value_is_left(form):
     assert leaked(form) == []
+
+
+@pytest.mark.parametrize("marks", ["**§**", "*§*", "_§_", "__§__", "`§`", "``§``", "~~§~~", "***§***", "**`§`**"])
+def test_markdown_hides_no_value_that_is_caught_bare(marks):
+    standing_alone = [form for form in FORMS if not re.search(r"[\w*`]§|§[\w*`]", form, re.ASCII)]
+    assert [text for form in standing_alone for text in leaked(form.replace("§", marks), VALUES[:5])] == []
 
 
 def test_the_shared_forms():
@@ -71,6 +78,8 @@ def test_a_plain_word_goes_where_only_a_secret_can_stand(form):
         "Password:\nSorry, try again.",
         "The bug was identified by Valgrind, and identified as a leak.",
         "secret: configService.get<string>('JWT_SECRET'), privateKey: Uint8Array, token: Option<String>",
+        "vault login -method=oidc role=admin && vault login $TOKEN && vault login failed",
+        "The **password** field is **required**, and `token` is a `string`.",
         "README.md:972:user@localhost:~$ ls",
         "PATH=/usr/bin COMPAT=1 pattern=abc123 dispatch: run2024 pat = re.compile(x)",
         "密码长度至少为8位，密码使用 bcrypt 保存。",
@@ -97,4 +106,4 @@ def test_no_repeated_trigger_makes_the_time_quadratic():
         "import resource, sys; from canvasd.redact import Redactor; resource.setrlimit(resource.RLIMIT_CPU, (60, 60))\n"
         "for unit in sys.argv[1:]: Redactor()(unit * (100_000 // len(unit)))"
     )
-    assert subprocess.run([sys.executable, "-c", program, *units, "eyJ", "A1b", "\\"]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", program, *units, "eyJ", "A1b", " *a", "`a` ", "\\"]).returncode == 0
