@@ -8,24 +8,28 @@ from pathlib import Path
 
 import click
 
-from canvasd.cli.options import filter_options, json_option
+from canvasd.cli.options import Since, filter_options, json_option
 from canvasd.cli.reading import FEW_NOTES, dir_option, note, reading, say, say_json, terminal_lines, write
 from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
 from canvasd.views.digest import digest_view, entry_document, headline
 from canvasd.views.page import page
+from canvasd.views.report import report
 from canvasd.views.screen import full_time
 
 EXAMPLES = """\b
 Examples:
   canvasd digest
   canvasd digest --since yesterday --project shop-api
+  canvasd digest --since 14d --until 7d --markdown
   canvasd digest --since 3d --html digest.html
 """
 
 
 @click.command(epilog=EXAMPLES)
 @filter_options
+@click.option("--until", type=Since(), help="Only tasks that last stirred before this time.")
+@click.option("--markdown", "as_markdown", is_flag=True, help="A short report by project, to paste.")
 @click.option(
     "--html",
     type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
@@ -39,6 +43,8 @@ Examples:
 def digest(
     config_option: Path | None,
     wanted: Filter,
+    until: float | None,
+    as_markdown: bool,
     html: Path | None,
     unlimited: bool,
     directory: Path | None,
@@ -49,10 +55,12 @@ def digest(
     It reads the transcripts, so it needs no daemon or config, and includes sessions that died without a receipt.
     With --dir, it reads only the receipts in that folder.
     """
-    if as_json and str(html) == "-":
-        raise click.UsageError("--json and `--html -` both write to stdout; give --html a file")
-    since = time.time() - 86_400 if wanted.since is None else wanted.since
-    wanted = replace(wanted, since=since)
+    if as_json + as_markdown + (str(html) == "-") > 1:
+        raise click.UsageError("--json, --markdown and `--html -` each write to stdout; give one, or --html a file")
+    since = max((time.time() if until is None else until) - 86_400, 0) if wanted.since is None else wanted.since
+    if until is not None and until <= since:
+        raise click.UsageError("--until must be later than --since, as in --since 14d --until 7d")
+    wanted = replace(wanted, since=since, until=until)
     with reading(config_option, directory) as (lookup, screen):
         threads = lookup.threads(wanted)
         if html:
@@ -70,6 +78,8 @@ def digest(
         elif not threads:
             further = screen.hint("digest", "--since", "7d" if screen.now - since < 6 * 86_400 else "52w")
             note(f"No session matches since {full_time(since)}. Try `{further}`; `canvasd status` names the sources.")
+        elif as_markdown:
+            say(report(threads, since, until or screen.now))
         elif not html:
             lines = None if unlimited else terminal_lines()
             for_notes = 2 * min(len(lookup.problems), FEW_NOTES)  # they follow, and must not push the top away

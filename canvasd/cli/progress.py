@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 
 from canvasd.views.text import counted
 
@@ -17,6 +18,8 @@ def progress_bar(sessions: int, size: int) -> Iterator[Callable[[int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+    # Refreshing by itself would take a thread, and the workers are forked meanwhile.
+    with Progress(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as progress:
+        calls = count()
         task = progress.add_task(f"Reading {counted(sessions, 'session')}", total=size)
-        yield lambda done: progress.advance(task, done)
+        yield lambda done: progress.update(task, advance=done, refresh=next(calls) % (sessions // 100 + 1) == 0)

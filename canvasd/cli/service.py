@@ -8,6 +8,7 @@ import click
 
 from canvasd import config
 from canvasd.cli.options import json_option
+from canvasd.config.paths import index_path
 from canvasd.service import unit
 
 
@@ -46,11 +47,15 @@ def install(config_option: Path | None, force: bool, as_json: bool) -> None:
 @service.command()
 @json_option
 def uninstall(as_json: bool) -> None:
-    """Stop and remove canvasd.service. The config and the receipts stay."""
+    """Stop and remove canvasd.service. The config, the receipts, the index and the state stay."""
     removed = unit.uninstall()
+    path, index, state = unit.unit_path(), index_path().parent, config.state_home()
     if as_json:
-        click.echo(json.dumps({"unit": str(unit.unit_path()), "removed": removed}))
-    elif removed:
-        click.echo(f"Stopped and removed {unit.unit_path()}. The config and the receipts stay.")
-    else:
-        click.echo(f"Nothing to remove: there is no {unit.unit_path()}.")
+        click.echo(json.dumps({"unit": str(path), "removed": removed, "index": str(index), "state": str(state)}))
+        return
+    click.echo(f"Stopped and removed {path}." if removed else f"Nothing to remove: there is no {path}.")
+    click.echo(
+        "The config and the receipts stay. So do these, which hold redacted transcript text:\n"
+        f"  the index, which you can delete at any time: {index}\n"
+        f"  the state, in a folder that may also hold the receipts: {state}"
+    )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,14 +57,18 @@ def for_reading(path: Path) -> Config:
 def _config(settings: "Settings", path: Path, mistakes: Sequence[str] = ()) -> Config:
     block = settings.symbolic_canvas.auto_build
     state_dir = state_folder(settings.state_dir, path)
+    sources = {entry.source(path.parent): entry.machine for entry in settings.sources}
+    machines = tuple(
+        (str(source.path), sources[source]) for source in sorted(sources, key=lambda one: -len(one.path.parts))
+    )
     return Config(
         path=path,
         enabled=block.enabled,
         state_dir=state_dir,
         output_dir=receipts_folder(block.output_dir, state_dir),
-        policy=block.policy(path.parent),
+        policy=replace(block.policy(path.parent), machines=machines if any(sources.values()) else ()),
         retention=Retention(block.keep_days, block.keep_count),
-        sources=tuple(dict.fromkeys(entry.source(path.parent) for entry in settings.sources)),
+        sources=tuple(sources),
         warnings=(*mistakes, *(f"{path}: {warning}" for warning in block.warnings())),
     )
 

@@ -108,7 +108,8 @@ def render(state_dir: Path, sources: Sequence[Source], values: Mapping[str, obje
         f"[{BLOCK}]\n" + "\n".join(_block_keys(values)),
         "# The agents to watch. With no sources, every known host is looked for in its usual place.\n"
         f"# host: one of {', '.join(HOST_NAMES)}.\n"
-        '# path: the host\'s own folder, or for "chat" a folder of *.jsonl. It need not exist yet.\n',
+        '# path: the host\'s own folder, or for "chat" a folder of *.jsonl. It need not exist yet.\n'
+        "# machine: optional. Where those sessions ran, if the folder is a copy.\n",
         *("[[sources]]\n" + _pair("host", source.host) + _pair("path", tilde(source.path)) for source in sources),
         '# [[sources]]\n# host = "chat"\n# path = "~/my-agent/sessions"\n',
     ]

@@ -59,6 +59,12 @@ def _host(name: str) -> str:
     raise ValueError(f"{name[:40]!r} is not a known host; {fix}")
 
 
+def _machine(name: str) -> str:
+    if not (0 < len(name.strip()) <= 64 and name.isprintable()):
+        raise ValueError('is no name; give one line of up to 64 characters, such as "server"')
+    return name.strip()
+
+
 AnyCase = BeforeValidator(_lower)
 Text = Annotated[str, AfterValidator(_utf8)]
 PathText = Annotated[Text, AfterValidator(checked_path)]
@@ -168,6 +174,7 @@ class SymbolicCanvas(Table):
 class SourceEntry(Table):
     host: Annotated[Text, AfterValidator(_host)]
     path: PathText
+    machine: Annotated[Text, AfterValidator(_machine)] | None = None
 
     def source(self, config_dir: Path) -> Source:
         return Source(self.host, resolve(self.path, config_dir))

@@ -10,6 +10,7 @@ from canvasd.daemon.feed import Feed, News
 from canvasd.daemon.followed import Followed
 from canvasd.daemon.ledger import ConfigChanged, Ledger
 from canvasd.daemon.state import Key, State
+from canvasd.daemon.suspects import Suspects
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.pipeline.sources import active_sources
 
@@ -26,13 +27,15 @@ class Engine:
         config: Config,
         state: State,
         since: dict[str, float],
+        suspects: Suspects,
         config_changed: Callable[[], bool],
         clock: Callable[[], float],
     ) -> None:
         self.config = config
         self.since = since
         self._ledger = Ledger(config, state, config_changed)
-        self._state = state
+        self._state, self._suspects = state, suspects
+        self._held: dict[Key, News] = {}  # of sessions that are set aside
         self._clock = clock
         self._feeds: dict[str, Feed] = {}
         self._waiting: dict[Key, News] = {}
@@ -58,9 +61,16 @@ class Engine:
         for key, session in self._sessions.items():
             if session.due is not None and now >= session.due:
                 self._waiting.setdefault(key, session.news)
+        self._suspects.end_trials()
+        self._hear(self._held.pop(key) for key in self._held.keys() - self._suspects.set_aside)
         deadline = time.monotonic() + TURN_SECONDS
         while self._waiting:
-            self._take_turn(self._waiting.pop(next(iter(self._waiting))))
+            news = self._waiting.pop(next(iter(self._waiting)))
+            if news.key in self._suspects.set_aside and not news.gone:
+                self._held[news.key] = news
+                continue
+            with self._suspects.turn_of(news.key):
+                self._take_turn(news)
             if time.monotonic() > deadline:
                 break
         self._tidy()
@@ -69,7 +79,7 @@ class Engine:
         """When there is work again, if no news comes first."""
         now = self._clock()
         times = [session.due for session in self._sessions.values() if session.due is not None]
-        times += [now + SAVE_CHECK] if self._sessions else []
+        times += [now + SAVE_CHECK] if self._sessions or self._suspects.trials else []
         # A commit can become visible well after its write, so a database is asked again at growing intervals.
         written = [watched.written_at for feed in self._feeds.values() for watched in feed.databases.values()]
         times += [now + max(GLANCE, (now - moment) / 2) for moment in written]
@@ -116,6 +126,7 @@ class Engine:
             if not session.take_turn(TURN_SECONDS):
                 self._state.forget_session(key)
                 forgetting.session(key)
+                self._suspects.acquit(key)
                 return
         except (ConfigChanged, sqlite3.Error):  # these concern every session
             raise
@@ -124,6 +135,8 @@ class Engine:
         self._sessions[key] = session
         if session.follower and not session.follower.caught_up:
             self._waiting[key] = news
+        elif session.follower and session.settle_at is None:
+            self._suspects.acquit(key)
 
     def _tidy(self) -> None:
         now = self._clock()

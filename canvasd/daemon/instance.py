@@ -37,7 +37,7 @@ def pin_state_path(config: Path) -> Path:
     with suppress(OSError):
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         for note in _notes(config):
-            _overwrite(note, path.name.encode())
+            overwrite(note, path.name.encode())
     return path
 
 
@@ -76,7 +76,7 @@ def write_report(state: Path, report: Report) -> bool:
     """If that fails the file is emptied, which takes no room and tells `status` as much."""
     path = state.with_suffix(".report")
     with suppress(OSError):
-        _overwrite(path, msgspec.json.encode(report))
+        overwrite(path, msgspec.json.encode(report))
         return True
     with suppress(OSError):
         os.truncate(path, 0)
@@ -94,7 +94,7 @@ def read_report(state: Path) -> Report:
     return Report(problem=f"{state.parent}: the daemon cannot write its state; free some space there")
 
 
-def _overwrite(path: Path, data: bytes) -> None:
+def overwrite(path: Path, data: bytes) -> None:
     """In place, which usually works even on a full disk."""
     with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
         file.write(data)

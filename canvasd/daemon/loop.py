@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
+from canvasd import config
 from canvasd.daemon import forgetting
 from canvasd.daemon.config_file import ConfigFile
 from canvasd.daemon.engine import Engine
@@ -17,6 +18,7 @@ from canvasd.daemon.ledger import ConfigChanged
 from canvasd.daemon.log import configure_log, log
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.state import State, is_damage, open_state
+from canvasd.daemon.suspects import Suspects
 from canvasd.daemon.switch import switch_off, switch_on
 from canvasd.daemon.watcher import EVERYTHING, Watcher
 from canvasd.pipeline.snapshot import flavour_of
@@ -55,6 +57,10 @@ class Daemon:
         self._report: Report | None = None
         self._reported = True
         self._next_rescan = self._state_retry = LONG_AGO
+        self._suspects = Suspects(self._state_path)
+        with suppress(config.ConfigError, OSError):
+            if self._suspects.set_aside and (settings := config.load(config_path)).enabled:
+                self._suspects.start_trials(settings.policy)
 
     @property
     def status(self) -> str:
@@ -151,7 +157,7 @@ class Daemon:
             state.drop_snapshots(flavour_of(settings.policy))
             forgetting.other_settings(settings.policy)
         if settings and settings.enabled and not self._engine:
-            self._engine = Engine(settings, state, since, self._file.changed, self._clock)
+            self._engine = Engine(settings, state, since, self._suspects, self._file.changed, self._clock)
             self._next_rescan = LONG_AGO
         self._synced = True
 

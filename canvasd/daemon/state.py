@@ -47,6 +47,10 @@ class Key(NamedTuple):
     path: str  # printable
     session: str = ""
 
+    @property
+    def where(self) -> str:
+        return f"{self.path}, session {self.session}" if self.session else self.path
+
 
 def is_damage(error: sqlite3.Error) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -5,6 +5,7 @@ new files appear, and at the files that changed last. The larger the tree, the m
 """
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from heapq import nlargest
@@ -16,6 +17,7 @@ from canvasd.stores.walk import entries
 RECENT_FILES = 8
 RECENT_FOLDERS = 16
 FILES_PER_RESCAN = 30  # on average, for the looks at everything
+FILES_PER_RESCAN_ON_MACOS = 500  # its file events tell of no append while the writer holds the file open
 UNSURE = 0  # in place of a mark or date so fresh that a second change could leave it the same
 _CLOCK_GRAIN_NS = 20_000_000
 
@@ -44,7 +46,7 @@ class Tree:
         self._credit = 0
 
     def rescan(self, *, everything: bool = False) -> Iterator[Change]:
-        self._credit += FILES_PER_RESCAN
+        self._credit += FILES_PER_RESCAN_ON_MACOS if sys.platform == "darwin" else FILES_PER_RESCAN
         identity, self.identity = self.identity, _identity(self.root)
         if everything or identity != self.identity or self._credit >= len(self._marks) + len(self._folders):
             self._credit = 0

@@ -21,6 +21,7 @@ HOSTS: dict[str, Host] = {
 }
 HOST_NAMES = tuple(HOSTS)
 HOME_VARIABLES = tuple(name for host in HOSTS.values() for name in host.home_variables)
+OTHER_VARIABLES = tuple(name for host in HOSTS.values() for name in host.other_variables)
 
 
 def usual_sources() -> list[Source]:

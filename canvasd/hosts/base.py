@@ -17,6 +17,7 @@ _PLAIN_ID = re.compile(r"[\w-]{1,128}")
 class Host:
     name: str
     home_variables: tuple[str, ...] = ()
+    other_variables: tuple[str, ...] = ()  # these steer it too, and are not relative to the current folder
     has_timestamps = True  # if not, "from now on" goes by each file's size
     resume_command: str | None = None  # with {} for the session's id
     unread_layout: str | None = None  # a glob, under the host's folder, for sessions that canvasd cannot read

@@ -106,6 +106,7 @@ def _about(account: Account) -> Reply:
         "project": account.project.name,
         "branch": account.branch,
         "host": account.host,
+        "machine": account.machine,
         "session_id": account.session_id,
         "boundary": account.boundary,
         "state": account.state,

@@ -64,6 +64,7 @@ class Account(Struct, kw_only=True):
     remote: str | None = None
     branch: str | None = None
     resume: str | None = None  # the command that reopens the session
+    machine: str | None = None  # where the session ran, if its source is a copy
     subagent: bool = False
     outcome: Outcome = "success"  # of its last run
     boundary: str | None = None  # the kind of boundary at which it stands, if any
@@ -112,6 +113,10 @@ class Account(Struct, kw_only=True):
     @property
     def project(self) -> Project:
         return project_at(self.repository or self.cwd, self.host)
+
+    @property
+    def how_to_resume(self) -> str | None:
+        return ": ".join(filter(None, (self.machine and f"on {self.machine}", self.resume))) or None
 
     @property
     def needs_you(self) -> bool:

@@ -12,6 +12,7 @@ class Filter:
     session: str | None = None  # an id, or the start of one
     project: str | None = None  # an absolute folder or the name of one; sub-folders and worktrees belong to it
     project_aliases: tuple[str, ...] = ()  # the same folder, spelt with or without its links
+    until: float | None = None  # only `digest` has it, and what ended from then on is as if it had not happened
     subagents: bool = False  # those that finished too, though their parents tell of them
 
     def matches_account(self, account: Account) -> bool:

@@ -30,6 +30,10 @@ class Policy:
     evidence: EvidenceMode = "excerpt"
     settle_ms: int = 2000
     builder: OutsideBuilder | None = None
+    machines: tuple[tuple[str, str | None], ...] = ()  # each source's folder and `machine`, the innermost first
+
+    def machine_of(self, transcript: str) -> str | None:
+        return next((machine for folder, machine in self.machines if transcript.startswith(f"{folder}/")), None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,6 +63,9 @@ class _Job:
             runs, version=version, warnings=troubles.warnings, problems=troubles.problems
         )
 
+    def lost(self, found: FoundSession, problem: str) -> tuple[list[Prepared], _SessionRuns]:
+        return [], _SessionRuns([], version=self.cache.versions[found], problems=[problem])
+
     def replay(self, known: _SessionRuns) -> list[Prepared] | None:
         """None if some run is due a receipt, for which the session must be read."""
         prepared_runs = [self.publisher.passed_over(run) for run in known.runs if run.ended_at >= (self.since or 0)]
@@ -118,7 +121,8 @@ def backfill(
         publisher.open()  # before the fork, so that the workers share it
         job = _Job(policy, since, publisher, cache, Privacy(policy))
         replayed = {found: job.replay(known) for found, known in cache.current.items()}
-        with closing(workers.each(job.read, [found for found in sessions if replayed.get(found) is None])) as results:
+        unread = [found for found in sessions if replayed.get(found) is None]
+        with closing(workers.each(job.read, unread, job.lost)) as results:
             for found in sessions:
                 if (prepared_runs := replayed.get(found)) is None:
                     prepared_runs, reading = next(results)

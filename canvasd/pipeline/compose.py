@@ -46,6 +46,7 @@ def identity_of(ended: Ended) -> Account:
         remote=session.remote,
         branch=session.branch,
         resume=host.resume(session.id, session.key, ended.stream.path) if resumable else None,
+        machine=ended.machine,
         subagent=session.subagent,
         boundary=ended.decision.boundary,
         links=Links(continues=session.continues),

@@ -31,6 +31,7 @@ class Ended:
     run: Run
     session: Session
     decision: Decision
+    machine: str | None = None
     excluded: bool = False  # even if the run failed, which is then the decision's reason
 
     @property
@@ -136,8 +137,8 @@ class Follower:
         if exclusion and end.outcome == "success":
             decision = Decision(False, "excluded", exclusion, decision.boundary)
         ended_at = end.time or _modified(self.stream.path)
-        name = run_id(self.stream.host.name, end.anchor)
-        return Ended(name, self.stream, end, ended_at, run, fold.session, decision, bool(exclusion))
+        name, machine = run_id(self.stream.host.name, end.anchor), self.policy.machine_of(self.stream.path)
+        return Ended(name, self.stream, end, ended_at, run, fold.session, decision, machine, bool(exclusion))
 
     def _fold(self, session: Session) -> SessionFold:
         return SessionFold(session, self.policy, list_tools=self._list_tools)

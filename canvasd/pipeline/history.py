@@ -9,9 +9,8 @@ from canvasd.model.policy import Policy
 from canvasd.model.record import Health
 from canvasd.pipeline.follower import Ended, Follower, bug_report
 from canvasd.pipeline.privacy import MAX_FAULTS, Privacy
-from canvasd.pipeline.sources import describe_error
+from canvasd.pipeline.sources import describe_error, describe_session
 from canvasd.redact import describe_timeout
-from canvasd.stores.paths import printable
 
 
 @dataclass(slots=True)
@@ -39,15 +38,11 @@ def read_on(follower: Follower, troubles: Troubles, *, to_end: bool) -> Iterator
         troubles.problems.append(describe_bug(stream, follower.faults))
     if to_end:
         warnings = [health_warning(follower.reader.health), *map(describe_timeout, follower.fold.scrub.timed_out)]
-        troubles.warnings += [f"{_name(stream)}: {warning}" for warning in warnings if warning]
+        troubles.warnings += [f"{describe_session(stream)}: {warning}" for warning in warnings if warning]
 
 
 def describe_bug(stream: Stream, faults: list[str]) -> str:
-    return f"{_name(stream)}: {bug_report(faults)}"
-
-
-def _name(stream: Stream) -> str:
-    return printable(stream.path) + (f", session {stream.session}" if stream.session else "")
+    return f"{describe_session(stream)}: {bug_report(faults)}"
 
 
 def health_warning(health: Health) -> str | None:

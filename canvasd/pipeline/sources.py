@@ -34,6 +34,10 @@ def active_sources(config: Config) -> list[Source]:
     return list(config.sources) or usual_sources()
 
 
+def describe_session(stream: Stream) -> str:
+    return printable(stream.path) + (f", session {stream.session}" if stream.session else "")
+
+
 def describe_error(path: str, error: Exception) -> str:
     if isinstance(error, OSError):
         fix = "; run canvasd as the user who runs the agent" if isinstance(error, PermissionError) else ""

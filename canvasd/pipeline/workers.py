@@ -2,16 +2,17 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-if TYPE_CHECKING:  # a search makes `Workers` too, and must not wait for the hosts to be imported
-    from canvasd.pipeline.sources import FoundSession
+from canvasd.pipeline.sources import FoundSession, describe_session
 
 BYTES_PER_WORKER = 2_000_000
 SESSIONS_PER_TURN = 16
+_KILLS = "the process that read it died, so it is left out; if memory was not short, please report it"
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
@@ -29,14 +30,18 @@ class Workers:
     count: int | None = 1  # None for as many as there are cores, and work for them
     progress: Callable[[int, int], AbstractContextManager[Advance]] = _unshown  # of so many sessions and bytes
 
-    def each(self, job: Callable[["FoundSession"], T], sessions: Sequence["FoundSession"]) -> Generator[T, None, None]:
-        """The results, in order. The job must use no database connection that is already open."""
+    def each(
+        self, job: Callable[[FoundSession], T], sessions: Sequence[FoundSession], lost: Callable[[FoundSession, str], T]
+    ) -> Generator[T, None, None]:
+        """The results, in order. The job must use no database connection that is already open.
+
+        For a session that kills its worker, `lost` makes the result from the problem.
+        """
         size = sum(found.weight for found in sessions)
         count = min(self.count or min(_cores(), size // BYTES_PER_WORKER), len(sessions))
-        with (
-            _results(lambda at: job(sessions[at]), len(sessions), count) as results,
-            self.progress(len(sessions), size) as advance,  # after the fork, since it may start a thread
-        ):
+        in_workers = count > 1 and sys.platform != "darwin"  # there, system libraries can crash after a fork
+        results = _in_workers(job, sessions, count, lost) if in_workers else (job(found) for found in sessions)
+        with closing(results), self.progress(len(sessions), size) as advance:
             for found, result in zip(sessions, results, strict=True):
                 advance(found.weight)
                 yield result
@@ -46,19 +51,33 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextmanager
-def _results(job: Callable[[int], T], total: int, workers: int) -> Iterator[Iterator[T]]:
-    if workers <= 1:
-        yield map(job, range(total))
-        return
-    from concurrent.futures import ProcessPoolExecutor
+def _in_workers(
+    job: Callable[[FoundSession], T],
+    sessions: Sequence[FoundSession],
+    count: int,
+    lost: Callable[[FoundSession, str], T],
+) -> Generator[T, None, None]:
+    """A broken pool does not say which job broke it, so the next one is then tried alone."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context("fork"), initializer=_adopt, initargs=(job, os.getpid()))
-    try:
-        yield pool.map(_work, range(total), chunksize=max(1, min(SESSIONS_PER_TURN, total // (8 * workers))))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    done, alone = 0, False
+    while done < len(sessions):
+        turn = range(done, done + 1 if alone else len(sessions))
+        pool = ProcessPoolExecutor(
+            min(count, len(turn)), get_context("fork"), _adopt, (lambda at: job(sessions[at]), os.getpid())
+        )
+        try:
+            for result in pool.map(_work, turn, chunksize=max(1, min(SESSIONS_PER_TURN, len(turn) // (8 * count)))):
+                done += 1
+                yield result
+            alone = False
+        except BrokenExecutor:
+            if alone:
+                yield lost(sessions[done], f"{describe_session(sessions[done].stream)}: {_KILLS}")
+            done, alone = done + alone, not alone
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _adopt(job: Callable[[int], Any], parent: int) -> None:

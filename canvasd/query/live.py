@@ -80,7 +80,8 @@ class LiveTasks:
             for each in live
             if wanted.session or wanted.subagents or not each.subagent or each.outcome != "success"
         ]
-        return [thread for thread in threads([*orphans, *shown], now) if any(map(wanted.matches_account, thread.tasks))]
+        tasks = [task for task in (*orphans, *shown) if wanted.until is None or task.ended < wanted.until]
+        return [thread for thread in threads(tasks, now) if any(map(wanted.matches_account, thread.tasks))]
 
     def fitting(self, since: float | None, clues: Clues) -> set[str]:
         """The keys of the sessions in which some task may match."""
@@ -117,6 +118,7 @@ class LiveTasks:
 
     def _readings(self, sessions: Sequence[FoundSession]) -> dict[FoundSession, SessionTasks]:
         cache = self._cache
+        self._privacy.close()  # no database may be open at a fork
         unread = cache.look_up(self._catalogue, sessions)
         earlier = {found: (old, cache.part(found, old.bookmark)) for found, old in cache.outdated.items()}
         children = {}  # none of their text is stored until their parents have been read
@@ -124,7 +126,10 @@ class LiveTasks:
         def read(found: FoundSession) -> tuple[SessionTasks, dict[str, bytes]]:
             return read_tasks(found.stream, self._policy, cache.versions[found], earlier.get(found))
 
-        with closing(self._catalogue), closing(self._workers.each(read, unread)) as results:
+        def lost(found: FoundSession, problem: str) -> tuple[SessionTasks, dict[str, bytes]]:
+            return SessionTasks([], [], PrivacyFacts(), version=cache.versions[found], problems=[problem]), {}
+
+        with closing(self._catalogue), closing(self._workers.each(read, unread, lost)) as results:
             for found, (reading, parts) in zip(unread, results, strict=True):
                 self._note_privacy(found, reading.privacy)
                 self._parts |= parts

@@ -269,7 +269,7 @@ class Lookup:
 
 
 def _shown_facts(account: Account) -> tuple[object, ...]:
-    return account.state, account.title, account.failing, account.shipped, account.decisions
+    return account.state, account.title, account.failing, account.shipped, account.decisions, account.machine
 
 
 def _is_aside(task: Account) -> bool:

@@ -12,6 +12,7 @@ from canvasd.daemon.feed import describe_failure
 from canvasd.daemon.instance import Report, read_report, running_pid, state_path
 from canvasd.daemon.ledger import BEFORE_ENABLED, DATED_BEFORE
 from canvasd.daemon.state import Key, State, is_damage
+from canvasd.daemon.suspects import SET_ASIDE, deaths
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.daemon.tree import mark_of
 from canvasd.model.account import timestamp
@@ -25,7 +26,7 @@ from canvasd.pipeline.sources import FoundSession, active_sources, catalogue
 from canvasd.receipts.layout import FOLDER_NAME
 from canvasd.receipts.order import newest_first
 from canvasd.service.obstacles import is_suspended, why_unwritable
-from canvasd.stores.paths import printable
+from canvasd.stores.paths import actual, printable
 
 RECENT_SECONDS = 24 * 3600  # older trouble is still counted, but no longer fails the check
 SAMPLED_SESSIONS = 3
@@ -125,6 +126,12 @@ def _read_state(status: Status, settings: config.Config, sources: list[Source]) 
 def _source_status(source: Source, memory: _Memory, report: Report, overall: Status) -> SourceStatus:
     name, now = source_key(source), time.time()
     status = SourceStatus(source.host, printable(str(source.path)), found=os.path.isdir(source.path))
+    state = state_path(Path(actual(overall.config)))
+    aside = [
+        key
+        for key, count in deaths(state).items()
+        if count >= SET_ASIDE and key.source == name and os.path.lexists(actual(key.path))
+    ]
     healths = {key: dated for key, dated in memory.healths.items() if key.source == name}
     with closing(catalogue([source])) as found:
         problems = [*found.problems, *report.errors.get(name, ())]
@@ -132,7 +139,7 @@ def _source_status(source: Source, memory: _Memory, report: Report, overall: Sta
         newest = sorted(found.found, key=lambda session: -session.modified)
         for session in newest[:SAMPLED_SESSIONS] if overall.enabled else ():
             try:
-                if health := _sample(session):
+                if _key(name, session) not in aside and (health := _sample(session)):
                     healths[_key(name, session)] = (session.modified, health)
             except FileNotFoundError:
                 continue
@@ -149,14 +156,18 @@ def _source_status(source: Source, memory: _Memory, report: Report, overall: Sta
         status.unreadable += health.unreadable
         status.unknown += health.unknown
         status.unread_calls += health.unread_calls
-        where = f"{key.path}, session {key.session}" if key.session else key.path
         if health.drifted and when > now - RECENT_SECONDS:
-            problems.append(f"{where}: {health_warning(health)}")
+            problems.append(f"{key.where}: {health_warning(health)}")
         if health.unread_calls and when > now - RECENT_SECONDS:
             overall.warnings.append(
-                f"{source.host}: {where}: {health.unread_calls} tool call(s) could not be understood, "
+                f"{source.host}: {key.where}: {health.unread_calls} tool call(s) could not be understood, "
                 "so its receipts may lack work"
             )
+    problems += [
+        f"{key.where}: set aside, since the daemon died twice while reading it; other sessions go on. Each restart "
+        f"tries it again. To force it back, stop the daemon and delete {state.with_suffix('.suspects')}"
+        for key in aside
+    ]
     status.problems = [f"{source.host}: {problem}" for problem in dict.fromkeys(problems)]
     return status
 

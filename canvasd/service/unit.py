@@ -9,7 +9,7 @@ from pathlib import Path
 
 from canvasd.config.edit import write_atomically
 from canvasd.config.paths import config_home
-from canvasd.hosts import HOME_VARIABLES
+from canvasd.hosts import HOME_VARIABLES, OTHER_VARIABLES
 from canvasd.model.errors import UserError
 
 NAME = "canvasd.service"
@@ -34,6 +34,7 @@ def passed_environment() -> dict[str, str]:
     """What the daemon needs in order to see the same folders as this shell, since a service inherits nothing."""
     passed = {name: os.environ[name] for name in HOME_VARIABLES if os.environ.get(name)}
     passed = {name: os.path.abspath(os.path.expanduser(value)) for name, value in passed.items()}
+    passed |= {name: os.environ[name] for name in OTHER_VARIABLES if os.environ.get(name)}
     for name in ("XDG_STATE_HOME", "XDG_CACHE_HOME"):
         if os.path.isabs(os.environ.get(name, "")):
             passed[name] = os.environ[name]

@@ -104,8 +104,8 @@ class _Entry:
             aside.append(left[0]._replace(name=left[0].name + f" (1 of {len(left)})" * (len(left) > 1), tone=""))
         body += [line for fact in aside for line in self._sentence(fact, 1)]
         body += self._packed([*words.shipped_in_short(account), *words.sessions_in_short(self._thread)])
-        if account.needs_you and account.resume:
-            body.append(screen.paint(plain(account.resume), "dim"))
+        if account.needs_you and account.how_to_resume:
+            body.append(screen.paint(plain(account.how_to_resume), "dim"))
         first, *rest = body or [""]
         gutter = screen.paint(pad(self.show_id, self._indent - 2), "dim")
         lines = [self._heading(), f"  {gutter}{first}".rstrip(), *(" " * self._indent + line for line in rest)]

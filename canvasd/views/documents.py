@@ -22,7 +22,7 @@ def summary_text(account: Account) -> str:
         Fact("State", STATE_WORDS[account.state]),
         Fact("Where", dotted([account.project.name, account.branch, account.host, _ended(account)])),
     ]
-    whereabouts = {"Folder": account.cwd, "Resume": account.resume, "Receipt": account.id}
+    whereabouts = {"Folder": account.cwd, "Resume": account.how_to_resume, "Receipt": account.id}
     blocks = (about, facts(account), [Fact(name, text) for name, text in whereabouts.items() if text])
     return "\n".join("".join(_text_lines(block)) for block in blocks if block)
 

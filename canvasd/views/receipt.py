@@ -78,8 +78,8 @@ def _whereabouts(account: Account, show_id: str, screen: Screen) -> Iterator[str
     yield _copyable(name, dotted([show_id, account.host, full_time(account.ended)]), screen)
     if account.cwd:
         yield _copyable("Folder", screen.path(account.cwd), screen)
-    if account.resume:
-        yield _copyable("Resume", account.resume, screen)
+    if account.how_to_resume:
+        yield _copyable("Resume", account.how_to_resume, screen)
     elif account.session_id:
         yield _copyable("Session", account.session_id, screen)
 

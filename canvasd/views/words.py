@@ -54,7 +54,7 @@ def facts(account: Account) -> list[Fact]:
         *outcome(account),
         *cautions(account),
         *leftovers(account),
-        *(Fact("Shipped", shipment_text(each), "done", url=_link(each.url)) for each in account.shipped),
+        *(Fact("Shipped", shipment_text(each), "done", url=link(each.url)) for each in account.shipped),
         *([Fact("Shipped", f"{counted(account.unpushed, 'commit')} not pushed", "done")] if account.unpushed else []),
         *([Fact("Passed", ", ".join(check.text for check in account.passed), "done")] if account.passed else []),
         *(Fact("Decided", words) for words in account.decisions),
@@ -134,7 +134,7 @@ def _by_number(shipment: Shipment) -> str:
     return fit(plain(shipment_text(shipment)), 50)
 
 
-def _link(url: str | None) -> str | None:
+def link(url: str | None) -> str | None:
     return url if url and _PLAIN_LINK.fullmatch(url) else None
 
 

@@ -13,7 +13,8 @@ from canvasd.stores.base import Store
 
 class Opencode(Host):
     name = "opencode"
-    home_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
+    home_variables = ("XDG_DATA_HOME",)
+    other_variables = ("OPENCODE_DB",)
     resume_command = "opencode --session {}"
     unread_layout = "storage/session/*/ses_*.json"
 
