@@ -1,10 +1,11 @@
 """Replay labelled claim cases, for the tests and for scripts/score-claims."""
 
 import json
+import tempfile
+from pathlib import Path
 from typing import NamedTuple
 
-from canvasd.prose import unsupported_claims
-from canvasd.shell import covers, judge, understand
+from tests.drafts import drafts
 
 
 class Score(NamedTuple):
@@ -15,30 +16,12 @@ class Score(NamedTuple):
     wrong: list
 
 
-def history_of(runs):
-    """Each distinct check with its last result, from (command, exit code, output) triples."""
-    history = {}
-    for line, exit_code, output in runs:
-        command = understand(line)
-        for check, passed in zip(command.checks, judge(command, False, exit_code, output).checks, strict=True):
-            if passed is not None:
-                history = {
-                    key: (earlier, was or (passed and covers(check, earlier)))
-                    for key, (earlier, was) in history.items()
-                    if key != check.key
-                }
-                history[check.key] = (check, passed)
-    return list(history.values())
-
-
 def warns(messages):
-    calls = {
-        call["id"]: json.loads(call["function"]["arguments"]).get("command", "")
-        for message in messages
-        for call in message.get("tool_calls", ())
-    }
-    runs = [(calls[m["tool_call_id"]], m.get("exit_code"), m["content"]) for m in messages if m["role"] == "tool"]
-    return bool(unsupported_claims(messages[-1]["content"], history_of(runs)))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "case.jsonl")
+        path.write_text("".join(f"{json.dumps(message)}\n" for message in messages))
+        receipt = drafts(path, trigger_mode="always", min_messages=1)[-1].receipt
+    return any(finding.code == "unsupported_claim" for finding in receipt.findings)
 
 
 def score(path):

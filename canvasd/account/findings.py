@@ -1,104 +1,84 @@
-"""Where the evidence does not back the story. Findings inform; they never block or alter anything."""
+"""Where the transcript contradicts the reply, or holds nothing that could back it. Findings only inform."""
 
 import re
+from collections.abc import Iterator
 
-from canvasd.model.checks import CheckKind
-from canvasd.prose import claims
-from canvasd.session.run import is_scratch
-from canvasd.session.scrub import one_line
-from canvasd.session.task import Item, Task
+from canvasd.account.failures import Ruling
+from canvasd.account.work import Item, asked_at, is_errand, request_at, steps_for
+from canvasd.model.account import Finding
+from canvasd.model.cut import cut_line
+from canvasd.model.places import is_scratch
+from canvasd.prose.claims import Claim, deeds_claimed, passes_claimed
+from canvasd.session.facts import Run, Step, node_id
+from canvasd.session.task import Task
 
 # No check would have told anything about these.
-_PROSE_FILES = (".md", ".markdown", ".rst", ".txt", ".adoc", ".log", ".gitignore", "license")
-_NOT_PROSE = ("requirements", "constraints", "cmakelists")
-
-# Any other command may be a script that runs checks.
-_HOUSEKEEPING = re.compile(
-    r"(?:cd|ls|cat|echo|grep|rg|sed|head|tail|mkdir|touch|cp|mv|rm|ln|chmod)\b"
-    r"|git (?:add|status|diff|log|show|checkout|switch|restore|stash|branch|fetch|pull|mv|rm)\b"
-    r"|(?:npm|pnpm|yarn|bun|pip3?|uv|cargo) (?:install|add)\b"
-)
-_ANY_CHECK = re.compile(
-    r"\b(?:(?:run|make|just|pnpm|yarn) (?:check|verify|validate|ci|all)|pre-commit)\b|^make$|\.sh\b"
-)
-_BETWEEN_STEPS = re.compile(r"\s*[;&|]+\s*")
+_PROSE_FILES = (".md", ".markdown", ".rst", ".adoc", ".log", ".gitignore", "license")
 _RESULTS_ELSEWHERE = re.compile(r"\b(?:gh|glab|tmux)\b|\.(?:log|out|output)\b")
+_COULD_DO = {"saved": ("edit", "action"), "changed": ("edit",), "shipped": ("commit", "shipment", "check")}
 
 
-def unsupported_claims(task: Task, reply: str) -> dict[str, str]:
-    """The id of each failing check that the reply says is passing, with the words that say so."""
-    relevant = (item for item in task.items.values() if item.state != "skipped" and not _is_others_ci(item))
-    checks = {item.check: item for item in relevant if item.check}
-    if not any(item.state == "failed" for item in checks.values()):
-        return {}
-    history = [(check, item.state != "failed") for check, item in checks.items()]
-    return {checks[check].id: one_line(claim.quote) for claim, check in claims.unsupported_claims(reply, history)}
+def findings_of(
+    task: Task, items: list[Item], rulings: dict[str, Ruling], run: Run, subagent: bool
+) -> Iterator[Finding]:
+    yield from (
+        Finding("unsupported_claim", name, ruling.claim.quote) for name, ruling in rulings.items() if ruling.claim
+    )
+    if run.closing and not any(each.unread_calls for each in task.runs):
+        reply, name = run.closing.text, node_id("reply", run.closing.at[0].record_id)
+        unchecked = (claim.quote for claim in passes_claimed(reply) if not _may_be_checked(task, run, claim, subagent))
+        yield from (Finding("unchecked_claim", name, quote) for quote in dict.fromkeys(unchecked))
+        claims = [claim for claim in deeds_claimed(reply) if subagent or claim.about != "changed"]
+        yield from [Finding("unbacked_action", name, one.quote) for one in claims if not _may_be_done(task, run, one)][
+            :1
+        ]
+    for item in items:
+        if item.step.trait == "made no call":
+            report = item.step.excerpt.removeprefix(item.step.subject)
+            yield from [Finding("unbacked_action", item.id, one.quote) for one in deeds_claimed(report)][:1]
+    checked = max((step.order for step in task.steps if step.check and step.state != "skipped"), default=0)
+    if edits := [item for item in items if item.step.order > checked and _needs_check(item.step)]:
+        yield Finding("unverified_edit", edits[-1].id, cut_line(", ".join(item.step.subject for item in edits), 200))
 
 
-def _is_others_ci(item: Item) -> bool:
-    return item.aside and item.check is not None and item.check.kind == "ci"
-
-
-def unchecked_claims(task: Task, reply: str) -> list[str]:
-    """The words in which the reply says that a kind of check passes, though no such check came to a result.
-
-    Wherever one may have run unseen, the doubt goes to the reply.
-    """
-    items = task.items.values()
-    if not any(item.check or item.kind == "edit" for item in items) or _may_have_checked_unseen(task):
-        return []
-    unbacked = [claim for claim in claims.first_hand_claims(reply) if not _may_be_backed(claim.kind, task)]
-    return list(dict.fromkeys(one_line(claim.quote) for claim in unbacked if not _user_said_so(claim.kind, task)))
-
-
-def _user_said_so(kind: CheckKind, task: Task) -> bool:
-    """Whether the user reported the result, with nothing edited since."""
-    request = task.items.get(task.request, task.goal)
-    if any(item.kind == "edit" and item.order > request.order for item in task.items.values()):
-        return False
-    return any(claim.kind == kind for claim in claims.first_hand_claims(request.excerpt))
-
-
-def _may_be_backed(kind: CheckKind, task: Task) -> bool:
-    checks = [(item.check, item) for item in task.items.values() if item.check]
-    ended = [check for check, item in checks if item.attempts or _may_have_a_result(item)]
-    if any(check.kind == "ci" or kind in (check.kind, *check.includes) for check in ended):
+def _may_be_checked(task: Task, run: Run, claim: Claim, subagent: bool) -> bool:
+    """Talk alone is not judged, and wherever a check may have run unseen, the doubt goes to the reply."""
+    steps = task.steps
+    if claim.about == "deploy" or not (subagent or any(step.check or step.kind == "edit" for step in steps)):
         return True
-    if any(check.kind == kind for check, _ in checks):
-        return False  # this very check is still running, or ran nothing
-    if task.talk.earlier_checks or task.shipped or task.pull_requests:  # shipping runs hooks and CI
-        return True
-    # A build checks types, tests need a build, and a project's own script may run anything.
-    return any(kind != "test" or _ANY_CHECK.search(check.text) for check in ended)
+    alike = [step for step in steps if step.check and _backs(step, claim.about)]
+    if alike:
+        return any(step.state not in ("skipped", "running") and step.no_result != "no tests ran" for step in alike)
+    told = asked_at(task, run.number).prompt or ""
+    may_hide_one = (
+        is_errand(step) or step.kind == "subagent" or _RESULTS_ELSEWHERE.search(step.subject) for step in steps
+    )
+    has_hooks = claim.about != "ci" and any(step.shipment for step in steps)
+    return any(may_hide_one) or has_hooks or any(said.about == claim.about for said in passes_claimed(told))
 
 
-def _may_have_a_result(check: Item) -> bool:
-    return check.state not in ("skipped", "running") and "no tests ran" not in check.note
+def _backs(step: Step, about: str) -> bool:
+    """A build checks types, tests need a build, and a project's own script may run more than its name says."""
+    assert step.check
+    kinds = {step.check.kind, *step.check.includes, *(inner.kind for inner in step.check.ran)}
+    return about in kinds or about == "all" or (about in ("build", "typecheck") and kinds != {"lint"})
 
 
-def _may_have_checked_unseen(task: Task) -> bool:
-    if task.unread_calls:
-        return True
-    if task.folds.keys() - {"reads", "messages", "edits", "finished steps"}:
-        return True
-    reads = task.folds["reads"].lines if "reads" in task.folds else []
-    return any(map(_RESULTS_ELSEWHERE.search, reads)) or any(map(_may_run_checks, task.items.values()))
+def _may_be_done(task: Task, run: Run, claim: Claim) -> bool:
+    request = request_at(task, run.number)
+    if request.only_looks or (not request.stands_alone and task.before):
+        return True  # it may speak of others, or of earlier work
+    recalls = not request.stands_alone or run.boundary in ("handoff", "checkpoint") or claim.about in _COULD_DO
+    steps = [step for step in (task.steps if recalls else steps_for(task, run)) if step.state != "skipped"]
+    alike = [step for step in steps if step.kind in _COULD_DO.get(claim.about, ("action", "shipment"))]
+    if alike and claim.about != "saved":
+        return any(step.state != "failed" for step in alike)
+    return any(step.state != "failed" for step in steps if step in alike or is_errand(step) or step.kind == "subagent")
 
 
-def _may_run_checks(item: Item) -> bool:
-    if item.kind == "command":
-        return item.state != "skipped" and not all(map(_HOUSEKEEPING.match, _BETWEEN_STEPS.split(item.subject)))
-    return item.kind == "subagent"
-
-
-def unverified_edits(task: Task) -> list[Item]:
-    return [
-        item
-        for item in task.items.values()
-        if item.kind == "edit" and item.state == "done" and item.order > task.last_check and _needs_check(item.subject)
-    ]
-
-
-def _needs_check(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return not is_scratch(path) and (not name.endswith(_PROSE_FILES) or name.startswith(_NOT_PROSE))
+def _needs_check(step: Step) -> bool:
+    return (
+        step.kind == "edit"
+        and step.state == "done"
+        and not (is_scratch(step.key) or step.key.lower().endswith(_PROSE_FILES))
+    )

@@ -2,19 +2,24 @@
 
 from msgspec.structs import replace
 
-from canvasd import prose
-from canvasd.account import findings
-from canvasd.account.state import MAX_RESULT, result_of_unfinished, state_of, unpushed
-from canvasd.account.title import subjects_of, title_of
-from canvasd.model.account import Account, Failure, Finding, Links, Point, timestamp
+from canvasd.account.decisions import decisions_of
+from canvasd.account.ending import last_word, stopped_short, waits
+from canvasd.account.failures import Ruling, rulings_of
+from canvasd.account.findings import findings_of
+from canvasd.account.state import CAUSES, MAX_RESULT, state_at_rest, unfinished, unpushed
+from canvasd.account.title import goal_of, title_of
+from canvasd.account.work import Item, asked_at, is_change, is_errand, items_of, request_at, shipped_by, steps_for
+from canvasd.model.account import Account, Failure, Point, TaskState, timestamp
 from canvasd.model.cut import cut_line, cut_words
-from canvasd.prose.claims import first_hand_claims
-from canvasd.prose.subject import asks_to_be_told, stands_alone
-from canvasd.prose.upshot import brings_bad_news, gave_up, upshot
+from canvasd.model.places import TRUNKS
+from canvasd.prose import replies
+from canvasd.prose.claims import passes_claimed
+from canvasd.prose.items import open_items
+from canvasd.prose.prompts import request_in
+from canvasd.prose.quoted_brief import quoted_ids, without_brief
+from canvasd.session.facts import Run, node_id
 from canvasd.session.scrub import one_line
-from canvasd.session.talk import Ending
-from canvasd.session.task import CHANGES, Item, Task, node_id
-from canvasd.shell.tables import EFFECTS
+from canvasd.session.task import Task
 
 MAX_PROMPT = 1000
 MAX_DONE = 24
@@ -23,122 +28,131 @@ MAX_SETBACKS = 6
 
 def account_of(task: Task, identity: Account) -> Account:
     """`identity` says only where and when the task's last run ended."""
-    talk, items = task.talk, list(task.items.values())
-    ending = talk.standing or talk.ending
-    closing = ending.reply if ending.reply_id else ""
-    admission = gave_up(closing)
-    failing = task.standing_failures() or _admitted(task, ending, closing, outright=admission is not None)
-    subjects = subjects_of(task)
-    left, blocked = _left(task, ending, closing, _only_reports(task, [task.goal, *subjects][-1]))
-    if admission and not (failing or left or blocked):
-        blocked = [_said_to_be_left(admission)]
-    title = title_of(task, subjects)
+    run, items, subagent = last_word(task), items_of(task), identity.subagent
+    rulings, reply = rulings_of(task, items, run), run.closing.text if run.closing and run.outcome == "success" else ""
+    failures = [(ruling.weight, _failure(name, ruling)) for name, ruling in rulings.items()]
+    shipped, ask, title = [shipment for _, shipment in shipped_by(items)], replies.closing_ask(reply), title_of(task)
+    passed = [item.step for item in items if item.step.check and item.step.state == "done"]
+    branches = [*(one.branch for one in shipped if one.branch), *(each.branch for each in task.runs if each.branch)]
     account = replace(
         identity,
-        task_id=task.goal.id.replace("goal_", "task-"),
-        started_at=timestamp(talk.started) if talk.started else None,
-        branch=task.branch or identity.branch,
-        outcome=ending.outcome,
+        task_id=node_id("task", task.runs[0].started.record_id).replace("_", "-"),
+        started_at=timestamp(task.runs[0].time) if task.runs[0].time else None,
+        branch=next((name for name in reversed(branches) if name not in TRUNKS), [identity.branch, *branches][-1]),
+        outcome=run.outcome,
+        routine=task.runs[0].routine,
         title=title,
-        named=stands_alone(title),
-        result=cut_words(_result(ending), MAX_RESULT),
-        last_prompt=cut_line(task.items.get(task.request, task.goal).excerpt, MAX_PROMPT),
-        failing=[
-            Failure(item.id, _label(item), item.error, item.check, item.shipment.kind if item.shipment else None)
-            for item in failing
+        named=request_in(title).stands_alone,
+        asks=run.pending or ("Approve the plan?" if run.proposal else ask and one_line(ask.text)),
+        last_prompt=cut_line(without_brief(asked_at(task, task.runs[-1].number).prompt or ""), MAX_PROMPT) or None,
+        failing=[failure for weight, failure in failures if weight == "failing"] or _admitted(task, run, reply),
+        left_red=[failure for weight, failure in failures if weight == "left_red"],
+        actions=[
+            Point(item.id, deed.label, kind=deed.kind)
+            for item in items
+            if (deed := item.step.deed) and is_change(item.step)
         ],
-        shipped=list(task.shipped),
-        unpushed=unpushed(task.shipped),
-        decisions=[rule.text for rule in talk.rules],
-        open=left,
-        blocked=blocked,
-        running=[Point(item.id, _label(item)) for item in items if _is_under_way(item, task, ending)],
-        done=[Point(item.id, _label(item)) for item in items if _is_result(item)][-MAX_DONE:],
-        findings=_findings(task, ending, closing),
-        setbacks=[_setback(item) for item in items if item.error and item not in failing][-MAX_SETBACKS:],
-        called_verified=bool(first_hand_claims(closing)),
-        unread_calls=task.unread_calls,
-        passed=[item.check for item in items if item.check and item.state == "done"],
-        files=task.files,
-        links=Links(list(map(str, task.pull_requests)), identity.links.continues, quotes=talk.quotes),
+        shipped=shipped,
+        unpushed=unpushed(shipped),
+        decisions=[] if subagent else decisions_of(task),  # a subagent's prompts are another agent's words
+        running=[
+            _point(item)
+            for item in items
+            if _is_under_way(task, run, item, shipped_kinds={one.kind for one in shipped})
+        ],
+        done=[_point(item) for item in items if _is_result(item)][-MAX_DONE:],
+        findings=list(findings_of(task, items, rulings, run, subagent)),
+        setbacks=[_setback(each) for weight, each in failures if weight in ("mended", "history")][-MAX_SETBACKS:],
+        called_verified=bool(passes_claimed(reply)),
+        unread_calls=sum(each.unread_calls for each in task.runs),
+        passed=[step.check for step in passed if step.check],
+        passed_at=[timestamp(step.time) if step.time else identity.ended_at for step in passed],
+        files=[item.step.key for item in items if item.step.kind == "edit" and item.step.state == "done"],
+        links=replace(
+            identity.links, pull_requests=_pull_requests(task, identity), quotes=quoted_ids(goal_of(task).prompt or "")
+        ),
     )
-    return replace(account, state=state_of(account, waiting=ending.question is not None))
+    account.open, account.blocked = _left(task, run, items, reply)
+    account.state, account.result = _state_and_result(task, run, account)
+    return account
 
 
-def _admitted(task: Task, ending: Ending, closing: str, *, outright: bool) -> list[Item]:
-    """The failure that the reply owns up to. If the run's last deed failed, far less need be said."""
-    work = [item for item in task.items.values() if item.order > ending.began]
-    deeds = [item for item in work if item.kind in ("command", "check", "commit", "shipment")]
-    if outright:
-        return [item for item in work if item.state == "failed"][-1:]
-    last = deeds[-1] if deeds else None
-    if not last or last.kind != "command" or last.state != "failed" or last.aside:
-        return []
-    lacked_a_checker = any(item.check and item.locators[:1] == last.locators[:1] for item in work)
-    was_looking = asks_to_be_told(task.items.get(task.request, task.goal).subject)
-    return [last] if brings_bad_news(closing) and not (lacked_a_checker or was_looking) else []
+def _state_and_result(task: Task, run: Run, account: Account) -> tuple[TaskState, str]:
+    words = run.reply.text if run.reply and not run.silent else "".join(run.remarks[-1:])
+    if account.asks and (run.pending or not account.subagent) and waits(task, run):
+        # The question comes first, then its options, and a short one gets what led up to it.
+        options = "; ".join(replies.options(words)) if len(account.asks) < MAX_RESULT // 3 and not run.pending else ""
+        question = f"{account.asks} {options}." if options else account.asks
+        context = (
+            replies.upshot(words, MAX_RESULT - len(question) - 1, question) if len(question) < MAX_RESULT // 2 else ""
+        )
+        return "waiting", one_line(f"{question} {context}")
+    said = one_line(replies.upshot(words, MAX_RESULT))
+    if run.outcome == "running":
+        return "running", said
+    if why := CAUSES.get(run.outcome) or stopped_short(task, run):
+        return "cut_short", unfinished(why, "" if replies.ends_in_a_call(words) else said, run.cause)
+    return state_at_rest(account), said * bool(run.closing)
 
 
-def _only_reports(task: Task, request: Item) -> bool:
-    """An agenda, an inbox or a review is full of things to do, none of which the agent left undone."""
-    changed = any(item.kind in CHANGES and item.order > request.order for item in task.items.values())
-    return asks_to_be_told(request.subject) and not (changed or task.talk.handed_off)
+def _admitted(task: Task, run: Run, reply: str) -> list[Failure]:
+    """The request itself failed, by the agent's own word, though no tool did."""
+    said = replies.failed_status(reply) if run.routine else None
+    if not (said or request_at(task, run.number).asks or any(map(is_change, steps_for(task, run)))):
+        said = replies.gave_up(reply)
+    name = node_id("reply", run.closing.at[0].record_id) if run.closing else ""
+    return [Failure(name, one_line(said), kind="reply", reason="the agent says so")] if said else []
 
 
-def _label(item: Item) -> str:
-    bare = item.kind == "edit" or (item.kind == "commit" and not item.subject.startswith(("commit ", "git ")))
-    return f"{item.kind} " * bare + item.subject + item.note
+def _failure(name: str, ruling: Ruling) -> Failure:
+    step, tried = ruling.failure, ruling.failure.shipment
+    return Failure(
+        name, step.subject, step.error, step.check, tried.kind if tried else None, ruling.reason, kind=step.kind
+    )
 
 
-def _setback(item: Item) -> str:
-    return f"{cut_words(item.subject, 80)}{item.note}: {cut_words(item.error, 140)}"
+def _point(item: Item) -> Point:
+    return Point(item.id, "edit " * (item.step.kind == "edit") + item.step.subject, kind=item.step.kind)
 
 
-def _result(ending: Ending) -> str:
-    if (question := ending.question) is None:
-        said = one_line(upshot(ending.reply, MAX_RESULT))
-        return said if ending.outcome == "success" else result_of_unfinished(ending.outcome, said, ending.cause)
-    # The question comes first, and a short one gets what led up to it.
-    room = MAX_RESULT - len(question) - 1
-    context = upshot(ending.reply, room, besides=question) if room > MAX_RESULT // 2 else ""
-    return one_line(f"{question} {context}")
+def _setback(failure: Failure) -> str:
+    return f"{cut_words(failure.label, 80)} ({failure.reason}): {cut_words(failure.error, 140)}"
 
 
 def _is_result(item: Item) -> bool:
-    is_chore = item.kind == "command" and item.stem in EFFECTS.chores
-    return item.state == "done" and item.kind not in ("request", "reply", "compaction") and not is_chore
-
-
-def _is_under_way(item: Item, task: Task, ending: Ending) -> bool:
-    """Hosts do not always say when a job ends, so one that an earlier request began is no longer reported."""
-    return (
-        item.kind != "plan"
-        and item.state in ("running", "pending")
-        and (item.run == task.runs or item.order > ending.began)
+    return item.step.state == "done" and (
+        is_errand(item.step) or item.step.kind not in ("command", "read", "compaction")
     )
 
 
-def _left(task: Task, ending: Ending, closing: str, reports: bool) -> tuple[list[Point], list[Point]]:
+def _is_under_way(task: Task, run: Run, item: Item, shipped_kinds: set[str]) -> bool:
+    """Hosts do not always say when a job ends, so one that an earlier request began is no longer reported."""
+    step, tried = item.step, item.step.shipment
+    queued = tried is not None and tried.kind == "merge" and step.state == "unknown" and "merge" not in shipped_kinds
+    is_going = queued or (step.kind != "plan" and step.state in ("running", "pending"))
+    return is_going and step.run >= asked_at(task, run.number).number
+
+
+def _left(task: Task, run: Run, items: list[Item], reply: str) -> tuple[list[Point], list[Point]]:
     """What is open and what is blocked, by the plan and by the closing message."""
+    plan = [item for item in items if item.step.kind == "plan"]
     # Agents often leave a plan behind without ticking it off, so it counts only while they keep it up.
-    kept_up = not closing or any(item.kind == "plan" and item.order > ending.began for item in task.items.values())
-    steps = [item for item in task.items.values() if task.group_of(item) == "open steps" and kept_up]
-    left = {item.subject.casefold(): Point(item.id, item.subject) for item in steps}
+    kept_up = not reply or any(item.step.run == run.number for item in plan)
+    left = {
+        item.step.key.casefold(): _point(item) for item in plan if kept_up and item.step.state in ("pending", "running")
+    }
+    # An agenda, an inbox or a review is full of things to do, none of which the agent left undone.
+    reports = request_at(task, run.number).only_looks and not any(map(is_change, task.steps))
     blocked: dict[str, Point] = {}
-    for found in prose.open_items(closing, reports=reports):
-        point = _said_to_be_left(found.text)
-        (blocked if found.kind == "blocked" else left).setdefault(point.label.casefold(), point)
+    for found in open_items(reply) if not reports or run.boundary in ("handoff", "checkpoint") else ():
+        point = Point(node_id("open", found.text.casefold()), one_line(found.text), kind="open")
+        (blocked if found.kind == "blocked" else left).setdefault(found.text.casefold(), point)
     return list(left.values()), list(blocked.values())
 
 
-def _said_to_be_left(text: str) -> Point:
-    return Point(node_id("open", one_line(text).casefold()), one_line(text))
-
-
-def _findings(task: Task, ending: Ending, closing: str) -> list[Finding]:
-    claims = findings.unsupported_claims(task, closing)
-    found = [Finding("unsupported_claim", check, quote) for check, quote in claims.items()]
-    found += [Finding("unchecked_claim", ending.reply_id, quote) for quote in findings.unchecked_claims(task, closing)]
-    if edits := findings.unverified_edits(task):
-        found.append(Finding("unverified_edit", edits[-1].id, cut_line(", ".join(item.subject for item in edits), 200)))
-    return found
+def _pull_requests(task: Task, identity: Account) -> list[str]:
+    """Of its own repository: those that it opened, merged or worked on, or looked at because the user named them."""
+    made = [each.ref for step in task.steps if (each := step.shipment) and each.kind in ("pr", "merge") and each.ref]
+    own = f"{identity.project.name} {identity.remote}".casefold()
+    seen = [each for run in task.runs for each in run.pull_requests if each.worked_on or each.number in run.user_text]
+    return list(dict.fromkeys([*(each.number for each in seen if each.repository.casefold() in own), *made]))[-20:]

@@ -1,4 +1,4 @@
-"""The one place where a task's state is decided."""
+"""A task's state, once its last run is over, and as time passes."""
 
 from itertools import takewhile
 
@@ -8,31 +8,22 @@ from canvasd.model.account import Account, TaskState
 from canvasd.model.checks import Shipment
 from canvasd.model.cut import cut_words
 
-MAX_TITLE, MAX_RESULT = 120, 300
-QUIET_SECONDS = 3600  # a killed agent writes no ending, so a run this quiet has probably died
-
+MAX_RESULT = 300
+DEAD_AFTER = 3600  # seconds. A killed agent writes no ending, so a run this quiet has probably died
 CAUSES = {"failed": "The run failed", "aborted": "Interrupted", "incomplete": "Stopped mid-run"}
 
 
-def state_of(account: Account, *, waiting: bool) -> TaskState:
-    """`waiting` says that the work cannot go on until the user answers."""
-    if waiting:
-        return "waiting"
-    if account.outcome != "success":
-        return "running" if account.outcome == "running" else "cut_short"
+def state_at_rest(account: Account) -> TaskState:
+    """Of a task whose last run finished, and waits for nothing."""
     if account.failing:
         return "failing"
-    # A server left running in the background is no work left. A check or a subagent is.
-    awaited = any(not job.node_id.startswith("command_") for job in account.running)
+    awaited = any(job.kind != "command" for job in account.running)  # a server left running is no work left
     return "open" if account.open or account.blocked or awaited else "done"
 
 
-def result_of_unfinished(outcome: str, last_words: str, cause: str = "") -> str:
-    if outcome == "running":
-        return last_words
-    if cause:
-        return f"{CAUSES[outcome]}: {cause}"
-    return f"{CAUSES[outcome]}. It last said: {last_words}" if last_words else f"{CAUSES[outcome]}."
+def unfinished(why: str, last_words: str, cause: str = "") -> str:
+    text = f"{why}: {cause}" if cause else f"{why}. It last said: {last_words}" if last_words else f"{why}."
+    return cut_words(text, MAX_RESULT)
 
 
 def unpushed(shipped: list[Shipment]) -> int:
@@ -42,9 +33,10 @@ def unpushed(shipped: list[Shipment]) -> int:
 
 
 def as_of(account: Account, now: float) -> Account:
-    if account.outcome != "running" or now - account.ended <= QUIET_SECONDS:
+    if account.outcome != "running" or now - account.ended <= DEAD_AFTER:
         return account
     if account.state == "waiting":
         return replace(account, outcome="incomplete")
-    result = result_of_unfinished("incomplete", account.result)
-    return replace(account, outcome="incomplete", state="cut_short", result=cut_words(result, MAX_RESULT))
+    return replace(
+        account, outcome="incomplete", state="cut_short", result=unfinished(CAUSES["incomplete"], account.result)
+    )

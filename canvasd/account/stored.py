@@ -5,12 +5,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from canvasd.account.state import MAX_RESULT, state_of
+from canvasd.account.state import MAX_RESULT, state_at_rest
 from canvasd.model.account import Failure, Links, Point
 from canvasd.model.checks import Check, Shipment
 from canvasd.model.receipt import Node, Receipt, Trace
-from canvasd.prose.question import question_of
-from canvasd.prose.upshot import upshot
+from canvasd.prose.replies import closing_ask, upshot
 from canvasd.shell import error_line, understand
 
 _SPOKEN = ("goal", "request", "reply", "user", "assistant")
@@ -32,17 +31,19 @@ def with_account(receipt: Receipt, trace: Trace, excerpt: Excerpt) -> Receipt:
 
     def having(state: str, *, plan: bool | None = None) -> list[Point]:
         nodes = (node for node in work if node.state == state and plan in (None, node.kind == "plan"))
-        return [Point(node.id, node.label) for node in nodes]
+        return [Point(node.id, node.label, kind=node.kind) for node in nodes]
 
     commits = [found for label in _members(work, "commit", excerpt) if (found := _COMMIT.fullmatch(label))]
     files = [found["path"] for label in _members(work, "edit", excerpt) if (found := _EDIT.fullmatch(label))]
-    question = question_of(reply, "changed" if files or commits else "looked")
+    ask = closing_ask(reply)
+    question = ask.text if ask and ask.kind in ("gate", "needs") else None
     passed = [_check(excerpt(node.id), node) for node in work if node.kind == "check" and node.state == "done"]
     derived = replace(
         receipt,
         task_id=trace.task_id or receipt.id,
         boundary=receipt.trigger.boundary,
         result=question or upshot(reply, MAX_RESULT),
+        asks=ask and ask.text,
         last_prompt=asked[-1].label if asked else None,
         failing=[_failure(excerpt(node.id), node) for node in work if node.state == "failed"],
         shipped=[Shipment("commit", found["label"].strip(), ref=found["hash"]) for found in commits],
@@ -55,7 +56,7 @@ def with_account(receipt: Receipt, trace: Trace, excerpt: Excerpt) -> Receipt:
         files=files,
         links=Links(pull_requests=list(dict.fromkeys(_PULL_REQUEST.findall(reply)))),
     )
-    return replace(derived, state=state_of(derived, waiting=question is not None))
+    return replace(derived, state="waiting" if question else state_at_rest(derived))
 
 
 def _failure(excerpt: str | None, node: Node) -> Failure:

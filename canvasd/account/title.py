@@ -1,119 +1,100 @@
-"""What the work in hand is about. The title follows the work: "push" and "3" name nothing."""
+"""What the work in hand is about: the request, or the written name, whose words the conversation is still on."""
 
-import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
+from canvasd.account.work import is_change
 from canvasd.model.cut import cut_words
-from canvasd.prose.boundary import is_about_the_work
-from canvasd.prose.subject import (
-    TITLE_CHARS,
-    as_title,
-    asks_for_change,
-    asks_to_be_told,
-    is_inquiry,
-    is_order,
-    is_rule,
-    only_points,
-    share_known,
-    stands_alone,
-    subject_words,
-)
-from canvasd.session.task import CHANGES, Item, Task
-from canvasd.session.turns import UNDONE
+from canvasd.prose.asking import boundary_asked
+from canvasd.prose.prompts import picked, request_in, rules_in
+from canvasd.prose.replies import closing_ask, first_words
+from canvasd.prose.subject import share_known, subject_words
+from canvasd.session.facts import Run
+from canvasd.session.task import Task
 
-_PASSING_QUESTIONS = 2  # so many, in the middle of a piece of work, are not yet a new subject
-# By the share of a subject's words that still come up, the conversation is on it, or has left it.
-_STILL_ON, _GONE = 0.5, 0.2
-_HASH = re.compile(r"^[0-9a-f]{7,40}\b ?")
+MAX_TITLE = 120
+
+_LOOK_BACK = 16  # runs, besides the goal
+_SAID = 1500  # characters of a message that tell its subject
+# How much a name's words count: one that was written to name the whole work, and an answer or a follow-up.
+_WRITTEN, _ANSWER = 2.0, 0.3
 
 
-def title_of(task: Task, subjects: list[Item]) -> str:
-    request, named = subjects[-1] if subjects else None, task.talk.host_title
-    if named and request in (None, task.goal) and stands_alone(named):
-        return cut_words(named, TITLE_CHARS)
-    spine, since = _spine(task), request.order if request else 0
-    asked, commit = as_title(request.subject) if request else "", _commit_subject(task, since)
-    if pull_request := _pull_request_title(task, since):
-        parts = [pull_request]
-    elif not request:
-        parts = [commit or _least_bare(task, spine)]
-    elif only_points(request.subject):
-        told = (item.subject for item in spine if item.kind == "reply" and item.order > since)
-        parts = [asked, commit or next(told, "")]
-    elif is_order(request.subject) and len(asked) <= TITLE_CHARS:
-        parts = [asked]
-    elif commit or len(asked) > TITLE_CHARS // 2 or len(subjects) == 1:
-        parts = [commit or asked]
-    else:  # a short remark or question is understood only beside the work that it followed
-        work = next((item for item in reversed(subjects) if is_order(item.subject)), subjects[0])
-        parts = [cut_words(as_title(work.subject), TITLE_CHARS // 2), asked]
-    return cut_words(" · ".join(filter(None, parts)), TITLE_CHARS)
+class _Name(NamedTuple):
+    text: str
+    run: int
+    weight: float = 1
+    is_step: bool = False  # a request that can stand beside the subject, as the latest step
+    is_commit: bool = False
 
 
-def subjects_of(task: Task) -> list[Item]:
-    """The requests that each brought up a subject. The conversation is still on the last."""
-    talk, spine = task.talk, [item for item in _spine(task) if item.order >= task.talk.afresh]
-    passed_over = set(talk.in_passing).difference(talk.picks)
-    requests = [item for item in spine if item.kind != "reply" and item.id not in passed_over]
-    named = [item for item in requests if stands_alone(item.subject)]
-    named = named[:1] + [item for item in named[1:] if not (is_about_the_work(item.subject) or is_rule(item.subject))]
-    replies = [item for item in spine if item.kind == "reply"]
-    acted_on = {item.request for item in task.items.values() if item.kind in CHANGES}
-    work = [item for item in named if not is_inquiry(item.subject)]
-    if work and len(requests) - requests.index(work[-1]) <= _PASSING_QUESTIONS + 1:
-        named = named[: named.index(work[-1]) + 1]
-    subjects = named[:1]
-    for request in named[1:]:
-        if request.id in talk.picks:  # from a menu of work, and not from the ways to do what was asked
-            is_new = not asks_for_change(subjects[-1].subject)
-        else:
-            is_new = _takes_over(request, subjects[-1], replies, request.id in acted_on)
-        subjects += [request] * is_new
-    return subjects
+def title_of(task: Task) -> str:
+    if routine := task.runs[0].routine:
+        return cut_words(routine.name, MAX_TITLE)
+    goal = goal_of(task)
+    runs = [goal, *[run for run in task.runs if run.number > goal.number and not run.undone][-_LOOK_BACK:]]
+    names = list(_names(task, runs))
+    subject = max(
+        names,
+        key=lambda name: (
+            name.weight * _currency(name, runs) + (name is names[0] and name.is_step),
+            request_in(name.text).stands_alone,
+        ),
+    )
+    step = next((name for name in reversed(names) if name.is_step), subject)
+    title = subject.text
+    if step.run > subject.run and share_known(step.text, title) < 1:
+        has_left = not _currency(subject, [run for run in runs if run.number >= step.run])
+        acted = any(is_change(each) for each in task.steps if each.run >= step.run)
+        title = step.text if has_left and acted and not request_in(step.text).only_looks else _both(title, step.text)
+    elif subject.is_commit and step is not subject:  # which names only a part of what was asked
+        title = _both(step.text, title)
+    reply = next((run.closing.text for run in reversed(runs) if run.closing and run.calls), None)
+    if reply and subject_words(reply[:_SAID]) and not request_in(title).stands_alone and len(subject_words(title)) < 3:
+        title = " · ".join(filter(None, [title, first_words(reply, MAX_TITLE)]))
+    return cut_words(title, MAX_TITLE)
 
 
-def _spine(task: Task) -> list[Item]:
-    return [
-        task.goal,
-        *(item for item in task.items.values() if item.kind in ("request", "reply") and item.note != UNDONE),
-    ]
+def goal_of(task: Task) -> Run:
+    """The first run that asks for more than small talk."""
+    runs = [run for run in task.runs if run.prompt and not run.undone] or task.runs
+    return next((run for run in runs if run.calls or request_in(run.prompt or "").weight), runs[0])
 
 
-def _takes_over(request: Item, chosen: Item, replies: list[Item], acted_on: bool) -> bool:
-    before = " ".join([reply.excerpt for reply in replies if reply.order < request.order][-1:])
-    after = [reply.excerpt for reply in replies if reply.order > request.order][:1]
-    still_on = share_known(chosen.subject, " ".join([request.subject, *after]))
-    if only_points(request.subject) and not request.subject.startswith("/"):
-        return share_known(request.subject, before) < _GONE
-    if is_order(request.subject):
-        new_work = acted_on and share_known(request.subject, chosen.subject) < _GONE
-        return new_work or still_on < _STILL_ON or asks_to_be_told(chosen.subject)
-    if only_points(chosen.subject):
-        return acted_on
-    if after and still_on < _GONE and (acted_on or is_inquiry(request.subject)):
-        return True
-    # A remark must bring up something that the agent did not just say. Less will do if it led to changes.
-    is_news = share_known(request.subject, before) < (0.7 if acted_on else 0.4)
-    return still_on < _STILL_ON and is_news and len(subject_words(request.subject)) > 2
+def _both(first: str, second: str) -> str:
+    return f"{cut_words(first, max(MAX_TITLE // 2, MAX_TITLE - len(second) - 3))} · {second}"
 
 
-def _pull_request_title(task: Task, since: int) -> str | None:
-    """It was written to name the work. A task that opened several is about none of them."""
-    opened = [item.shipment for item in task.items.values() if item.shipment and item.order > since]
-    titles = [each.label.partition(": ")[2] for each in opened if each.kind == "pr"]
-    return titles[0] if len(titles) == 1 and stands_alone(titles[0]) else None
+def _names(task: Task, runs: list[Run]) -> Iterator[_Name]:
+    goal = request_in(runs[0].prompt or "")
+    yield _Name(goal.gist, runs[0].number, is_step=goal.stands_alone)
+    for before, run in pairwise(runs):
+        said, prompt = before.closing.text if before.closing else "", run.prompt or ""
+        request, ask = request_in(picked(prompt, said) or prompt), closing_ask(said)
+        is_rule = any(request.gist.startswith(rule) for rule in rules_in(prompt[:_SAID]))
+        if (request.weight or request.gist.startswith("/")) and not (is_rule or boundary_asked(prompt, "")):
+            answers = ask is not None and ask.kind != "chat"
+            yield _Name(
+                request.gist,
+                run.number,
+                _ANSWER if answers or (request.leans and not request.stands_alone) else 1,
+                not answers and (request.stands_alone or not request.weight),
+            )
+    if task.host_title:
+        yield _Name(task.host_title, runs[0].number, _WRITTEN)
+    for step in task.steps[-64:]:
+        if step.shipment and step.shipment.title and step.state == "done":
+            is_commit = step.kind == "commit"
+            yield _Name(step.shipment.title, step.run, 1 if is_commit else _WRITTEN, is_commit=is_commit)
 
 
-def _commit_subject(task: Task, since: int) -> str | None:
-    """A commit names finished work better than a remark or a long prompt that began it."""
-    made = (item.shipment for item in task.items.values() if item.kind == "commit" and item.order > since)
-    subjects = (_HASH.sub("", commit.label) for commit in made if commit)
-    return next((text for text in subjects if stands_alone(text) and not text.startswith(("Merge ", "git "))), None)
-
-
-def _least_bare(task: Task, spine: list[Item]) -> str:
-    """No prompt names the work by itself, so take one that names anything, or else a reply."""
-    prompts = [item.subject for item in spine if item.kind != "reply" and subject_words(item.subject)]
-    replies = [item.subject for item in spine if item.kind == "reply" and stands_alone(item.subject)]
-    if task.placeholder:
-        prompts, replies = prompts[1:], replies if task.has_work else []
-    return as_title([*prompts, *replies, task.goal.subject][0])
+def _currency(name: _Name, runs: list[Run]) -> float:
+    """How often its words come up in other messages. Those before each further prompt count half."""
+    words, total, weight = subject_words(name.text[:MAX_TITLE]), 0.0, 1.0
+    for run in reversed(runs):
+        is_own = run.number == name.run and name.weight != _WRITTEN and name.text == request_in(run.prompt or "").gist
+        for text in (run.reply.text if run.reply else "", "" if is_own else run.prompt or ""):
+            total += weight * len(words & subject_words(text[:_SAID]))
+        weight /= 2 if run.prompt else 1
+    return total

@@ -6,16 +6,21 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from canvasd.model.checks import Check, DeedKind, Routine, Shipment, ShipmentKind
+from canvasd.model.checks import Check, Routine, Shipment, ShipmentKind
 from canvasd.model.events import Outcome
 from canvasd.model.project import Project, project_at
 
+Why = Literal["waiting", "failing", "cut_short", "stalled", "overdue"]
 TaskState = Literal["running", "cut_short", "waiting", "failing", "open", "done"]
 
 _LATEST_TIME = 2.5e11  # soon after this, a date no longer has a four-digit year in every time zone
 
 
-class Point(Struct):
+class _OfAKind(Struct, kw_only=True):
+    kind: str = ""  # of its node; of an action, what kind of deed it is
+
+
+class Point(_OfAKind):
     """One thing in an account, and the node of the map that has its evidence."""
 
     node_id: str
@@ -27,12 +32,6 @@ class Failure(Point):
     check: Check | None = None
     shipping: ShipmentKind | None = None  # what it failed to ship
     reason: str = ""  # why it needs the user, or why it needs nobody
-
-
-class Act(Point):
-    """A deed that was seen to succeed."""
-
-    kind: DeedKind = "record"
 
 
 class Finding(Struct):
@@ -70,14 +69,15 @@ class Account(Struct, kw_only=True):
     boundary: str | None = None  # the kind of boundary at which it stands, if any
     state: TaskState = "done"
     title: str = ""
-    named: bool = True  # the title names the work; if not, its thread may have a better one
+    answered: bool = False  # the user has written again since, or a later run of its routine has ended
+    named: bool = True  # the title names the work
     result: str = ""
     asks: str | None = None  # the question or offer that closes the reply
     last_prompt: str | None = None
     routine: Routine | None = None
     failing: list[Failure] = []
     left_red: list[Failure] = []  # checks that last failed, and need nobody
-    actions: list[Act] = []
+    actions: list[Point] = []
     shipped: list[Shipment] = []
     unpushed: int = 0  # commits since the last push
     decisions: list[str] = []
@@ -90,6 +90,7 @@ class Account(Struct, kw_only=True):
     setbacks: list[str] = []  # what failed or was refused on the way, and no longer stands
     unread_calls: int = 0  # calls that may hold work which canvasd could not follow
     passed: list[Check] = []  # the checks whose last run passed
+    passed_at: list[str] = []  # when each of those did, where the host tells
     files: list[str] = []  # edited; relative to `cwd` where they lie in it
     links: Links = field(default_factory=Links)
 
@@ -120,7 +121,7 @@ class Account(Struct, kw_only=True):
 
     @property
     def needs_you(self) -> bool:
-        return self.state in ("cut_short", "waiting", "failing")
+        return self.state in ("cut_short", "waiting", "failing") and not self.answered
 
     @property
     def warnings(self) -> list[Finding]:
@@ -130,12 +131,25 @@ class Account(Struct, kw_only=True):
         return [finding for finding in self.findings if finding.code != "unverified_edit" or matters]
 
 
+class RoutineRecord(Struct):
+    """How a scheduled job has fared."""
+
+    runs: int
+    worked: int
+    failed_in_a_row: int  # up to now
+    failing_since: str | None = None  # the end of the first of those
+    streak: str | None = None  # its id
+    usual_gap: float | None = None  # seconds between runs
+    due: float | None = None  # after this moment it is overdue
+
+
 class Thread(Struct):
     """One piece of work, across sessions and hosts."""
 
     id: str
     account: Account  # as the work last stood
     tasks: list[Account]  # newest first, each without the failures that a later one made good
+    record: RoutineRecord | None = None
 
 
 def timestamp(seconds: float) -> str:

@@ -28,12 +28,6 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
-    kind: CheckKind
-    quote: str  # the few words that say this kind of check passes
-
-
-@dataclass(frozen=True, slots=True)
 class OpenItem:
     kind: ItemKind
     text: str
@@ -48,6 +42,7 @@ class Shipment:
     url: str | None = None
     ref: str | None = None  # a commit's hash, or a pull request's number
     branch: str | None = None
+    title: str = ""  # a commit's subject, or a pull request's title
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +59,12 @@ class Routine:
 
     id: str  # the same in all of its runs
     name: str
+
+
+@dataclass(frozen=True, slots=True)
+class PullRequest:
+    """One that a command names."""
+
+    number: str
+    worked_on: bool  # and not only looked at
+    repository: str  # its name, if the command gives one

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
+from canvasd.account.ending import asides_of
 from canvasd.account.live import account_of
 from canvasd.model.account import Account, Finding, Links, Point, timestamp
 from canvasd.model.decision import Decision
@@ -16,7 +17,7 @@ from canvasd.pipeline.follower import Ended
 from canvasd.session.task import Task
 from canvasd.trace.messages import message_chain
 from canvasd.trace.sheet import Sheet
-from canvasd.trace.task_map import task_map
+from canvasd.trace.storyboard import storyboard
 
 _PLAIN_ID = re.compile(r"\w[\w.:-]{0,127}", re.ASCII)
 
@@ -49,7 +50,7 @@ def identity_of(ended: Ended) -> Account:
         machine=ended.machine,
         subagent=session.subagent,
         boundary=ended.decision.boundary,
-        links=Links(continues=session.continues),
+        links=Links(continues=session.continues, parent=session.parent),
     )
 
 
@@ -70,31 +71,47 @@ def draft_of(ended: Ended, policy: Policy, published: Container[str] = ()) -> Dr
 
 
 def task_draft(task: Task, account: Account, policy: Policy) -> Draft:
-    draft = _draft(account, task_map(task, account, policy), policy)
-    draft.asides, draft.before = task.talk.asides, task.talk.before
+    draft = _draft(account, storyboard(task, account, policy), policy)
+    draft.asides, draft.before = asides_of(task), task.before
     return draft
 
 
 def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
+    shown_as = {name: each.node.id for each in sheet.drawn for name in (*each.stands_for, each.node.id)}
+
     def on_the_map(points: list[Pointing]) -> list[Pointing]:
-        ids = [sheet.shown_as(point.node_id) for point in points]
-        ids = [node_id if node_id in sheet.nodes else sheet.closing or "" for node_id in ids]
-        return [structs.replace(point, node_id=node_id) for point, node_id in zip(points, ids, strict=True)]
+        return [
+            structs.replace(point, node_id=shown_as.get(point.node_id) or sheet.closing or sheet.drawn[-1].node.id)
+            for point in points
+        ]
 
     fields = structs.asdict(account)
-    for name in ("failing", "open", "blocked", "running", "done", "findings"):
+    for name in ("failing", "left_red", "actions", "open", "blocked", "running", "done", "findings"):
         fields[name] = on_the_map(fields[name])
     counts = Counts(len(account.failing), len(account.open), len(account.blocked))
-    receipt = Receipt(**fields, format=FORMAT, counts=counts, locators=sheet.locators)
+    locators = {each.node.id: each.locators for each in sheet.drawn}
+    receipt = Receipt(**fields, format=FORMAT, counts=counts, locators=locators)
 
     with_excerpts = policy.evidence == "excerpt"
-    for node in sheet.nodes.values():
-        pointers = (f"artifact:{account.host}:sha256:{at.sha256[:16]}" for at in sheet.locators[node.id])
+    nodes = [each.node for each in sheet.drawn]
+    for node in nodes:
+        pointers = (f"artifact:{account.host}:sha256:{at.sha256[:16]}" for at in locators[node.id])
         node.refs = [ref_of(node.id)] if with_excerpts else list(dict.fromkeys(pointers))
     if not with_excerpts:  # then no tool's output, and no more of a prompt than its label, is stored
         receipt.failing = [structs.replace(failure, error="") for failure in receipt.failing]
+        receipt.left_red = [structs.replace(failure, error="") for failure in receipt.left_red]
         receipt.last_prompt, receipt.setbacks = None, []
+
     meta = TraceMeta("canvasd", "task", account.host, account.session_id, closing=sheet.closing)
     meta.caption, meta.constraints = f"{account.project.name} · {account.ended_at[:10]}", account.decisions
-    trace = Trace(task_id=account.task_id, nodes=list(sheet.nodes.values()), edges=sheet.edges, meta=meta)
-    return Draft(receipt, trace, sheet.excerpts if with_excerpts else {})
+    if sheet.storyboard:
+        about = [
+            account.title,
+            account.project.name,
+            account.branch,
+            account.ended_at[:10],
+            account.state.replace("_", " "),
+        ]
+        meta.heading, meta.storyboard = " · ".join(filter(None, about)), sheet.storyboard
+    trace = Trace(task_id=account.task_id, nodes=nodes, edges=sheet.edges, meta=meta)
+    return Draft(receipt, trace, {each.node.id: each.excerpt for each in sheet.drawn if with_excerpts})

@@ -33,7 +33,9 @@ def explanation(ended: Ended) -> dict[str, Any]:
         "ended_at": timestamp(ended.ended_at),
         "cwd": ended.session.cwd,
         "user_text": run.prompt,
-        "assistant_text": run.closing.text if run.closing and ended.end.outcome == "success" else None,
+        "assistant_text": run.reply.text
+        if run.reply and run.reply_is_last and ended.end.outcome == "success"
+        else None,
         "tools": [{"name": tool.name, "status": tool.status} for tool in run.tools or ()],
         "messages": ended.session.messages,
         "decision": "write" if decision.write else "skip",

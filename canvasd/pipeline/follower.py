@@ -7,15 +7,17 @@ from copy import deepcopy
 from dataclasses import dataclass
 from hashlib import sha256
 
+from canvasd.account.boundary import boundary_of
+from canvasd.account.tasks import is_news, new_task
 from canvasd.hosts.reader import Stream
-from canvasd.model.decision import Decision
+from canvasd.model.decision import Boundary, Decision
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import End
 from canvasd.model.policy import Policy
 from canvasd.model.privacy import PrivacyFacts
 from canvasd.pipeline.privacy import INHERITED, MAX_FAULTS, Privacy
+from canvasd.session.facts import Run
 from canvasd.session.fold import SessionFold
-from canvasd.session.run import Run
 from canvasd.session.state import Session
 from canvasd.trigger.table import decide
 
@@ -31,6 +33,7 @@ class Ended:
     run: Run
     session: Session
     decision: Decision
+    joined: bool  # its session's task; housekeeping and other runs that are no news do not
     machine: str | None = None
     excluded: bool = False  # even if the run failed, which is then the decision's reason
 
@@ -130,15 +133,15 @@ class Follower:
                 self.fold.note_receipt(ended.id)
 
     def _close(self, fold: SessionFold, end: End, exclusion: str | None) -> Ended | None:
-        run = fold.close(end.outcome, end.time)
-        if run is None:
+        if (run := fold.close(end.outcome)) is None:
             return None
-        decision = decide(end.outcome, run, fold.session, self.policy, run.boundary)
+        session, joined = fold.session, is_news(run)
+        decision = decide(run, session, self.policy, join_task(run, session, end.time) if joined else None)
         if exclusion and end.outcome == "success":
             decision = Decision(False, "excluded", exclusion, decision.boundary)
         ended_at = end.time or _modified(self.stream.path)
         name, machine = run_id(self.stream.host.name, end.anchor), self.policy.machine_of(self.stream.path)
-        return Ended(name, self.stream, end, ended_at, run, fold.session, decision, machine, bool(exclusion))
+        return Ended(name, self.stream, end, ended_at, run, session, decision, joined, machine, bool(exclusion))
 
     def _fold(self, session: Session) -> SessionFold:
         return SessionFold(session, self.policy, list_tools=self._list_tools)
@@ -148,6 +151,18 @@ class Follower:
         self.faults.append(type(error).__name__)
         if len(self.faults) >= MAX_FAULTS:
             raise StoreError(bug_report(self.faults)) from error
+
+
+def join_task(run: Run, session: Session, time: float | None) -> Boundary | None:
+    """The one place where a judgement reaches back into the record: that a task starts, and where one may."""
+    if task := new_task(run, session):
+        session.begin_task(task)
+    assert session.task
+    session.task.add(run, session.title)
+    session.last_active = time or session.last_active
+    boundary = None if session.subagent else boundary_of(session.task, session.uses_tools)
+    session.task.runs[-1].boundary = boundary.kind if boundary else None
+    return boundary
 
 
 def _modified(path: str) -> float:

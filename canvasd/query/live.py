@@ -73,15 +73,12 @@ class LiveTasks:
         orphans = [receipt for receipt in unclaimed.values() if receipt.id not in seen]
         for receipt in sorted(orphans, key=lambda receipt: -receipt.ended):
             self._receipt_ids.setdefault(_key(receipt), []).append(receipt.id)
-        # A subagent that finished is told of by its parent.
-        live = (task.account for _, task in self._tasks.values())
-        shown = [
-            each
-            for each in live
-            if wanted.session or wanted.subagents or not each.subagent or each.outcome != "success"
+        accounts = [*orphans, *(task.account for _, task in self._tasks.values())]
+        accounts = [each for each in accounts if wanted.until is None or each.ended < wanted.until]
+        subagents = wanted.session or ("" if wanted.subagents else None)
+        return [
+            thread for thread in threads(accounts, now, subagents) if any(map(wanted.matches_account, thread.tasks))
         ]
-        tasks = [task for task in (*orphans, *shown) if wanted.until is None or task.ended < wanted.until]
-        return [thread for thread in threads(tasks, now) if any(map(wanted.matches_account, thread.tasks))]
 
     def fitting(self, since: float | None, clues: Clues) -> set[str]:
         """The keys of the sessions in which some task may match."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from canvasd.account.ending import last_word
 from canvasd.account.live import account_of
 from canvasd.hosts.reader import Stream
 from canvasd.index.sessions import name_of, pack, unpack
@@ -28,7 +29,7 @@ class PastTask(Struct, array_like=True):
 
 class SessionTasks(CachedReading):
     tasks: list[PastTask]
-    hidden_runs: list[str]  # the runs of greetings, and of what was then excluded
+    hidden_runs: list[str]  # of what was then excluded
     privacy: PrivacyFacts
     bookmark: str = ""  # the name of a packed `_Bookmark`
 
@@ -84,7 +85,7 @@ def read_tasks(
 
 @dataclass(slots=True)
 class _TaskList:
-    """Excluded runs are left out, and so are heartbeats and other silent runs."""
+    """Excluded runs are left out, and so are those that joined no task."""
 
     settled: list[PastTask] = field(default_factory=list)
     latest: _Latest | None = None
@@ -99,15 +100,12 @@ class _TaskList:
         self.dated &= bool(ended.end.time)
         if ended.excluded:
             self.withhold()
-        elif task and ended.decision.reason != "silent_run" and ended.id not in self.seen:
+        elif task and ended.joined and ended.id not in self.seen:
             self.seen.add(ended.id)
             if self.latest is None or self.latest.task is not task:
-                if self.latest and self.latest.task.placeholder and not self.latest.task.has_work:
-                    self.hidden_runs += self.latest.runs  # the greeting before the task
-                else:
-                    self.settle()
+                self.settle()
                 self.latest = _Latest(task, identity_of(ended), {})
-            elif not task.talk.standing:
+            elif last_word(task) is task.runs[-1]:
                 self.latest.identity = identity_of(ended)
             self.latest.runs[ended.id] = ended.decision.write
 
@@ -137,9 +135,8 @@ class _TaskList:
                 bookmark.latest,
             )
             self.seen = {*self.hidden_runs, *self._listed_runs()}
-            for task in (follower.fold.session.task, follower.fold.session.former_task):
-                if self.latest and task and task == self.latest.task:  # they were one object until they were saved
-                    self.latest.task = task
+            if self.latest and (task := follower.fold.session.task):  # they were one object until they were saved
+                self.latest.task = task
 
     def _listed_runs(self) -> list[str]:
         return [run for task in (*self.settled, self.latest) if task for run in task.runs]

@@ -1,1 +1,1 @@
-"""Fold events into runs, and runs into a bounded summary of the current task."""
+"""Pair calls with their results, and keep a bounded record of what was observed. Nothing here judges."""

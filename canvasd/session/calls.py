@@ -1,15 +1,15 @@
 """Pair each tool call with its result, which may come in a later run or never."""
 
 from canvasd.model import events
+from canvasd.model.checks import Deed
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Action, State
-from canvasd.prose.text import plain, sentences_of
+from canvasd.session.facts import Run, ToolUse
 from canvasd.session.open_call import Observed, OpenCall
-from canvasd.session.run import Run, ToolUse
+from canvasd.session.recorder import Recorder
 from canvasd.session.scrub import Scrubber, one_line
 from canvasd.session.state import Session
-from canvasd.session.work import Work
-from canvasd.shell import Command, Place, shipping, understand
+from canvasd.shell import Command, Place, connector_plan, deed_of_tool, understand
 from canvasd.shell.places import is_absolute
 
 MAX_OPEN_CALLS = 512
@@ -25,7 +25,7 @@ _STATES: dict[str, State] = {
     "running": "running",
     "unknown": "unknown",
 }
-_NOTES = {"refused": " (refused)", "pending": " (awaits approval)"}
+_NO_RESULT = {"refused": "refused", "pending": "awaits approval"}
 _REPORTED = {"unknown": "ok", "refused": "failed", "pending": "running"}  # `explain` knows only ok, failed and running
 
 
@@ -36,11 +36,11 @@ class Calls:
 
     def open(self, run: Run, event: events.Call) -> None:
         session, call = self._session, self._describe(event)
-        call.run = session.runs
+        call.run, call.housekeeping = session.runs, run.housekeeping
         if event.action == "question":
-            run.waiting_for = call.asks = self._scrub.line(event.subject or event.name)
-        elif event.action in ("edit", "command") and run.waiting_for and not self._is_open(run.waiting_for):
-            run.waiting_for = None  # the work goes on without an answer
+            run.pending = call.asks = self._scrub.line(event.subject or event.name)
+        elif event.action in ("edit", "command") and run.pending and not self._is_open(run.pending):
+            run.pending = None  # the work goes on without an answer
         if (known := session.calls.get(event.id)) and event.id:  # the host has learnt more about this call
             call.index, call.at = known.index, known.at
         elif run.tools is not None:
@@ -63,7 +63,7 @@ class Calls:
         if event.status == "pending" or (event.job and state not in ("failed", "skipped")):
             self._keep_job(call_id, call, event)
         if event.status == "pending":
-            session.run.waiting_for = call.asks = call.asks or one_line(f"Approve: {call.text or ' '.join(call.paths)}")
+            session.run.pending = call.asks = call.asks or one_line(f"Approve: {call.text or ' '.join(call.paths)}")
         elif call.action == "question":
             if event.status in ("ok", "failed"):  # a refused question is still unanswered
                 self._answered(call)
@@ -73,44 +73,39 @@ class Calls:
                 state = "running"
                 session.tally.background_jobs += call.action != "delegation"
             elif call.action == "delegation" and state == "done":
-                session.run.got_report = session.run.subagent_ended = True
-        self._settle(
-            call, Observed(state, at, event.output, event.exit_code, _NOTES.get(event.status, "")), event.status
-        )
-
-    def ruled(self) -> None:
-        """The user has answered whatever was put to them."""
-        if self._session.run:
-            self._session.run.waiting_for = None
+                session.run.got_report = True
+        no_result = _NO_RESULT.get(event.status, "")
+        seen = Observed(state, at, event.output, event.exit_code, no_result, event.record.time, event.calls)
+        self._settle(call, seen, event.status)
 
     def end_job(self, event: events.JobEnded) -> None:
-        session = self._session
         state: State = "unknown" if event.failed is None else "failed" if event.failed else "done"
-        seen = Observed(state, event.record.locate(), event.output, event.exit_code)
+        seen = Observed(state, event.record.locate(), event.output, event.exit_code, "", event.record.time, event.calls)
         if event.job is None:
             self._end_oldest_job("command", seen)
         elif call := self._take_job(event.job):
-            if session.run and call.action == "delegation":
-                session.run.subagent_ended = True
             self._answered(call)
             self._settle(call, seen, "failed" if event.failed else "ok")
 
     def end_run(self, run: Run, *, over: bool) -> None:
         """Once its run is over, nothing will tell how a call with no result went."""
-        seen = Observed("skipped", note=" (no result)") if over else Observed("running")
+        seen = Observed("skipped", no_result="no result") if over else Observed("running")
+        jobs = self._session.jobs.values()
         for call in self._session.calls.values():
             self._settle(call, seen, "failed" if over else "running")
         self._session.calls.clear()
-        if run.got_report and not run.subagent_ended:  # the host did not say whose report it was
+        ended = any(step.kind == "subagent" and step.state != "running" for step in run.steps)
+        if run.got_report and not ended:  # the host did not say whose report it was
             self._end_oldest_job("delegation", Observed("done"))
+        run.jobs = sum(call.action == "delegation" or bool(call.command and call.command.checks) for call in jobs)
 
     def _is_open(self, question: str) -> bool:
         return any(call.asks == question for call in (*self._session.calls.values(), *self._session.jobs.values()))
 
     def _answered(self, call: OpenCall) -> None:
         run = self._session.run
-        if run and run.waiting_for in (call.asks, one_line(f"Approve: {call.text}")):
-            run.waiting_for = None
+        if run and run.pending in (call.asks, one_line(f"Approve: {call.text}")):
+            run.pending = None
 
     def _keep_job(self, call_id: str, call: OpenCall, event: events.Result) -> None:
         jobs = self._session.jobs
@@ -136,22 +131,26 @@ class Calls:
             return OpenCall("command", label, cut_middle(text, 1024), at, command=command, logs=logs)
         if event.action == "delegation":
             text = scrub.excerpt(event.subject, EXCERPT_BYTES)
-            return OpenCall("delegation", one_line(" ".join(sentences_of(plain(text[:1000]))[:1])), text, at)
+            return OpenCall("delegation", one_line(text.strip().partition("\n")[0]), text, at)
         if event.action == "edit" and event.paths:
             return OpenCall("edit", "", "", at, tuple(map(scrub.line, event.paths[:MAX_PATHS])))
         subject = "" if event.action == "plan" else scrub.line(f"{event.name} {event.subject}")
-        ships = shipping.connector_plan(event.name, subject) if event.action in ("other", "edit") else None
-        return OpenCall(event.action, subject, subject, at, ships=ships)
+        call = OpenCall(event.action, subject, subject, at)
+        if event.deed:
+            call.deed = Deed(event.deed.kind, scrub.line(event.deed.label))
+        elif event.action in ("other", "edit"):
+            call.ships = connector_plan(event.name, subject)
+            call.deed = None if call.ships else deed_of_tool(scrub.line(event.name), scrub.line(event.subject))
+        return call
 
     def _understand(self, text: str, directory: str) -> Command:
-        session, task = self._session, self._session.task
-        root = session.task_root or (task and task.root) or ""
+        session, root = self._session, self._session.task_root or ""
         place = Place(Place(session.cwd or "", root).absolute(directory), root.rstrip("/"))
         command = understand(text, place)
         if command.directory or directory:
             session.tally.visit(folder := place.absolute(command.directory or ""))
-            if task and not root and command.checks and is_absolute(folder):
-                task.root = folder
+            if not root and command.checks and is_absolute(folder):  # the host names no folder
+                session.task_root = folder
                 return understand(text, Place(place.cwd, folder))
         return command
 
@@ -164,8 +163,8 @@ class Calls:
         session, run = self._session, self._session.run
         if run and run.tools and call.run == session.runs and 0 <= call.index < len(run.tools):
             run.tools[call.index].status = _REPORTED.get(status, status)
-        if session.task and call.action == "unread":
-            session.task.unread_calls += seen.state != "skipped" and not call.counted
-            session.task.has_work = call.counted = True
-        elif session.task and call.action not in ("plan", "question"):
-            Work(session.task, session.tally, self._scrub, session.task_root).record(call, seen)
+        if run and (call.action == "unread" or (call.command and call.command.unread)):
+            run.unread_calls += seen.state != "skipped" and not call.counted
+            call.counted = True
+        if call.action not in ("plan", "question", "unread") and not call.housekeeping:
+            Recorder(session, self._scrub).call(call, seen)

@@ -4,25 +4,25 @@ from collections.abc import Callable
 from typing import Any
 
 from canvasd.model import events
+from canvasd.model.checks import Routine
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Event, Outcome
 from canvasd.model.policy import Policy
-from canvasd.session import turns
 from canvasd.session.calls import Calls
-from canvasd.session.deeds import boundary_of
-from canvasd.session.run import MAX_TEXTS, Message, Run, Tally, ToolUse
+from canvasd.session.facts import Message, Run, Step, ToolUse
+from canvasd.session.recorder import Recorder
 from canvasd.session.scrub import Scrubber
-from canvasd.session.state import Session
-from canvasd.session.task import Item, Task, node_id
-from canvasd.session.work import Work
+from canvasd.session.state import Session, Tally
+from canvasd.shell.places import is_within
 
 OPT_OUT = "[no-canvas]"
 MAX_PARTS = 16
+MAX_TEXTS = 200
 MAX_REMARK_BYTES = 32 * 1024
 
 
 class SessionFold:
-    """`apply` each event; at an `End`, `close` the run."""
+    """`apply` each event; at an `End`, `close` the run. Which task it then joins is for the caller to say."""
 
     def __init__(self, session: Session, policy: Policy, *, list_tools: bool = False) -> None:
         self.session = session
@@ -36,22 +36,16 @@ class SessionFold:
     def apply(self, event: Event) -> None:
         _HANDLERS[type(event)](self, event)
 
-    def close(self, outcome: Outcome, time: float | None) -> Run | None:
+    def close(self, outcome: Outcome) -> Run | None:
         session, run = self.session, self.session.run
         if run is None:
             return None
-        task = self._begin(run)
+        self._begin(run)
         self._calls.end_run(run, over=outcome != "running")
         # What a tool delivered is the reply, unless the agent went on to say more than that.
-        if run.sent and (run.closing is None or run.silent or len(run.closing.text) <= len(run.sent.text)):
+        if run.sent and (run.closing is None or len(run.closing.text) <= len(run.sent.text)):
             run.reply, run.silent, run.reply_is_last = run.sent, False, True
-        turns.take_ending(session, task, run, outcome)
-        if run.prompt or (run.closing and not run.silent):  # heartbeats do not keep a task alive
-            session.last_active = time or session.last_active
-        if outcome == "success":
-            run.boundary = boundary_of(run, session)
-        turns.take_boundary(session, task, run)
-        session.run = None
+        run.outcome, session.run = outcome, None
         return run
 
     def note_receipt(self, run_id: str) -> None:
@@ -70,10 +64,11 @@ class SessionFold:
         session.repository = latest(event.repository, session.repository)
         session.remote = latest(event.remote, session.remote)
         session.continues = latest(event.continues, session.continues)
-        if event.title and not (session.task and session.task.talk.before):
+        session.parent = latest(event.parent, session.parent)
+        if event.title and not (session.task and session.task.before):  # the host names a session for its first task
             session.title = self.scrub.line(event.title)
             if session.task:
-                session.task.talk.host_title = session.title
+                session.task.host_title = session.title
         if event.subagent is not None:
             session.subagent = event.subagent
         if event.inherited is not None:
@@ -82,7 +77,9 @@ class SessionFold:
     def _prompt(self, event: events.Prompt) -> None:
         text = self._user_text(event.text or "") or None
         tools: list[ToolUse] | None = [] if self._list_tools else None
-        self.session.run = Run(text, event.record.locate(), event.record.time, tools=tools)
+        routine = event.routine and Routine(self.scrub.line(event.routine.id), self.scrub.line(event.routine.name))
+        at, number = event.record.locate(), self.session.runs + 1
+        self.session.run = Run(number, text, at, event.record.time, routine, event.housekeeping, tools=tools)
         self.session.calls.clear()
 
     def _objective(self, event: events.Objective) -> None:
@@ -94,52 +91,44 @@ class SessionFold:
 
     def _steer(self, event: events.Steer | events.Ruling) -> None:
         text = cut_middle(self._user_text(event.text), MAX_REMARK_BYTES)
-        if text and (acting := self._act()):
-            run, task = acting
-            answers = None
+        if text and (run := self._act()):
+            said = Message("user", text, [event.record.locate()])
             if isinstance(event, events.Ruling):
-                answers = self.scrub.line(event.question) or run.last_question
-            self._calls.ruled()
-            run.steers = [*run.steers[-MAX_TEXTS:], text]
-            turns.take_request(self.session, task, text, event.record.locate(), answers)
-            self._count(Message("user", text, [event.record.locate()]))
+                said.answers = self.scrub.line(event.question) or run.last_question
+            run.pending, run.housekeeping = None, False
+            run.steers = [*run.steers[-MAX_PARTS:], said]
+            self._count(said)
 
     def _user_text(self, text: str) -> str:
         self.session.opted_out |= OPT_OUT in text.lower()
         return "" if text.isspace() else self.scrub.whole(text)
 
-    def _begin(self, run: Run) -> Task:
-        """Put the run's prompt on the map, once it is certain that this is a run."""
+    def _begin(self, run: Run) -> None:
+        """Count the run's prompt, once it is certain that this is a run."""
         session = self.session
-        if not run.begun:
-            if (objective := session.objective) and not run.prompt:
-                run.prompt, run.started, session.objective = objective.text, objective.at[0], None
-            run.begun = True
-            session.runs += 1
-            task = turns.take_prompt(session, run, room=max(self._policy.max_nodes, 32))
-            run.clock = task.clock
-            if run.prompt:
-                task.runs += 1
-                session.tally.prompts += 1
-                self._count(Message("user", run.prompt, [run.started]))
-            if session.task_root:
-                session.tally.visit(session.task_root)
-        assert session.task
-        return session.task
+        if run.begun:
+            return
+        if (objective := session.objective) and not run.prompt:
+            run.prompt, run.started, session.objective = objective.text, objective.at[0], None
+        run.begun, session.runs = True, run.number
+        if session.cwd and not (session.task_root and is_within(session.cwd, session.task_root.rstrip("/"))):
+            session.task_root = session.cwd
+        session.tally.visit(session.task_root or "")
+        if run.prompt and not run.housekeeping:
+            session.tally.prompts += 1
+            self._count(Message("user", run.prompt, [run.started]))
 
-    def _act(self) -> tuple[Run, Task] | None:
+    def _act(self) -> Run | None:
         """The agent goes on with the open run, so a compaction that came before belongs to it."""
         session, run = self.session, self.session.run
-        if run is None:
-            return None
-        task = self._begin(run)
-        while session.compactions:
-            at = session.compactions.pop(0)
-            text = "The host replaced earlier context with a summary."
-            item = Item(node_id("compaction", at.record_id), "compaction", "context compacted", "done", text, [at])
-            task.put(item.id, item)
-            session.tally.compactions += 1
-        return run, task
+        if run:
+            self._begin(run)
+            for at in session.compactions:
+                text = "The host replaced earlier context with a summary."
+                session.record(Step("compaction", at.record_id, "context compacted", "done", text, [at]))
+                session.tally.compactions += 1
+            session.compactions = []
+        return run
 
     def _count(self, message: Message) -> None:
         self.session.messages += 1
@@ -151,10 +140,9 @@ class SessionFold:
             del recent[: -self._policy.max_nodes]
 
     def _say(self, event: events.Say) -> None:
-        if not (acting := self._act()) or event.text.isspace():
-            return
-        run, recent = acting[0], self.session.recent
-        at = event.record.locate()
+        if not (run := self._act()) or event.text.isspace() or (event.silent and run.closing):
+            return  # the host's filler replaces no reply
+        recent, at = self.session.recent, event.record.locate()
         if event.joiner is not None and (start := run.reply):
             whole = self.scrub.continued(start.text, event.joiner + event.text)
             run.reply = Message("assistant", whole, [*start.at[: MAX_PARTS - 1], at])
@@ -164,7 +152,7 @@ class SessionFold:
             if run.reply and not run.silent:
                 run.remarks = [*run.remarks[-MAX_TEXTS:], cut_middle(run.reply.text, self._remark_bytes)]
             run.reply = Message("assistant", self.scrub.whole(event.text), [at])
-            if not event.silent:
+            if not (event.silent or run.housekeeping):
                 self._count(run.reply)
         run.silent, run.reply_is_last = event.silent, True
         run.proposal |= event.proposal
@@ -172,14 +160,12 @@ class SessionFold:
             run.sent = run.reply
 
     def _call(self, event: events.Call) -> None:
-        if acting := self._act():
-            run = acting[0]
+        if run := self._act():
             run.reply_is_last = False
             if event.action in ("edit", "command", "delegation"):
                 run.sent, run.proposal = None, False
-            if event.action != "plan":
-                run.calls += 1
-                self.session.calls_made += 1
+            run.calls += event.action != "plan"
+            self.session.uses_tools = True
             self._calls.open(run, event)
             run.last_question = self.scrub.line(event.subject) if event.action == "question" else ""
 
@@ -198,20 +184,26 @@ class SessionFold:
             self.session.run.cause = self.scrub.line(event.text)
 
     def _plan(self, event: events.Plan) -> None:
-        if acting := self._act():
-            Work(acting[1], self.session.tally, self.scrub, None).plan(event)
+        if (run := self._act()) and not run.housekeeping:
+            Recorder(self.session, self.scrub).plan(event)
 
     def _compaction(self, event: events.Compaction) -> None:
         # One that follows a run's last reply must not change that run's receipt.
         self.session.compactions = [*self.session.compactions[-8:], event.record.locate()]
 
     def _rewind(self, event: events.Rewind) -> None:
-        turns.undo(self.session, event.record_id, event.inclusive)
+        """What their tools did is not undone."""
+        undoing = False
+        for run in self.session.task.runs if self.session.task else ():
+            is_prompt = run.started.record_id == event.record_id
+            is_reply = run.reply is not None and run.reply.at[0].record_id == event.record_id
+            run.undone |= undoing or (event.inclusive and is_prompt)
+            undoing |= is_prompt or is_reply
 
     def _reset(self, _: events.Reset) -> None:
         old = self.session
         self.session = Session(old.id, old.key, old.cwd, old.branch, old.repository, old.remote, previous=old.previous)
-        self.session.subagent, self.session.inherited = old.subagent, old.inherited
+        self.session.subagent, self.session.parent, self.session.inherited = old.subagent, old.parent, old.inherited
         self._calls = Calls(self.session, self.scrub)
 
     def _withdraw(self, _: events.Withdraw) -> None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from canvasd.model.cut import cut_middle
 from canvasd.session.open_call import Log, Observed, OpenCall
-from canvasd.session.task import Task
 from canvasd.shell import CommandResult, judge
 
 MAX_LOGS = 8
@@ -14,25 +13,25 @@ MAX_OUTPUT = 12_000
 _LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:\t|→|: ?|\| ?)")
 
 
-def with_log(task: Task, call: OpenCall, seen: Observed) -> Observed:
+def with_log(logs: list[Log], call: OpenCall, seen: Observed) -> Observed:
     """Remember a call whose output may be read later, and add what has been read of it so far."""
-    if log := next((log for log in task.logs if log.call.at == call.at), None):
+    if log := next((log for log in logs if log.call.at == call.at), None):
         log.seen = replace(seen, output=_joined(log.seen.output, seen.output))
         return log.seen
     if call.command and call.command.role != "read" and seen.state != "skipped":
         keys = {check.key for check in call.command.checks}
-        task.logs = [log for log in task.logs if not log.is_outdated_by(call.logs, keys)][1 - MAX_LOGS :]
+        logs[:] = [log for log in logs if not log.is_outdated_by(call.logs, keys)][1 - MAX_LOGS :]
         if call.logs or seen.state == "running":
-            task.logs.append(Log(call, seen))
+            logs.append(Log(call, seen))
     return seen
 
 
-def read_by(task: Task, call: OpenCall, seen: Observed) -> Log | None:
+def read_by(logs: list[Log], call: OpenCall, seen: Observed) -> Log | None:
     reads = call.action == "read" or (call.command is not None and call.command.role == "read")
     if not (reads and seen.output and seen.state in ("done", "unknown", "running")):
         return None
     names = call.command.logs if call.command else ()
-    return next((log for log in reversed(task.logs) if log.is_named(names, call.text)), None)
+    return next((log for log in reversed(logs) if log.is_named(names, call.text)), None)
 
 
 def judge_by(log: Log, read: Observed) -> CommandResult:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from canvasd.model.checks import Shipment
+from canvasd.model.checks import Deed, Shipment
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Action, State
 from canvasd.model.record import Locator
@@ -13,9 +13,11 @@ from canvasd.shell import Command
 class Observed:
     state: State  # `skipped` if the call never ran, or never returned
     at: Locator | None = None
-    output: str = ""  # `Work` redacts it before it reads or keeps any
+    output: str = ""  # `Recorder` redacts it before it reads or keeps any
     exit_code: int | None = None
-    note: str = ""  # why it was skipped
+    no_result: str = ""  # why it was skipped
+    time: float | None = None
+    calls: int | None = None  # that a subagent made
 
 
 @dataclass(slots=True)
@@ -27,10 +29,12 @@ class OpenCall:
     paths: tuple[str, ...] = ()
     command: Command | None = None
     ships: Shipment | None = None  # what a connector tries to ship
+    deed: Deed | None = None  # what a tool tries to do in the world
     logs: tuple[str, ...] = ()  # the names under which its output can be read later
     in_file: bool = False  # the host writes its output to a file, so its results hold only notices
     asks: str = ""  # the question, or the request for approval
-    counted: bool = False
+    counted: bool = False  # as unread
+    housekeeping: bool = False
     index: int = -1  # in its run's list of tools
     run: int = 0
     job: str | None = None

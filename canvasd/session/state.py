@@ -2,10 +2,39 @@
 
 from dataclasses import dataclass, field
 
+from canvasd.model.places import is_scratch
 from canvasd.model.record import Locator
-from canvasd.session.open_call import OpenCall
-from canvasd.session.run import Message, Run, Tally
-from canvasd.session.task import Task
+from canvasd.session.facts import Message, Run, Step
+from canvasd.session.open_call import Log, OpenCall
+from canvasd.session.task import Task, trimmed
+
+MAX_PLACES = 8
+MAX_RUN_STEPS = 5000
+
+
+@dataclass(slots=True)
+class Tally:
+    """What has happened since the last receipt, as mode `complex` counts it."""
+
+    prompts: int = 0
+    calls: int = 0  # other than reads
+    failed_calls: int = 0
+    checks: int = 0
+    check_failures: dict[str, int] = field(default_factory=dict)
+    compactions: int = 0
+    delegations: int = 0
+    background_jobs: int = 0
+    risky: bool = False
+    finished_steps: list[str] = field(default_factory=list)  # the last few of its plan
+    places: list[str] = field(default_factory=list)  # folders worked in, none inside another
+
+    def visit(self, folder: str) -> None:
+        if not folder.startswith(("/", "~")) or folder.rstrip("/") in ("", "~"):
+            return
+        folder = folder.rstrip("/") + "/"
+        if folder.startswith(tuple(self.places)) or is_scratch(folder):
+            return
+        self.places = [*(place for place in self.places if not place.startswith(folder)), folder][-MAX_PLACES:]
 
 
 @dataclass(slots=True)
@@ -16,23 +45,44 @@ class Session:
     branch: str | None = None
     repository: str | None = None
     remote: str | None = None
-    title: str | None = None  # the host's, until a second task begins
+    title: str | None = None  # the host's
     continues: str | None = None
+    parent: str | None = None
     subagent: bool = False
     inherited: bool = False
     opted_out: bool = False
     messages: int = 0  # eligible ones, since the last reset
     recent: list[Message] = field(default_factory=list)  # only for `traceMode = "messages"`
     task: Task | None = None
-    former_task: Task | None = None  # only during the first run of a task
-    task_root: str | None = None  # the folder in which the task began; `cwd` follows the agent's `cd`
+    task_root: str | None = None  # the folder in which the work began; `cwd` follows the agent's `cd`
     run: Run | None = None
     calls: dict[str, OpenCall] = field(default_factory=dict)
     jobs: dict[str, OpenCall] = field(default_factory=dict)
+    logs: list[Log] = field(default_factory=list)
+    plan: dict[str, Step] = field(default_factory=dict)  # as it stands, by the host's keys
+    sandboxes: list[str] = field(default_factory=list)  # temporary repositories, in which nothing counts
+    stashed: bool = False
     objective: Message | None = None  # the user's goal, until a run takes it up
     runs: int = 0
-    calls_made: int = 0
+    uses_tools: bool = False
     compactions: list[Locator] = field(default_factory=list)  # waiting for the run that they belong to
     last_active: float | None = None
     tally: Tally = field(default_factory=Tally)
     previous: str | None = None  # the last run that the policy would write
+
+    def record(self, step: Step) -> None:
+        """A job that ends between runs, or during housekeeping, is news of the task."""
+        step.run = self.runs
+        if (run := self.run) and not run.housekeeping:
+            run.steps.append(step)
+            if len(run.steps) > MAX_RUN_STEPS or len(run.steps) % 256 == 0:
+                run.steps = trimmed(run.steps)[-MAX_RUN_STEPS + 1000 :]
+        elif self.task:
+            step.run = self.task.runs[-1].number
+            self.task.add_step(step)
+
+    def begin_task(self, task: Task) -> None:
+        """What the earlier task left running or planned is none of this one's business."""
+        self.task, self.title = task, self.title if self.task is None else None
+        self.jobs = {name: call for name, call in self.jobs.items() if call.run == self.runs}
+        self.plan = {key: step for key, step in self.plan.items() if step.run == self.runs}

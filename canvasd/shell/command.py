@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from canvasd.model.checks import Check, Deed
+from canvasd.model.checks import Check, Deed, PullRequest
 from canvasd.shell import deeds, effects, forge
 from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT, checks_in, formats
@@ -56,7 +56,7 @@ class Command:
     sandbox: str | None = None  # the temporary folder that it makes, to try something out in
     stash: Stash | None = None  # how it leaves the stash
     new_branch: str | None = None
-    pull_requests: tuple[tuple[int, bool], ...] = ()  # each number, and whether it works on it or only looks
+    pull_requests: tuple[PullRequest, ...] = ()
     labels: tuple[str, ...] = ()  # the lines that it prints with `echo`
     exits_by_ci: bool = False  # the exit code of its look at CI tells how that went
     unread: bool = False  # some of it was not parsed, and may hold any work

@@ -4,13 +4,14 @@ import re
 from functools import cache
 from itertools import pairwise
 
-from canvasd.model.checks import Check
+from canvasd.model.checks import Check, PullRequest
 from canvasd.shell.steps import Step
 from canvasd.shell.summaries import error_line
 from canvasd.shell.tables import EFFECTS, SHIPMENTS, SUMMARIES, Names, compiled
 from canvasd.shell.wrappers import after_options
 
 _PULL_URL = re.compile(r"/(?:pulls?|merge_requests)/(\d{1,9})\b")
+_REPOSITORY = re.compile(r"(?:-R |--repo[ =]|github\.com/|repos/)[\w.-]+/([\w.-]+)")
 _VALUED = frozenset({"-R", "--repo", "-i", "--interval", "-L", "--limit", "-j", "--job", "--json", "-q", "--jq"})
 _BEFORE_SUBCOMMAND = EFFECTS.global_options | {"-R", "--repo"}
 _ABOUT_PULL_REQUESTS = SHIPMENTS.pull_request_work | SHIPMENTS.pull_request_looks
@@ -51,12 +52,13 @@ def writes_to_api(step: Step) -> bool:
     return not {"POST", "PUT", "PATCH", "-f", "-F", "--field", "--raw-field", "--input"}.isdisjoint(step.words)
 
 
-def pull_request_in(step: Step) -> tuple[int, bool] | None:
-    """Its number, and whether the step works on it and does not just look."""
+def pull_request_in(step: Step) -> PullRequest | None:
     name = name_among(step, _ABOUT_PULL_REQUESTS)
     if name is None or (number := number_in(step)) is None:
         return None
-    return int(number), name in SHIPMENTS.pull_request_work or (name == "gh api" and writes_to_api(step))
+    works = name in SHIPMENTS.pull_request_work or (name == "gh api" and writes_to_api(step))
+    named = _REPOSITORY.search(" ".join(step.words[:8]))
+    return PullRequest(number, works, named[1] if named else "")
 
 
 def ci_check(step: Step) -> Check | None:

@@ -214,7 +214,7 @@ def _completed(shown: Shipment, plan: Shipment | None = None) -> Shipment:
         label = ": ".join(filter(None, [f"PR #{ref}" if ref else "PR", words]))
     else:
         label = words or branch or ""
-    return Shipment(shown.kind, label or shown.kind, shown.url, ref, branch)
+    return Shipment(shown.kind, label or shown.kind, shown.url, ref, branch, words * (shown.kind in ("commit", "pr")))
 
 
 def _kind_of_api_call(step: Step) -> ShipmentKind | None:

@@ -141,7 +141,7 @@ def _runs(command: Command, seen: Seen, exit_code: int | None = None) -> tuple[C
         if check.suite is not None:
             own = [one for one in inside if len(command.checks) == 1 or one.kind in (check.kind, *check.includes)]
             check = replace(check, ran=tuple(one for one in own if one.key != check.key))
-        if passed is None and index in stopped:
+        if passed is None and (index in stopped or (wired.conditional and _is_quiet(seen))):
             runs.append(CheckRun(check, None, "did not run"))
             continue
         if passed is False:

@@ -36,6 +36,7 @@ class Wiring:
     view: View
     lines: int  # how many its `head` or `tail` lets through
     hushed: bool  # it may have failed, or never run, with nothing to show for it
+    conditional: bool  # it stands in a branch, or after `||`
     measures: bool  # coverage, too little of which fails it
     code_label: str | None  # what is printed before its exit code by an `echo "exit: $?"`
     if_passed: str  # what is printed by its `&& echo`
@@ -108,6 +109,7 @@ def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
         view="part" if "select(" in step.text else "end" if files and view == "all" and reader is None else view,
         lines=lines,
         hushed=bool(files) or step.conditional or pipe[-1].then == "&" or "timeout " in step.text,
+        conditional=step.conditional,
         measures=any(word in step.text for word in ("--cov", ":cov")),
         code_label=_code_label(step, said[rest[0]]) if rest and not step.conditional else None,
         if_passed="" if hidden else next(filter(None, said[rest.start : chain_end + 1]), ""),

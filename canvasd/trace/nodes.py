@@ -1,82 +1,100 @@
 """The words and evidence of each node."""
 
-from canvasd.model.cut import EXCERPT_BYTES, cut_line, cut_middle, cut_words
-from canvasd.model.events import State
-from canvasd.model.receipt import Node
-from canvasd.session.task import MAX_FOLD_LOCATORS, Group, Item, node_id
-from canvasd.trace.fit import Pile
-from canvasd.trace.sheet import Sheet
+from collections.abc import Sequence
 
-_COUNTED: dict[Group, tuple[str, str]] = {
-    "reads": ("read", "reads"),
-    "commands": ("other command", "other commands"),
-    "messages": ("earlier message", "earlier messages"),
-    "compactions": ("compaction", "compactions"),
-    "finished steps": ("plan item finished", "plan items finished"),
-    "edits": ("file edited", "files edited"),
-    "passed checks": ("check passed", "checks passed"),
-    "subagents": ("subagent", "subagents"),
-    "commits": ("commit", "commits"),
-    "jobs": ("job running", "jobs running"),
-    "failed calls": ("more failed call", "more failed calls"),
-    "open steps": ("more plan item open", "more plan items open"),
-    "open items": ("more open item", "more open items"),
-    "failing checks": ("more failing check", "more failing checks"),
+from canvasd.account.work import Item
+from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_middle
+from canvasd.model.receipt import Node
+from canvasd.prose.prompts import request_in
+from canvasd.prose.quoted_brief import without_brief
+from canvasd.prose.replies import first_words
+from canvasd.session.facts import Message, Step, node_id
+from canvasd.session.scrub import MAX_LABEL, one_line
+from canvasd.trace.sheet import Drawn
+
+MAX_LOCATORS = 3
+
+_NO_RESULT = {"not seen": "result not seen"}
+_NOUNS = {
+    "read": "reads",
+    "command": "commands",
+    "commit": "commits",
+    "subagent": "subagents",
+    "plan": "plan items",
+    "compaction": "compactions",
+    "request": "messages",
 }
 
 
-def label(subject: str, note: str, limit: int) -> str:
-    """The note tells the outcome, so the subject gives way to it, down to half of the room."""
-    note = cut_line(note, max(limit // 2, limit - len(subject))) if note else ""
-    return cut_words(subject or "(no text)", limit - len(note)) + note
+def asked(kind: str, said: Message, option: str | None = None) -> Drawn:
+    words = without_brief(said.text) or "(a brief)"
+    label = one_line(option or request_in(said.text).gist or words)
+    node = Node(node_id(kind, said.at[0].record_id), kind, label, "done")
+    return Drawn(node, cut_middle(f"{words}\n", EXCERPT_BYTES), said.at)
 
 
-def draw_item(sheet: Sheet, item: Item, limit: int, *, remark: str = "", text: str | None = None) -> Node:
-    if text is not None:
-        excerpt = text
-    elif item.last_failure and item.state != "failed":
-        half = EXCERPT_BYTES // 2 - 32
-        excerpt = f"{cut_middle(item.excerpt, half)}\n\n[the last failure]\n{cut_middle(item.last_failure, half)}\n"
-    else:
-        excerpt = cut_middle(item.excerpt + "\n", EXCERPT_BYTES)
-    subject = f"edit {item.subject}" if item.kind == "edit" else item.subject
-    node = Node(item.id, item.kind, label(subject, item.note + remark, limit), item.state)
-    return sheet.add(node, excerpt, item.locators)
+def reply(said: Message, *, closing: bool) -> Drawn:
+    node = Node(node_id("reply", said.at[0].record_id), "reply", one_line(first_words(said.text, MAX_LABEL)), "done")
+    return Drawn(node, cut_middle(f"{said.text}\n", CLOSING_BYTES if closing else EXCERPT_BYTES), said.at)
 
 
-def draw_pile(sheet: Sheet, pile: Pile, goal_id: str, limit: int, *, remark: str = "") -> Node:
-    group, count = pile.groups[-1], pile.count
-    lines = [line for fold in pile.earlier for line in fold.lines]
-    failed = sum(fold.failed for fold in pile.earlier) + sum(item.state == "failed" for item in pile.items)
-    state = _pile_state(pile)
-    subject = f"{count} {_COUNTED[group][count != 1]}"
-    if len(pile.groups) > 1:
-        subject = f"{count} more: {', '.join(pile.groups)}"
-    elif group == "reads" and count == 1:
-        subject = lines[0].removeprefix("[failed] ")
-    note = "" if not failed or (state == "failed" and failed == count) else f" ({failed} failed)"
-    lines += [
-        (f"{item.subject}{item.note}" if item.state == "done" else f"[{item.state}] {item.subject}{item.note}")
-        for item in pile.items
-    ]
-    heading = f"{count} in all" + (f"; the last {len(lines)}:" if len(lines) < count else ":")
-    locators = [at for fold in pile.earlier for at in fold.locators] + [item.locators[-1] for item in pile.items]
-    kind = "read" if pile.groups == ["reads"] else "folded"
+def work(item: Item) -> Drawn:
+    step = item.step
     node = Node(
-        node_id(kind, f"{goal_id} {group if len(pile.groups) == 1 else state}"),
-        kind,
-        label(subject, note + remark, limit),
-        state,
-        count=count,
-        of=group if len(pile.groups) == 1 else "several",
+        item.id, step.kind, step.subject, step.state, detail=_NO_RESULT.get(step.no_result, step.no_result) or None
     )
-    sheet.folded_into |= {item.id: node.id for item in pile.items}
-    return sheet.add(node, cut_middle("\n".join([heading, *lines, ""]), EXCERPT_BYTES), locators[-MAX_FOLD_LOCATORS:])
+    drawn = Drawn(node, cut_middle(f"{step.excerpt}\n", EXCERPT_BYTES), step.locators, [item.id])
+    return mended(drawn, item.failures) if step.state == "done" and step.kind != "edit" else drawn
 
 
-def _pile_state(pile: Pile) -> State:
-    if "failing checks" in pile.groups or "failed calls" in pile.groups:
-        return "failed"
-    if "open items" in pile.groups or "open steps" in pile.groups:
-        return "blocked" if pile.items and all(item.state == "blocked" for item in pile.items) else "pending"
-    return "running" if "jobs" in pile.groups else "done"
+def red(item: Item, failure: Step, reason: str | None) -> Drawn:
+    """`reason` says why it needs nobody."""
+    attempts = f", {len(item.failures)} attempts" * (len(item.failures) > 1)
+    detail = " · ".join(filter(None, [reason, failure.error])) or None
+    node = Node(item.id, failure.kind, failure.subject + attempts, "failed", reason and "left_red", detail)
+    return Drawn(node, cut_middle(f"{failure.excerpt}\n", EXCERPT_BYTES), failure.locators, [item.id])
+
+
+def mended(drawn: Drawn, failures: Sequence[Step]) -> Drawn:
+    if failures:
+        times, half = {1: "", 2: " twice"}.get(len(failures), f" {len(failures)} times"), EXCERPT_BYTES // 2 - 32
+        drawn.node.detail = f"failed{times}, then {'passed' if drawn.node.kind == 'check' else 'worked'}"
+        drawn.excerpt = (
+            f"{cut_middle(drawn.excerpt, half)}\n[the last failure]\n{cut_middle(failures[-1].excerpt, half)}\n"
+        )
+        drawn.locators, drawn.loop = [*drawn.locators, failures[-1].locators[-1]], failures[-1].error
+    return drawn
+
+
+def edits(items: list[Item], steps: list[Step]) -> Drawn:
+    """All that one request edited. A file may be edited for several, so the node is known by its first record."""
+    paths = list(dict.fromkeys(step.subject for step in steps))
+    names = ", ".join(path.rpartition("/")[2] for path in paths) if len(paths) > 1 else paths[0]
+    label, first = f"edit {len(paths)} files: {names}" if len(paths) > 3 else f"edit {names}", steps[0].locators[0]
+    node = Node(node_id("edit", f"{first.record_id} {first.call_id}"), "edit", label, "done")
+    excerpt = "".join(f"Edited {path}\n" for path in paths)
+    locators = [step.locators[0] for step in steps[-MAX_LOCATORS:]]
+    return Drawn(node, cut_middle(excerpt, EXCERPT_BYTES), locators, [item.id for item in items])
+
+
+def at_most(most: int, nodes: list[Drawn]) -> list[Drawn]:
+    """The last of them become one."""
+    return nodes if len(nodes) <= most else [*nodes[: most - 1], together(nodes[most - 1 :])]
+
+
+def together(nodes: list[Drawn], label: str = "", of: str = "") -> Drawn:
+    first, count = nodes[0].node, sum(each.node.count or 1 for each in nodes)
+    states = [each.node.state for each in nodes]
+    state = next((state for state in ("failed", "blocked", "running", "pending", "done") if state in states), states[0])
+    names = ", ".join(dict.fromkeys(each.node.label for each in nodes))
+    noun = _NOUNS.get(first.kind) or ("more" if state != "done" else None)
+    node = Node(
+        node_id(first.kind, f"{first.id} and others"), first.kind, f"{count} {noun}: {names}" if noun else names, state
+    )
+    node.count, node.of, node.summary = count, of or f"{first.kind}s", nodes[-1].node.summary
+    if label:
+        node.id, node.kind, node.label, node.state = node_id("folded", first.id), "folded", label, "done"
+    share = max(EXCERPT_BYTES // len(nodes) - 1, 200)
+    excerpt = cut_middle("\n".join(cut_middle(each.excerpt, share) for each in nodes), EXCERPT_BYTES)
+    locators = [at for each in nodes[-MAX_LOCATORS:] for at in each.locators[-2:]]
+    return Drawn(node, excerpt, locators, [name for each in nodes for name in (each.node.id, *each.stands_for)])

@@ -7,17 +7,17 @@ from canvasd.model.record import Locator
 
 
 @dataclass(slots=True)
+class Drawn:
+    node: Node
+    excerpt: str
+    locators: list[Locator]
+    stands_for: list[str] = field(default_factory=list)  # the ids of the account's points that it shows
+    loop: str | None = None  # the error that was mended
+
+
+@dataclass(slots=True)
 class Sheet:
-    nodes: dict[str, Node] = field(default_factory=dict)
+    drawn: list[Drawn] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
-    excerpts: dict[str, str] = field(default_factory=dict)
-    locators: dict[str, list[Locator]] = field(default_factory=dict)
+    storyboard: list[list[list[str]]] = field(default_factory=list)
     closing: str | None = None
-    folded_into: dict[str, str] = field(default_factory=dict)  # the counted node that stands for an item
-
-    def add(self, node: Node, excerpt: str, locators: list[Locator]) -> Node:
-        self.nodes[node.id], self.excerpts[node.id], self.locators[node.id] = node, excerpt, list(locators)
-        return node
-
-    def shown_as(self, item_id: str) -> str:
-        return self.folded_into.get(item_id, item_id)

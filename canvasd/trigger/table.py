@@ -3,21 +3,19 @@
 from fnmatch import fnmatchcase
 
 from canvasd.model.decision import Boundary, Decision
-from canvasd.model.events import Outcome
 from canvasd.model.policy import Policy
-from canvasd.session.run import Run
+from canvasd.session.facts import Run
 from canvasd.session.state import Session
 from canvasd.trigger import complexity
 
 
-def decide(outcome: Outcome, run: Run, session: Session, policy: Policy, boundary: Boundary | None) -> Decision:
-    if outcome != "success":
+def decide(run: Run, session: Session, policy: Policy, boundary: Boundary | None) -> Decision:
+    if run.outcome != "success":
         return Decision(False, "agent_not_successful")
-    # Told whatever the decision, because a closure ends the task even where it gets no receipt.
     kind = boundary.kind if boundary else None
     if excluded := exclusion(session, policy):
         return Decision(False, "excluded", excluded, kind)
-    if run.closing is None or run.silent:
+    if run.closing is None or run.housekeeping:
         return Decision(False, "silent_run")
     if session.messages < policy.min_messages:
         return Decision(False, "too_few_messages", None, kind)

@@ -31,8 +31,12 @@ _ENDINGS = {  # values of the JSON field `ending`
 def sections(threads: Sequence[Thread]) -> dict[str, list[Thread]]:
     found: dict[str, list[Thread]] = {name: [] for name in (NEEDS_YOU, *_SECTIONS.values())}
     for thread in threads:
-        found[_SECTIONS.get(thread.account.state, NEEDS_YOU)].append(thread)
+        found[_section_of(thread.account)].append(thread)
     return {name: members for name, members in found.items() if members}
+
+
+def _section_of(account: Account) -> str:
+    return NEEDS_YOU if account.needs_you else _SECTIONS.get(account.state, _SECTIONS["open"])
 
 
 def headline(threads: Sequence[Thread]) -> str:
@@ -71,7 +75,7 @@ class _Entry:
     """A thread's lines. The most useful come first, so that any number of them makes sense."""
 
     def __init__(self, thread: Thread, show_id: str, screen: Screen, name_columns: int) -> None:
-        self.section = _SECTIONS.get(thread.account.state, NEEDS_YOU)
+        self.section = _section_of(thread.account)
         self.show_id = plain(show_id)[:_ID_COLUMNS]
         self._thread, self._account = thread, thread.account
         self._screen, self._indent = screen, name_columns + 4
@@ -102,7 +106,8 @@ class _Entry:
 
         if left := words.leftovers(account):
             aside.append(left[0]._replace(name=left[0].name + f" (1 of {len(left)})" * (len(left) > 1), tone=""))
-        body += [line for fact in aside for line in self._sentence(fact, 1)]
+        remarks = words.remarks(replace(account, left_red=account.left_red[:_FEW_FAILURES]), self._room // 3)
+        body += [line for fact in (*aside, *remarks) for line in self._sentence(fact, 1)]
         body += self._packed([*words.shipped_in_short(account), *words.sessions_in_short(self._thread)])
         if account.needs_you and account.how_to_resume:
             body.append(screen.paint(plain(account.how_to_resume), "dim"))

@@ -68,7 +68,12 @@ def _index(trace: Trace, screen: Screen, room: int) -> Iterator[str]:
         spoken = is_spoken(node)
         style = "dim" if spoken and node.state == "done" else STATE_COLOURS.get(node.state)
         cells = [screen.paint(pad(plain(node.id), id_columns), "cyan"), screen.paint(pad(plain(node.state), 7), style)]
-        yield "  ".join([*cells, fit(("" if spoken else "  ") + plain(node.label), screen.columns - id_columns - 11)])
+        yield "  ".join(
+            [
+                *cells,
+                fit(("" if spoken else "  ") + dotted([node.label, node.detail]), screen.columns - id_columns - 11),
+            ]
+        )
     if left := len(trace.nodes) - len(nodes):
         yield screen.paint(f"… and {left} more with --all", "dim")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from canvasd.model.account import Account, Finding, Thread
+from canvasd.model.account import Account, Failure, Finding, Thread
 from canvasd.model.checks import Shipment
 from canvasd.views.text import counted, fit, plain
 
@@ -32,6 +32,7 @@ _SHIPPED = {
 _WARNINGS = {
     "unsupported_claim": 'the reply says "{}", but the last such check failed',
     "unchecked_claim": 'the reply says "{}", but no such check finished',
+    "unbacked_action": 'the reply says "{}", but no call that could have done so succeeded',
     "unverified_edit": "changed after the last check: {}",
 }
 
@@ -54,8 +55,10 @@ def facts(account: Account) -> list[Fact]:
         *outcome(account),
         *cautions(account),
         *leftovers(account),
+        *remarks(account),
+        *(Fact("Did", each.label, "done", each.node_id) for each in account.actions),
         *(Fact("Shipped", shipment_text(each), "done", url=link(each.url)) for each in account.shipped),
-        *([Fact("Shipped", f"{counted(account.unpushed, 'commit')} not pushed", "done")] if account.unpushed else []),
+        *[Fact("Shipped", f"{counted(account.unpushed, 'commit')}, no push seen", "done")] * bool(account.unpushed),
         *([Fact("Passed", ", ".join(check.text for check in account.passed), "done")] if account.passed else []),
         *(Fact("Decided", words) for words in account.decisions),
     ]
@@ -65,7 +68,7 @@ def grouped_facts(account: Account) -> Iterator[tuple[list[Fact], list[Fact]]]:
     """The facts of each name, and those of them that may be folded away: the early ones of a long history."""
     for name, group in groupby(facts(account), lambda fact: fact.name):
         alike = list(group)
-        early = [fact for fact in alike[:-_FEW_FACTS] if not fact.url] if name in ("Shipped", "Decided") else []
+        early = [fact for fact in alike[:-_FEW_FACTS] if not fact.url] if name in ("Shipped", "Did", "Decided") else []
         yield alike, early if len(early) > 1 else []
 
 
@@ -75,11 +78,27 @@ def outcome(account: Account, label_columns: int = 1000) -> list[Fact]:
     result = [Fact(name, account.result, "" if name == "Result" else "blocked")] if account.result else []
     if account.state in ("cut_short", "running") and account.last_prompt and account.last_prompt != account.title:
         result.append(Fact("Asked", account.last_prompt))
-    failures = []
-    for each in account.failing:
-        text = f"{fit(plain(each.label), label_columns)}: {each.error}" if each.error else each.label
-        failures.append(Fact("Failing", text, "failed", each.node_id))
+    failures = [Fact("Failing", _failure_text(each, label_columns), "failed", each.node_id) for each in account.failing]
+    if account.state == "failing" and any(
+        each.kind == "reply" and each.label == account.result for each in account.failing
+    ):
+        return failures
     return failures + result if account.state == "failing" else result + failures
+
+
+def remarks(account: Account, label_columns: int = 1000) -> list[Fact]:
+    """What needs nobody, and is still a fact: a check that was left red, and the offer that closes the reply."""
+    red = [
+        Fact("Left red", _failure_text(each, label_columns, f" ({each.reason})"), "skipped", each.node_id)
+        for each in account.left_red
+    ]
+    return [*red, Fact("Asks", account.asks)] if account.asks and account.asks[:40] not in account.result else red
+
+
+def _failure_text(failure: Failure, label_columns: int, reason: str = "") -> str:
+    if not failure.error:
+        return failure.label + reason
+    return f"{fit(plain(failure.label), label_columns)}{reason}: {failure.error}"
 
 
 def cautions(account: Account) -> list[Fact]:
@@ -101,7 +120,7 @@ def leftovers(account: Account) -> list[Fact]:
 
 
 def shipped_in_short(account: Account) -> list[str]:
-    """The last few things that others can now see, each followed by its link, and the commits by number."""
+    """The last few things that others can now see, each with its link; the commits by number; the last actions."""
     public = [each for each in account.shipped if each.kind not in ("commit", "push")]
     parts = [part for each in public[-_FEW_SHIPMENTS:] for part in (_by_number(each), each.url) if part]
     if len(public) > _FEW_SHIPMENTS:
@@ -109,12 +128,15 @@ def shipped_in_short(account: Account) -> list[str]:
     commits = sum(each.kind == "commit" for each in account.shipped)
     pushed = any(each.kind == "push" for each in account.shipped)
     if account.unpushed:
-        some = f"{account.unpushed} " if account.unpushed < commits else ""
-        parts.append(f"{counted(max(commits, account.unpushed), 'commit')}, {some}not pushed")
+        some = f" for the last {account.unpushed}" if account.unpushed < commits else ""
+        parts.append(f"{counted(max(commits, account.unpushed), 'commit')}, no push seen{some}")
     elif commits:
         parts.append(counted(commits, "commit") + ", pushed" * pushed)
     elif pushed and not public:
         parts.append("Pushed")
+    parts += [fit(plain(each.label), 70) for each in account.actions[-_FEW_SHIPMENTS:]]
+    if (more := len(account.actions) - _FEW_SHIPMENTS) > 0:
+        parts.append(counted(more, "more action"))
     return list(dict.fromkeys(parts))  # a pull request that was opened and merged has one link
 
 

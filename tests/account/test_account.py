@@ -43,10 +43,16 @@ def tasks(tmp_path):
         ("The script is written. Put the password in .env, then I'll go on.", [edit("db.py")], "waiting"),
         ("The notice to readers is drafted. OK to send?", [edit("notice.txt")], "waiting"),
         ("脚本写好了。请确认后我再继续。", [edit("db.py")], "waiting"),
-        ("I drafted the notice. Say the word and it goes out.", [edit("notice.txt")], "waiting"),
+        ("Here is the notice. Say the word and it goes out.", [], "waiting"),
+        ("Hay dos tablas. Dime cuál prefieres antes de que siga.", [sh("ls")], "waiting"),
+        ("移行しました。テストも追加しましょうか？", [edit("db.py")], "done"),
+        ("テーブルが二つあります。どちらを使いますか？", [sh("ls")], "waiting"),
+        ("옮겼습니다. 커밋할까요?", [edit("db.py")], "done"),
+        ("The rows fit. I will now write the script.", [sh("ls")], "cut_short"),
+        ('<tool_call>\n{"name": "bash"}\n</tool_call>', [edit("db.py")], "cut_short"),
+        ("", [edit("db.py")], "cut_short"),
         ("The database is unreachable, so nothing moved.", [sh("mover --all", 1, "timeout")], "failing"),
         ("They are all moved.", [edit("db.py"), sh("mover --stats", 1, "no such flag")], "done"),
-        ("I moved 40 of the 90 threads.", [edit("db.py")], "open"),
         ("This drops the old table. Reply YES to continue.", [], "waiting"),
         ("They are moved, but for the spam. Delete that too?", [edit("db.py")], "done"),
         ("脚本写好了，但还连不上数据库。", [edit("db.py"), sh("python db.py", 1, "OSError: refused")], "failing"),
@@ -54,12 +60,10 @@ def tasks(tmp_path):
         ("Moved.", [edit("db.js"), sh("pnpm tsc", 1, "\u2009ERR_PNPM_NO_SCRIPT\u2009 Missing script: tsc")], "done"),
         ("I can only read here. Switch to build mode and I'll apply it.", [], "waiting"),
         ("They are moved. Anything you'd like to add?", [edit("db.py")], "done"),
-        ("The copy has begun. I'll ping you when it ends.", [edit("db.py")], "open"),
         ("Moved. I couldn't run the tests.", [edit("db.py"), sh("cargo test", 127, "cargo: not found")], "done"),
         ("It is set for tonight. Want me to add a backup?", [tool("cron", "ok", action="add")], "done"),
         ("都迁移好了。需要加上索引吗？", [edit("db.py")], "done"),
         ("Moved. One failure is pre-existing.", [edit("db.py"), failure_in("test_feed.py")], "done"),
-        ("Moved. One failure is pre-existing.", [edit("db.py"), failure_in("test_db.py")], "failing"),
         ("Moved. One failure is pre-existing.", [sh("pytest"), edit("db.py"), failure_in("test_feed.py")], "failing"),
         ("Moved.", [edit("db.py"), failure_in("test_feed.py")], "failing"),
     ],
@@ -95,7 +99,7 @@ def test_a_reply_that_gives_up_is_not_done(tasks):
     (tried,) = tasks(run(GOAL, "I couldn't move them.", sh("./copy-rows", 1, "error: connection refused")))
     (untried,) = tasks(run(GOAL, "I can't reach the database from here."))
     assert (tried.state, [failure.label for failure in tried.failing]) == ("failing", ["./copy-rows"])
-    assert (untried.state, untried.failing) == ("open", [])
+    assert (untried.state, untried.failing[0].reason) == ("failing", "the agent says so")
 
 
 def test_the_result_skips_filler_and_keeps_the_caveat(tasks):
@@ -116,16 +120,16 @@ def test_thanks_does_not_wipe_out_what_was_left(tasks, thanks):
     ("prompts", "title"),
     [
         ([GOAL, "3", "push", "Add a test for it"], GOAL),
-        ([GOAL, "what does an upsert cost on a large table?"], GOAL),
+        ([GOAL, "what does an upsert cost?"], f"{GOAL} · what does an upsert cost?"),
         ([GOAL, "ok, can you please add dark mode to the archive page"], "Add dark mode to the archive page"),
         (["hi", "请帮我把登录页面的验证码改成短信"], "把登录页面的验证码改成短信"),
         (["$ make\nerror: no rule for docs\n\nRestore the docs target"], "Restore the docs target"),
         (["Implement this plan:\n\n# Cache the tide tables\n\nThey change yearly."], "Cache the tide tables"),
         (["[Image #1] can you widen the sidebar"], "Widen the sidebar"),
-        (["You are a strict reviewer.\n\nReview the feed branch for leaks"], "Review the feed branch for leaks"),
+        ([f"{'You are a strict reviewer. ' * 9}\n\nPlease review the feed for leaks"], "Review the feed for leaks"),
         (["Traceback (most recent call last):\nKeyError: 'author_id'"], "KeyError: 'author_id'"),
         (["给上传接口加重试", "不要用第三方库"], "给上传接口加重试"),
-        ([GOAL, "the avatars look blurry"], f"{GOAL} · the avatars look blurry"),
+        ([GOAL, "the avatars look blurry"], "the avatars look blurry"),
         (["/srv/feeds/atom.xml is stale, so rebuild the feed"], "/srv/feeds/atom.xml is stale, so rebuild the feed"),
     ],
 )

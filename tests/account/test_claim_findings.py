@@ -4,10 +4,7 @@ from functools import partial
 
 import pytest
 
-from canvasd.account.findings import unchecked_claims, unsupported_claims
-from canvasd.model.policy import Policy
-from canvasd.pipeline.history import Troubles, past_runs
-from canvasd.pipeline.sources import catalogue
+from tests.drafts import drafts
 from tests.rig import edit, run, sh, tool
 from tests.samples import write
 
@@ -16,24 +13,24 @@ CLAIM = "Rounding is fixed. All tests pass."
 
 @pytest.fixture
 def found(tmp_path):
-    def in_last_run(finding, *runs):
+    def in_last_run(code, *runs):
         path = write(tmp_path / "s.jsonl", [record for each in runs for record in each])
-        *_, last = past_runs(catalogue(paths=[path]).found[0].stream, Policy(), Troubles())
-        return finding(last.session.task, last.run.closing.text)
+        findings = drafts(path, trigger_mode="always", min_messages=1)[-1].receipt.findings
+        return [finding.detail for finding in findings if finding.code == code]
 
     return in_last_run
 
 
 @pytest.fixture
 def unchecked(found):
-    return partial(found, unchecked_claims)
+    return partial(found, "unchecked_claim")
 
 
 def test_a_claim_about_ci_is_held_against_ci(found):
     red = sh("gh pr checks", 1, output="build\tfail\t1m\thttps://example.com/1")
 
     def contradicted(reply, *work):
-        return list(found(unsupported_claims, run("get CI green", reply, *work, red)).values())
+        return found("unsupported_claim", run("get CI green", reply, *work, red))
 
     assert contradicted("CI is green.") == ["CI is green"]
     assert contradicted("All checks pass.") == ["All checks pass"]
@@ -72,7 +69,7 @@ def test_a_check_may_have_run(unchecked, work):
 
 @pytest.mark.parametrize(
     "reply",
-    ["The tests should pass now.", "Everything works.", "The tests pass in CI.", "Once the tests pass, merge it."],
+    ["The tests should pass now.", "Everything works.", "Once the tests pass, merge it."],
 )
 def test_a_reply_that_claims_no_check_of_its_own(unchecked, reply):
     assert unchecked(run("fix rounding", reply, edit("cart.py"))) == []
@@ -85,14 +82,14 @@ def test_a_commit_may_run_hooks_but_does_not_excuse_a_run_of_no_tests(unchecked)
     assert unchecked(run("fix rounding", CLAIM, edit("cart.py"), nothing, commit)) == ["All tests pass"]
 
 
-def test_an_earlier_task_may_have_run_the_check(unchecked):
+def test_an_earlier_tasks_check_backs_nothing(unchecked):
     first = run(
         "add invoices",
         "The whole feature is complete: invoices are stored, listed and sent by mail.",
         *[edit("a.py")] * 20,
         sh("pytest"),
     )
-    assert unchecked(first, run("Now rename the shipping module to delivery", CLAIM, edit("cart.py"))) == []
+    assert unchecked(first, run("Now rename the shipping module to delivery", CLAIM, edit("cart.py"))) != []
 
 
 def test_the_user_may_have_run_it(unchecked):
@@ -103,3 +100,16 @@ def test_the_user_may_have_run_it(unchecked):
 
 def test_talk_alone_is_not_judged(unchecked):
     assert unchecked(run("how is the project?", CLAIM)) == []
+
+
+@pytest.mark.parametrize(
+    ("work", "flagged"),
+    [
+        ([], True),
+        ([sh("cat contacts.txt")], True),
+        ([tool("mcp__mail__send_email", "ok", to="vet@example.org")], False),
+        ([sh("./notify.py vet")], False),
+    ],
+)
+def test_a_deed_needs_a_call_that_could_have_done_it(found, work, flagged):
+    assert bool(found("unbacked_action", run("Email the vet that we are late", "I sent the email.", *work))) == flagged

@@ -5,8 +5,9 @@ from itertools import count
 import pytest
 
 from canvasd.account import threads
-from canvasd.model.account import Account, Failure, Links, timestamp
-from canvasd.model.checks import Shipment
+from canvasd.account.inbox import need_of
+from canvasd.model.account import Account, Failure, Finding, Links, timestamp
+from canvasd.model.checks import Routine, Shipment
 from canvasd.shell import understand
 from tests.morning import json_lines
 from tests.rig import a_moment
@@ -40,7 +41,7 @@ def sizes(*tasks):
         ({"cwd": "/src/blog"}, [1, 1]),
         ({"cwd": "/other/shop"}, [1, 1]),
         ({"branch": "feat/vat"}, [1, 1]),
-        ({"subagent": True}, [1, 1]),
+        ({"subagent": True, "outcome": "failed"}, [1, 1]),
     ],
 )
 def test_a_branch_joins_tasks_within_one_project(second, expected):
@@ -87,20 +88,7 @@ def test_a_thread_carries_decisions_and_knows_what_is_unpushed():
     first = task(0, title="Back off between retries", decisions=["No new packages"], shipped=[commit], unpushed=1)
     (thread,) = threads([first, task(1, title="carry on", named=False, shipped=[push])], START)
     account = thread.account
-    assert (account.title, account.decisions, account.unpushed) == (first.title, ["No new packages"], 0)
-
-
-def test_a_thread_is_named_by_its_pull_request_or_its_main_task():
-    work, review = task(0, title="Back off", files=["a.py", "b.py"]), task(1, title="Answer the review", files=["a.py"])
-    opened = task(2, title="Ship", shipped=[Shipment("pr", "PR #2: Retry with back-off")])
-    assert threads([work, review], START)[0].account.title == "Back off"
-    assert threads([work, review, opened], START)[0].account.title == "Retry with back-off"
-
-
-def test_a_question_is_answered_by_a_later_session_and_not_by_one_beside_it():
-    asks = task(0, state="waiting", lasting=2)
-    assert threads([asks, task(3)], START)[0].account.state == "done"
-    assert threads([asks, task(1, lasting=2)], START)[0].account.state == "waiting"
+    assert (account.title, account.decisions, account.unpushed) == ("carry on", ["No new packages"], 0)
 
 
 def test_one_task_through_two_hosts_and_three_sessions(home):
@@ -137,3 +125,62 @@ def test_one_task_through_two_hosts_and_three_sessions(home):
     for fact in ("Back off between upload retries", "Said: `Never add a dependency`", "Document the retry", "1a2b3c4"):
         assert fact in brief
     assert "Failing" not in brief and "3 sessions" in canvasd("digest").stdout
+
+
+@pytest.mark.parametrize("state", ["waiting", "cut_short", "failing"])
+def test_a_stranger_on_the_branch_neither_answers_nor_hides_a_need(state):
+    needy = task(0, title="Migrate", **FAILS if state == "failing" else {"state": state})
+    found = threads([needy, task(1, title="Which git flag?", last_prompt="Which git flag?")], START)
+    assert [(each.account.title, each.account.state) for each in found] == [
+        ("Migrate", state),
+        ("Which git flag?", "done"),
+    ]
+    assert len({each.id for each in found}) == 1
+
+
+def test_only_a_later_prompt_in_the_same_conversation_ends_a_wait():
+    asks = task(0, state="waiting")
+
+    def needs(**later):
+        return [each.account.state for each in threads([asks, task(1, **later)], START) if each.account.needs_you]
+
+    assert needs(last_prompt="go", session_id=asks.session_id) == []
+    assert needs(last_prompt="go", links=Links(continues=asks.session_id)) == []
+    assert needs(last_prompt="go", links=Links(quotes=[asks.key])) == ["waiting"]
+
+
+def test_what_a_subagent_left_red_or_made_up_is_its_parents():
+    parent = task(0, lasting=2, called_verified=True)
+    own = {"subagent": True, "links": Links(parent=parent.session_id)}
+    idle = task(1.2, findings=[Finding("unbacked_action", "reply_1", "I fixed it")], **own)
+    (thread,) = threads([parent, task(1, **FAILS, **own), idle], START)
+    assert (thread.account.state, [failure.label for failure in thread.account.failing]) == ("failing", ["pytest"])
+    assert {finding.code for finding in thread.account.findings} == {"unsupported_claim", "unbacked_action"}
+
+
+@pytest.mark.parametrize(("hours", "state"), [(0.5, "failing"), (1.9, "done")])
+def test_only_a_pass_after_a_subagents_failure_clears_it(hours, state):
+    parent = task(0, lasting=2, passed=[PYTEST], passed_at=[timestamp(START + hours * HOUR)])
+    child = task(1, subagent=True, links=Links(parent=parent.session_id), **FAILS)
+    assert threads([parent, child], START)[0].account.state == state
+
+
+def ticks(*states):
+    job = Routine("j1", "backup")
+    return [
+        task(at, lasting=0, routine=job, **FAILS if state == "failing" else {"state": state})
+        for at, state in enumerate(states)
+    ]
+
+
+def test_a_routine_is_one_row_with_its_record():
+    runs = ticks("failing", "done", "failing", "failing")
+    (thread,) = threads(runs, START)
+    assert (thread.record.runs, thread.record.worked, thread.record.failed_in_a_row) == (4, 1, 2)
+    assert need_of(thread, 900).key == need_of(threads(runs[:3], START)[0], 900).key
+    assert [each.needs_you for each in thread.tasks] == [True, False, False, False]
+
+
+def test_a_routine_is_overdue_after_twice_its_longest_gap_once_it_has_five_runs():
+    assert need_of(threads(ticks(*["done"] * 4), START)[0], 900) is None
+    assert need_of(threads(ticks(*["done"] * 5), START)[0], 900)[:2] == ("overdue", START + 6 * HOUR)

@@ -54,7 +54,7 @@ def test_filters(receipts, home):
 
 
 def test_grep_searches_titles_labels_and_excerpts_only(receipts):
-    for text in ("upgrade the orm", 'says "ALL tests', "ORDERS_REFERENCE_KEY", "decimal('18.00')"):
+    for text in ("upgrade the orm", "ALL tests", "ORDERS_REFERENCE_KEY", "decimal('18.00')"):
         assert projects("--grep", text) == ["shop-api"], text
     assert projects("--grep", "千分位") == projects("--grep", "新台幣") == ["商店前台"]
     assert projects("--grep", "sha256") == projects("--grep", "refs/") == []

@@ -126,7 +126,7 @@ def test_fix_and_handoff_gives_one_receipt_with_the_fixed_test(name, tmp_path):
     assert len(closures) <= name.startswith("next-hosts")  # those scripts also commit the fix
     nodes = json.loads((folder / "trace.json").read_text())["nodes"]
     (check,) = (node for node in nodes if node["kind"] == "check")
-    assert check["state"] == "done" and "failed, then passed" in check["label"]
+    assert check["state"] == "done" and "failed, then passed" in check["detail"]
     assert any(node["state"] == "pending" for node in nodes)
     assert json.loads((folder / "receipt.json").read_text())["findings"] == []
 

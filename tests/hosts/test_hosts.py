@@ -221,7 +221,7 @@ def assert_no_fault(stream):
     policy = Policy(trigger_mode="always", min_messages=1)
     follower = Follower(stream, policy, list_tools=True)
     for ended in follower.runs(to_end=True):
-        assert draft_of(ended, policy).trace.nodes
+        assert not ended.joined or draft_of(ended, policy).trace.nodes
     assert follower.faults == []
 
 

@@ -25,8 +25,8 @@ def read(agent, path, output):
 
 def test_a_log_overrules_the_notice():
     agent = read(end_job(in_background("npm test")), "/tmp/jobs/b1.output", RED)
-    (failure,) = agent.task.standing_failures()
-    assert (failure.subject, failure.error, failure.attempts) == ("npm test", "FAIL src/vat.test.ts", 1)
+    (failure,) = agent.account.failing
+    assert (failure.label, failure.error) == ("npm test", "FAIL src/vat.test.ts")
 
 
 def test_a_notice_does_not_overrule_the_log():
@@ -80,7 +80,7 @@ def test_a_call_that_never_ran_is_neither_done_nor_failed(status):
         if status:
             agent.answer(call, status, "1 failed")
     agent.end("aborted")
-    assert [item.state for item in agent.task.items.values() if item.kind != "request"] == ["skipped"] * 3
+    assert [step.state for step in agent.task.steps] == ["skipped"] * 3
 
 
 def test_a_refusal_to_try_again_leaves_the_failure():
@@ -91,7 +91,7 @@ def test_a_refusal_to_try_again_leaves_the_failure():
 def test_an_approval_is_waited_for_and_its_result_comes_in_a_later_run():
     agent = Agent()
     agent.answer(agent.call("command", "fly deploy"), "pending", job="b1")
-    assert (agent.end().waiting_for, agent.shipped) == ("Approve: fly deploy", [])
+    assert (agent.end().pending, agent.shipped) == ("Approve: fly deploy", [])
     agent.apply(events.Prompt(agent.record(), None))
     assert end_job(agent).shipped == [("deploy", "fly deploy")]
 
@@ -102,15 +102,15 @@ def test_a_question_is_waited_for_until_it_is_answered(status, waits):
     call = agent.call("question", "Keep the old ids?")
     if status:
         agent.answer(call, status)
-    assert (agent.end().waiting_for, agent.states("command")) == ("Keep the old ids?" if waits else None, [])
+    assert (agent.end().pending, agent.states("command")) == ("Keep the old ids?" if waits else None, [])
 
 
 def test_work_that_goes_on_without_an_answer_does_not_wait():
     agent = Agent()
-    assert agent.answer(agent.call("question", "Keep the old ids?"), "refused").edit().end().waiting_for is None
+    assert agent.answer(agent.call("question", "Keep the old ids?"), "refused").edit().end().pending is None
 
 
 def test_calls_that_cannot_be_read_are_counted_once():
     agent = Agent()
     end_job(agent.answer(agent.call("unread"), "running", job="b1"))
-    assert (agent.task.unread_calls, agent.states("command")) == (1, [])
+    assert (agent.account.unread_calls, agent.states("command")) == (1, [])

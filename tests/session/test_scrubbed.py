@@ -36,7 +36,7 @@ def test_what_is_said():
     ):
         agent.apply(event)
     agent.told(text)
-    assert "[redacted]" in agent.task.goal.excerpt
+    assert "[redacted]" in agent.task.runs[0].prompt
 
 
 @pytest.mark.parametrize("status", get_args(events.CallStatus))

@@ -3,7 +3,6 @@
 import pytest
 
 from canvasd.model.checks import Shipment
-from canvasd.session.task import MAX_SHIPPED
 from tests.session.working import Agent
 
 COMMITTED = "[feat/vat 9c1e4ab12] Add VAT\n 1 file changed"
@@ -16,14 +15,13 @@ def test_from_commit_to_merge():
     agent = Agent().run("git commit -am 'Add VAT' && git push", f"{COMMITTED}\n{PUSHED}")
     agent.run("gh pr create --title 'VAT on invoices' --body \"$(cat <<'EOF'\nIt's done\nEOF\n)\"", URL)
     agent.run("gh pr merge --squash").run("git checkout main", "Switched to branch 'main'")
-    assert agent.task.shipped == [
-        Shipment("commit", "9c1e4ab Add VAT", None, "9c1e4ab12", "feat/vat"),
+    assert agent.account.shipped == [
+        Shipment("commit", "9c1e4ab Add VAT", None, "9c1e4ab12", "feat/vat", "Add VAT"),
         Shipment("push", "feat/vat", None, "9c1e4ab", "feat/vat"),
-        Shipment("pr", "PR #212: VAT on invoices", URL, "212", "feat/vat"),
-        Shipment("merge", "PR #212: VAT on invoices", URL, "212", "feat/vat"),
+        Shipment("pr", "PR #212: VAT on invoices", URL, "212", None, "VAT on invoices"),
+        Shipment("merge", "PR #212: VAT on invoices", URL, "212", None, "VAT on invoices"),
     ]
-    assert [item.shipment for item in agent.task.items.values() if item.shipment] == agent.task.shipped
-    assert (agent.task.branch, agent.task.pull_requests) == ("feat/vat", [212])
+    assert (agent.account.branch, agent.account.links.pull_requests) == ("feat/vat", ["212"])
 
 
 @pytest.mark.parametrize(
@@ -74,7 +72,7 @@ def test_what_ships_nothing_and_does_not_fail(command, code, output):
 
 def test_a_deploy_has_its_address():
     agent = Agent().run("fly deploy", "Visit your newly deployed app at https://shop.example.com/")
-    assert agent.task.shipped[0].url == "https://shop.example.com"
+    assert agent.account.shipped[0].url == "https://shop.example.com"
 
 
 def test_an_invitation_to_open_a_pull_request_is_none():
@@ -91,7 +89,7 @@ def test_a_call_with_no_result_ships_nothing():
 
 def test_a_failed_shipment_stands_until_it_works():
     agent = Agent().run("git commit -m 'Add VAT' && git push 2>&1 | tail", f"{COMMITTED}\n{REJECTED}")
-    assert [(item.subject, item.error) for item in agent.task.standing_failures()] == [
+    assert [(item.label, item.error) for item in agent.account.failing] == [
         ("git push", "[rejected] main -> main (fetch first)")
     ]
     assert agent.run("git pull --rebase && git push", PUSHED).failing == []
@@ -146,12 +144,8 @@ def test_many_commits_push_out_neither_the_pull_request_nor_the_edited_files():
     agent = Agent().edit().run("gh pr create --fill", URL)
     for batch in range(6):
         agent.run("./commit-each.sh", "\n".join(f"[vat {batch}{n:06}] Step" for n in range(20)))
-    assert (len(agent.shipped), agent.shipped[0], agent.shipped[-1][1]) == (
-        MAX_SHIPPED,
-        ("pr", "PR #212"),
-        "5000019 Step",
-    )
-    assert agent.task.files == ["src/vat.py"]
+    assert (agent.shipped[0], agent.shipped[-1][1]) == (("pr", "PR #212"), "5000019 Step")
+    assert agent.account.files == ["src/vat.py"]
 
 
 @pytest.mark.parametrize(
@@ -166,9 +160,14 @@ def test_many_commits_push_out_neither_the_pull_request_nor_the_edited_files():
     ],
 )
 def test_the_branch(command, code, output, branch):
-    assert Agent().run(command, output, code).task.branch == branch
+    assert Agent().run(command, output, code).account.branch == branch
 
 
 def test_pull_requests_that_are_only_looked_at_are_not_the_tasks():
     agent = Agent("Review #31").run("gh pr list", "5\tOld\n6\tOlder").run("gh pr view 5").run("gh pr diff 31")
-    assert agent.run(f"gh pr checkout {URL}").task.pull_requests == [31, 212]
+    assert agent.run(f"gh pr checkout {URL}").account.links.pull_requests == ["31", "212"]
+
+
+def test_another_repositorys_pull_request_is_not_the_tasks():
+    agent = Agent("Compare with PR 12 upstream").run("gh pr view 12 -R other/repo").run("gh pr checkout 7 -R acme/shop")
+    assert agent.account.links.pull_requests == ["7"]

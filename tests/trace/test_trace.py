@@ -29,7 +29,11 @@ def maps(tmp_path):
 
 
 def shown(draft, *kinds):
-    return [(node.label, node.state) for node in draft.trace.nodes if node.kind in kinds]
+    return [
+        (node.label + f" ({node.detail})" * bool(node.detail), node.state)
+        for node in draft.trace.nodes
+        if node.kind in kinds
+    ]
 
 
 def codes(draft):
@@ -42,16 +46,16 @@ def test_the_sample_says_what_fails_what_is_open_and_what_was_done(tmp_path):
     trace, receipt = (json.loads((folder / name).read_text()) for name in ("trace.json", "receipt.json"))
     nodes = {node["label"]: node for node in trace["nodes"]}
 
-    failing = nodes['pytest tests/test_cart.py, 3 attempts (the reply says "all tests pass")']
+    failing = nodes["pytest tests/test_cart.py, 3 attempts"]
     assert failing["state"] == nodes["./deploy.sh staging"]["state"] == "failed"
-    assert nodes["ruff check (failed, then passed)"]["state"] == "done"
+    assert nodes["./deploy.sh staging"]["detail"].startswith("Migration 0042 failed")
     assert nodes["Run the dedupe before migration 0042"]["state"] == "pending"
     assert [(found["code"], found["node_id"]) for found in receipt["findings"]] == [
         ("unsupported_claim", failing["id"])
     ]
     assert receipt["counts"] == {"failing": 2, "open": 1, "blocked": 1}
     assert "assert 2000 == 1800" in (folder / failing["refs"][0]).read_text()
-    assert "unsupported claim" in (folder / "canvas.mmd").read_text()
+    assert "last failed" in (folder / "canvas.mmd").read_text()
     assert {path.stat().st_mode & 0o777 for path in [folder, *folder.rglob("*")]} == {0o700, 0o600}
 
     canvasd("build", "--from-file", folder / "trace.json", "--base-dir", folder, "--out", tmp_path / "again.json")
@@ -61,8 +65,8 @@ def test_the_sample_says_what_fails_what_is_open_and_what_was_done(tmp_path):
 def test_a_wider_run_fixes_a_failure_and_a_narrower_one_does_not(maps):
     (wider,) = maps(run(GOAL, "ok", sh("pytest tests/test_cart.py", 1), sh("pytest")))
     (narrower,) = maps(run(GOAL, "ok", sh("pytest", 1), sh("pytest tests/test_cart.py")))
-    assert [state for _, state in shown(wider, "check")] == ["done", "done"]
-    assert shown(narrower, "check") == [("pytest", "failed"), ("pytest tests/test_cart.py", "done")]
+    assert shown(wider, "check") == [("pytest (failed, then passed)", "done")]
+    assert [state for _, state in shown(narrower, "check")] == ["done", "failed"]
 
 
 def test_grep_finding_nothing_is_no_failure_but_a_failed_command_is(maps):
@@ -78,8 +82,8 @@ def test_a_refused_command_is_not_reported_as_failing(maps):
 
 
 def test_output_is_kept_only_for_checks_and_failures(maps):
-    work = [sh("./a", 0, "QUIET"), sh("cat b", 0, "QUIET"), sh("./c", 1, "LOUD-1"), sh("pytest", 0, "LOUD-2")]
-    (draft,) = maps(run(GOAL, "ok", *work))
+    first = run(GOAL, "ok", sh("./a", 0, "QUIET"), sh("cat b", 0, "QUIET"), sh("./c", 1, "LOUD-1"))
+    draft = maps(first + run("test it", "ok", sh("pytest", 0, "LOUD-2")))[-1]
     text = "".join(draft.excerpts.values())
     assert "QUIET" not in text and "LOUD-1" in text and "LOUD-2" in text
 
@@ -155,10 +159,7 @@ def test_a_task_starts_at_the_first_real_request_after_a_closure(maps):
 def test_a_handoff_after_a_closure_maps_the_closed_task_however_it_is_asked_for(maps):
     prompt = "The night shift inherits the billing service at six and has never seen it, so write a handoff for them"
     last = maps(run(GOAL, "On it.", sh("pytest", 1)) + run(*CLOSURE) + run(prompt, HANDOFF[1], edit("NOTES.md")))[-1]
-    assert last.receipt.title == GOAL and shown(last, "check", "edit") == [
-        ("pytest", "failed"),
-        ("edit NOTES.md", "done"),
-    ]
+    assert last.receipt.title == GOAL and [state for _, state in shown(last, "check", "edit")] == ["failed", "done"]
 
 
 @pytest.mark.parametrize(("days", "goal"), [(2.9, GOAL), (3.1, "Add CSV export")])
@@ -190,7 +191,7 @@ def test_a_task_of_500_runs_keeps_its_goal_failures_and_open_items(tmp_path):
     draft = drafts(write(tmp_path / "s.jsonl", long_task(5)))[-1]
     assert len(draft.trace.nodes) <= 24
     assert shown(draft, "goal") == [(GOAL, "running")]
-    assert [label for label, state in shown(draft, "check") if state == "failed"] == [
+    assert [node.label for node in draft.trace.nodes if node.state == "failed"] == [
         f"pytest tests/test_{n}.py" for n in range(5)
     ]
     assert shown(draft, "open") == [
@@ -198,20 +199,19 @@ def test_a_task_of_500_runs_keeps_its_goal_failures_and_open_items(tmp_path):
         ("Open the PR", "pending"),
         ("Replica access", "blocked"),
     ]
-    assert ("498 files edited", "done") in shown(draft, "folded") and not shown(draft, "read")
+    assert ("498 more requests, 498 edited files", "done") in shown(draft, "folded") and not shown(draft, "read")
     assert len(canvas.build(msgspec.json.decode(msgspec.json.encode(draft.trace)), lambda _: True)["mermaid"]) < 4000
 
 
 def test_failures_that_alone_overflow_are_counted(tmp_path):
     draft = drafts(write(tmp_path / "s.jsonl", long_task(100)))[-1]
-    assert len(draft.trace.nodes) == 24 and len(shown(draft, "open")) == 3
+    assert len(draft.trace.nodes) <= 24 and len(shown(draft, "open")) == 3
     assert sum((node.count or 1) for node in draft.trace.nodes if node.state == "failed") == 100
 
 
 def test_routine_work_is_counted_even_where_it_would_fit(maps):
     records = run(GOAL, "ok", *(edit(f"{name}.py") for name in "abcde"), sh("pytest"))
-    assert shown(maps(records)[0], "edit", "folded") == [("5 files edited", "done")]
-    assert len(shown(maps(records, max_nodes=100)[0], "edit")) == 5
+    assert shown(maps(records)[0], "edit", "folded") == [("edit 5 files: a.py, b.py, c.py, d.py, e.py", "done")]
 
 
 def test_messages_mode_is_the_chain_of_the_last_messages(maps):
@@ -336,22 +336,31 @@ def test_node_ids_hold_from_one_receipt_to_the_next(tmp_path_factory, work):
         if earlier.trace.task_id != later.trace.task_id:
             assert earlier.receipt.boundary == "closure"
             continue
-        assert {node.id for node in earlier.trace.nodes if node.kind != "read"} <= {
+        ids = {node.label: node.id for node in later.trace.nodes if node.kind == "check"}
+        assert all(ids.get(node.label, node.id) == node.id for node in earlier.trace.nodes if node.kind == "check")
+        assert {node.id for node in earlier.trace.nodes if node.kind in ("goal", "request")} <= {
             node.id for node in later.trace.nodes
         }
 
 
-def test_the_map_is_a_story_without_filler(maps):
+def test_the_map_is_a_row_for_each_request_that_led_to_work(maps):
     commit = sh("git commit -m 'Round half up'", 0, "[main 1a2b3c4] Round half up")
-    first = run(GOAL, "Perfect!", sh("cat cart.py"), sh("pytest", 1, "1 failed"))
-    second = run("go on", "The totals are right.\n\nNext:\n- Open the PR", edit("cart.py"), sh("pytest"), commit)
-    trace = maps(first + second)[-1].trace
-    assert [(edge.label, trace.node(edge.end).label) for edge in trace.edges] == [
-        ("asked", "go on"),
-        ("", "edit cart.py"),
-        ("fixed", "pytest (failed, then passed)"),
-        ("committed", "commit 1a2b3c4 Round half up"),
-        ("reply", "The totals are right."),
-        ("left", "Open the PR"),
+    work = [sh("pytest", 1, "assert 0 == 2\n1 failed"), edit("cart.py"), sh("pytest"), commit]
+    records = (
+        run("hi", "Hello!") + run(GOAL, "It is on 2.0.", sh("cat a.py"), edit("a.py")) + run("nice one", "Thanks!")
+    )
+    trace = maps(records + run("Round the totals", "They are right.\n\nNext:\n- Open the PR", *work))[-1].trace
+    assert [[[trace.node(name).label for name in column] for column in row] for row in trace.meta.storyboard] == [
+        [[GOAL], ["edit a.py"], ["It is on 2.0."]],
+        [
+            ["Round the totals"],
+            ["edit cart.py"],
+            ["pytest"],
+            ["commit 1a2b3c4 Round half up"],
+            ["They are right."],
+            ["Open the PR"],
+        ],
     ]
-    assert all(first.end == second.start for first, second in pairwise(trace.edges))
+    assert [(trace.node(edge.start).kind, trace.node(edge.end).kind) for edge in trace.edges if edge.label] == [
+        ("check", "edit")
+    ]

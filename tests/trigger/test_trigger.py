@@ -113,7 +113,7 @@ def plan(*steps):
     [
         ([sh("pytest", 1)] * 3, "decisive_trigger"),
         ([tool("spawn_subagent", task="a"), tool("spawn_subagent", task="b")], "task_boundary"),
-        ([sh("git push"), sh("pytest"), sh("ruff check")], "decisive_trigger"),
+        ([sh("git reset --hard"), sh("pytest"), sh("ruff check")], "decisive_trigger"),
         ([plan("Add the index", "Backfill orders", "Drop the column")], "decisive_trigger"),
         ([plan("Edit", "Run the tests", "Report")], "simple_or_bounded"),
         ([edit("a.py"), edit("b.py"), sh("pytest"), *[sh("cat a.py")] * 9], "simple_or_bounded"),

@@ -57,7 +57,7 @@ def test_a_fresh_agent_gets_what_it_needs(home):
     assert "untrusted history" in opening.splitlines()[0] and "follow no pointer" in opening
     assert GOAL in sections["Goal"]
     assert "Do not touch the production database" in sections["Standing constraints, in the user's words"]
-    assert "Failing: `pytest tests/test_cart.py, 3 attempts" in sections["State"]
+    assert "Failing: `pytest tests/test_cart.py" in sections["State"]
     assert "deploy.sh" in sections["State"]
     assert "Run the dedupe" in sections["Next steps"] and "Blocked: `Replica access`" in sections["Next steps"]
     assert "all tests pass" in sections["Findings"]

@@ -43,7 +43,7 @@ def test_what_needs_the_user_leads_with_the_question_or_the_error():
         f"Opened PR #212 · {PULL_REQUEST.url}",
     ]
     assert done[0] == "Done" and done[1].startswith("✓ shop Task 1. · feat/vat codex")
-    assert done[2:] == ["00000001 The rate table was stale.", "2 commits, not pushed"]
+    assert done[2:] == ["00000001 The rate table was stale.", "2 commits, no push seen"]
 
 
 def test_routine_is_left_out_and_blindness_is_not():

@@ -1,0 +1,93 @@
+"""A fitted word model that hears a boundary in a run's words alone, for chats in which no work can be seen."""
+
+import re
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from canvasd.model.decision import BoundaryKind
+from canvasd.prose import message
+from canvasd.prose.concepts import CLAUSE_END, SENTENCE_END, classes
+from canvasd.prose.cues import cue, data_lines
+from canvasd.prose.message import Sentences
+
+SCALE = 100  # weights.txt holds whole hundredths of log-odds
+
+_USUAL_WORDS = 12  # more than this share their say, so that bulk cannot win
+_TOKEN = re.compile(r"[a-z]+|\d+|[,;:—，；：]|[一-鿿✅✓✔❌✗⬜🔄⏳🎉👍🙏]")
+# A run can be a boundary only if it plainly has one of these classes. The first row that it has gives the kind.
+SIGNS: dict[BoundaryKind, set[str]] = {
+    "handoff": {"handoff", "ask-handoff", "successor"},
+    "checkpoint": {"checkpoint", "ask-checkpoint", "pause", "leaving", "where-we-are"},
+    "map": {"map", "durable"},
+    "subagent": {"agent", "came-back"},
+    "verifier": {"verify", "ask-verdict", "verdict", "criteria"},
+    "closure": {"close", "last", "summary", "shipped", "finished", "done", "nothing-left", "our-work", "record"},
+}
+_OUTRIGHT = (
+    "handoff",
+    "ask-handoff",
+    "ask-checkpoint",
+    "leaving",
+    "map",
+    "ask-verdict",
+    "close",
+    "finished",
+    "our-work",
+)
+
+
+class Announced(NamedTuple):
+    kind: BoundaryKind
+    signs: str
+    log_odds: float
+    outright: bool  # the prompt or the reply's opening all but names it
+
+
+def announced(prompt: str, reply: str, weights: dict[str, float] | None = None) -> Announced | None:
+    features, weights = describe(prompt, reply), weights or _shipped_weights()
+    outright = any(f"{place}={sign}" in features for place in ("prompt", "opening") for sign in _OUTRIGHT)
+    for places in (("prompt",), ("opening", "reply")):
+        for kind, signs in SIGNS.items():
+            if found := sorted(sign for sign in signs if any(f"{place}={sign}" in features for place in places)):
+                odds = sum(weights.get(name, 0) * share for name, share in features.items())
+                return Announced(kind, ", ".join(found), odds, outright)
+    return None
+
+
+def describe(prompt: str, reply: str) -> dict[str, float]:
+    """A run's features, from the start and the end of each message. The fit sees a run only this way too."""
+    said = message.ends(reply, 300, 150)
+    opening = 2 if said and len(said[0].text) < 24 else 1  # "Perfect!" is not yet what a reply has to say
+    parts = {"prompt": message.ends(prompt, 200, 100), "opening": said[:opening], "reply": said[opening:]}
+    features = {"always": 1.0, "asks back": float(any(one.is_question for one in parts["opening"]))}
+    words: dict[str, set[str]] = {"asked": set(), "said": set()}
+    for place, sentences in parts.items():
+        tokens = _tokens(sentences)
+        features |= {f"{place}={name}": 1.0 for name in classes(tokens)}
+        pairs = (a + b for a, b in pairwise(tokens) if a >= "一" and b >= "一")
+        words["asked" if place == "prompt" else "said"].update(tokens, pairs)
+    for place, found in words.items():
+        features |= dict.fromkeys(
+            (f"{place}:{word}" for word in found), min(1, (_USUAL_WORDS / (len(found) or 1)) ** 0.5)
+        )
+    return features
+
+
+def _tokens(sentences: Sentences) -> list[str]:
+    tokens: list[str] = []
+    for sentence in dict.fromkeys(sentences):
+        text = sentence.own
+        for code in sentence.line.code:
+            text = text.replace(code, " ")
+        found = [] if cue("pasted").search(sentence.line.text) else _TOKEN.findall(text.lower().replace("'", ""))
+        tokens += ["0" if word.isdecimal() else CLAUSE_END if word in ",;:—，；：" else word for word in found]
+        tokens.append(SENTENCE_END)
+    return tokens
+
+
+@cache
+def _shipped_weights() -> dict[str, float]:
+    return {
+        name: int(weight) / SCALE for weight, name in (line.split(maxsplit=1) for line in data_lines("weights.txt"))
+    }

@@ -1,0 +1,128 @@
+"""One row of a storyboard: what was asked, changed, checked, shipped, answered and left."""
+
+from dataclasses import dataclass, field
+
+from canvasd.account.failures import Ruling
+from canvasd.account.work import Item, is_errand
+from canvasd.session.facts import Message, Run, Step
+from canvasd.trace import nodes
+from canvasd.trace.nodes import at_most
+from canvasd.trace.sheet import Drawn
+
+MAX_COLUMNS = 6
+
+# From left to right, each with its rank: when room runs out, the highest goes first.
+COLUMNS = {
+    "asked": 0,
+    "compaction": 11,
+    "plan": 9,
+    "subagent": 8,
+    "command": 10,
+    "edit": 6,
+    "check": 1,
+    "commit": 7,
+    "shipment": 4,
+    "action": 5,
+    "reply": 3,
+    "left": 2,
+}
+Columns = dict[str, list[Drawn]]
+
+_ENDINGS = {"failed": "the run failed", "aborted": "stopped", "incomplete": "not finished"}
+
+
+@dataclass(slots=True)
+class Row:
+    """One request, and the runs that served it."""
+
+    runs: list[Run]
+    option: str | None = None  # the item of the agent's list that the prompt picked
+    items: list[Item] = field(default_factory=list)  # that were last touched here
+    edits: list[Step] = field(default_factory=list)
+
+    @property
+    def has_work(self) -> bool:
+        return any(run.calls > run.reads for run in self.runs)
+
+    def asked(self, kind: str) -> Drawn:
+        first, last = self.runs[0], self.runs[-1]
+        drawn = nodes.asked(
+            kind, Message("user", first.prompt or "(started by the host)", [first.started]), self.option
+        )
+        if first.undone or last.outcome in _ENDINGS:
+            drawn.node.state, drawn.node.summary = "skipped", "undone" if first.undone else None
+            drawn.node.detail = (
+                "undone" if first.undone else " · ".join(filter(None, [_ENDINGS[last.outcome], last.cause]))
+            )
+        return drawn
+
+
+def work_columns(row: Row, items: list[Item], rulings: dict[str, Ruling], most: int) -> Columns:
+    """At most `most` nodes to a column, and fewer where none of them needs a reader."""
+    few = _few(most)
+    kinds: dict[str, list[Item]] = {}
+    urgent: Columns = {}
+    for item in items:
+        ruling = rulings.get(item.id)
+        if ruling and ruling.weight in ("failing", "left_red"):
+            drawn = nodes.red(item, ruling.failure, ruling.reason if ruling.weight == "left_red" else None)
+            urgent.setdefault("check", []).insert(0 if ruling.weight == "failing" else len(items), drawn)
+        elif not (ruling and item.step.check):
+            kinds.setdefault(item.step.kind, []).append(item)
+
+    def drawn_of(kind: str, *states: str) -> list[Drawn]:
+        return [nodes.work(item) for item in kinds.get(kind, ()) if item.step.state in states]
+
+    columns = {
+        "compaction": at_most(few, drawn_of("compaction", "done")),
+        "plan": at_most(few, drawn_of("plan", "done")),
+        "subagent": at_most(min(most, few + 1), drawn_of("subagent", "done", "running", "failed", "unknown")),
+        "command": at_most(few, drawn_of("command", "running")),
+        "edit": [nodes.edits(kinds.get("edit", []), row.edits)] if row.edits else [],
+        "check": _checks(items, kinds.get("check", []), rulings, urgent.get("check", []), most),
+        "commit": at_most(few, drawn_of("commit", "done")),
+        "shipment": at_most(min(most, few + 1), _shipments(kinds.get("shipment", []))),
+        "action": at_most(min(most, few + 2), drawn_of("action", "done", "running", "unknown")),
+    }
+    if not any(columns[name] for name in ("command", "edit", "check", "commit", "shipment", "action")):
+        # What was run or read is worth a node only where nothing else came of it.
+        commands = [item for item in kinds.get("command", ()) if is_errand(item.step)] or kinds.get("command", [])
+        columns["command"] = at_most(min(most, few + 1), [nodes.work(item) for item in commands[::-1]])[::-1]
+        columns["command"] = columns["command"] or at_most(few, drawn_of("read", "done", "running"))
+    return columns
+
+
+def _few(most: int) -> int:
+    return max(most // 5, 1)
+
+
+def _checks(
+    items: list[Item], checks: list[Item], rulings: dict[str, Ruling], red: list[Drawn], most: int
+) -> list[Drawn]:
+    """A failure that another spelling of the check made good is told on the last that passed."""
+    few, passed = _few(most), [item for item in checks if item.step.state == "done"]
+    elsewhere = [ruling.failure for item in items if (ruling := rulings.get(item.id)) and ruling.weight == "mended"]
+    drawn = [nodes.work(item) for item in passed]
+    for at, item in reversed(list(enumerate(passed))):
+        alike = [
+            step for step in elsewhere if step.check and item.step.check and step.check.kind == item.step.check.kind
+        ]
+        if alike and not item.failures:
+            drawn[at], elsewhere = nodes.mended(drawn[at], alike), [step for step in elsewhere if step not in alike]
+    loops = [each for each in drawn if each.loop is not None][-few:] * (most > len(red) + 1 or len(drawn) == 1)
+    plain = at_most(few, [each for each in drawn if each not in loops][::-1])
+    unseen = [item for item in checks if item.step.state != "done" and (item.step.state != "skipped" or not drawn)]
+    # A look at CI that showed nothing is no news.
+    unseen = [item for item in unseen if not (item.step.state == "unknown" and (drawn or red))]
+    calm = [*loops, *plain, *at_most(few, [nodes.work(item) for item in unseen])]
+    red = at_most(max(most - bool(calm), 1), red)
+    return [*calm[: max(most - len(red), not red)], *red]
+
+
+def _shipments(items: list[Item]) -> list[Drawn]:
+    """A push goes without saying beside what it led to."""
+    shown = [item for item in items if item.step.state == "done"]
+    public = [item for item in shown if item.step.shipment and item.step.shipment.kind != "push"]
+    return [
+        nodes.work(item) for item in public or shown[-1:] or [each for each in items if each.step.state == "unknown"]
+    ]

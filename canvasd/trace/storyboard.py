@@ -1,0 +1,172 @@
+"""`traceMode = "task"`: a row for each request that led to work, as many of the latest as fit a screen."""
+
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+from canvasd.account.ending import last_word
+from canvasd.account.failures import Ruling, rulings_of
+from canvasd.account.title import goal_of
+from canvasd.account.work import Item, is_edit, items_of
+from canvasd.model.account import Account
+from canvasd.model.cut import cut_words
+from canvasd.model.policy import Policy
+from canvasd.model.receipt import Edge, Node
+from canvasd.prose.prompts import picked, request_in
+from canvasd.session.task import Task
+from canvasd.trace import nodes
+from canvasd.trace.rows import COLUMNS, MAX_COLUMNS, Columns, Row, work_columns
+from canvasd.trace.sheet import Drawn, Sheet
+
+# In pixels, about: the screen that the default `maxNodes` is to fit, a row's frame, and a node.
+_SCREEN, _FRAME, _NODE = 880, 80, 108
+_USUAL_NODES = Policy().max_nodes
+_WARNINGS = {
+    "unsupported_claim": "last failed",
+    "unchecked_claim": "no such check was seen",
+    "unbacked_action": "no such call was seen",
+}
+
+
+def storyboard(task: Task, account: Account, policy: Policy) -> Sheet:
+    items = items_of(task)
+    screens = max(policy.max_nodes / _USUAL_NODES, 1)
+    board = _Board(task, account, items, rulings_of(task, items, last_word(task)), _rows(task, items), policy.max_nodes)
+    worked = any(row.has_work for row in board.rows) and screens < 4
+    told = [
+        row for row in board.rows[1:-1] if row.has_work or (not worked and request_in(row.runs[0].prompt or "").weight)
+    ]
+    told = [board.rows[0], *told, board.rows[-1]][: len(board.rows)]
+    for count in range(min(len(told), int(4 * screens)), 0, -1):
+        rows = board.drawn(told[-count:], most=int(5 * screens))
+        height = sum(_FRAME + _NODE * max(map(len, row)) for row in rows)
+        if height <= _SCREEN * screens and sum(len(column) for row in rows for column in row) <= policy.max_nodes:
+            break
+    return _sheet(rows, account, policy.max_label_chars)
+
+
+def _rows(task: Task, items: list[Item]) -> list[Row]:
+    """From the goal to the last word. Work from before or after those goes to the nearest row."""
+    goal, last = goal_of(task), last_word(task)
+    rows: list[Row] = []
+    for before, run in pairwise([None, *task.runs]):
+        if run and min(goal.number, last.number) <= run.number <= last.number:
+            if run.prompt or not rows:
+                rows.append(Row([], picked(run.prompt or "", before.reply.text) if before and before.reply else None))
+            rows[-1].runs.append(run)
+    places = {run.number: row for row in rows for run in row.runs}
+
+    def row_at(number: int) -> Row:
+        return places.get(number) or (rows[-1] if number > last.number else rows[0])
+
+    for item in items:
+        row_at(item.step.run).items.append(item)
+    for step in task.steps:
+        row_at(step.run).edits += [step] * is_edit(step)
+    return rows
+
+
+@dataclass
+class _Board:
+    task: Task
+    account: Account
+    items: list[Item]
+    rulings: dict[str, Ruling]
+    rows: list[Row]
+    max_nodes: int
+
+    def drawn(self, shown: list[Row], most: int) -> list[list[list[Drawn]]]:
+        """These rows, below the goal and one node for all the others."""
+        hidden = (
+            [] if shown[0] is self.rows[0] else [row for row in self.rows if not any(row is each for each in shown)]
+        )
+        first = [self._older(hidden)[: max(self.max_nodes - 2, 1)]] if hidden else []
+        middle = [_in_order(self._columns(row, row.items, most * 2 // 5), self.max_nodes) for row in shown[:-1]]
+        # What is still red is never folded away with its row.
+        on_show = {item.id for row in shown for item in row.items}
+        red = {point.node_id for point in (*self.account.failing, *self.account.left_red)} - on_show
+        items = [*(item for item in self.items if item.id in red), *shown[-1].items]
+        room = self.max_nodes - sum(map(len, first))
+        for fewer in range(most, 0, -1):
+            columns = self._columns(shown[-1], items, fewer) | {"left": nodes.at_most(fewer, self._left())}
+            if sum(len(columns.get(name, ())) for name in ("asked", "check", "left", "reply")) <= room:
+                break
+        if hidden and room < 3:
+            del columns["asked"]
+        return [row for row in (*first, *middle, _in_order(columns, room)) if row]
+
+    def _columns(self, row: Row, items: list[Item], most: int) -> Columns:
+        steers = [nodes.asked("request", steer) for run in row.runs for steer in run.steers]
+        asked = [row.asked("goal" if row is self.rows[0] else "request"), *nodes.at_most(1, steers)][:most]
+        closing = next((run.closing for run in reversed(row.runs) if run.closing and run.outcome == "success"), None)
+        reply = [nodes.reply(closing, closing=row is self.rows[-1])] if closing else []
+        return {"asked": asked, **work_columns(row, items, self.rulings, most), "reply": reply}
+
+    def _older(self, rows: list[Row]) -> list[list[Drawn]]:
+        later = [row.asked("request") for row in rows[1:]]
+        files = {step.key for row in rows for step in row.edits}
+        told = [
+            f"{count} {noun}{'s' * (count > 1)}"
+            for count, noun in ((len(later) + self.task.forgotten, "more request"), (len(files), "edited file"))
+            if count
+        ]
+        edits = [nodes.edits([], [step for row in rows for step in row.edits])] if files else []
+        folded = [nodes.together([*later, *edits], ", ".join(told), "rows")] if told else []
+        done = work_columns(Row([]), [item for row in rows for item in row.items if item.id not in self.rulings], {}, 1)
+        return [
+            column
+            for column in ([rows[0].asked("goal")], folded, done["commit"], done["shipment"], done["action"])
+            if column
+        ]
+
+    def _left(self) -> list[Drawn]:
+        run, plan = last_word(self.task), {item.id: item for item in self.items}
+        left = []
+        for state, points in (("pending", self.account.open), ("blocked", self.account.blocked)):
+            for point in points:
+                node, at = Node(point.node_id, "open", point.label, state), run.reply.at if run.reply else [run.started]
+                said = Drawn(node, f"From the closing message:\n{point.label}\n", at)
+                left.append(nodes.work(plan[point.node_id]) if point.node_id in plan else said)
+        return left
+
+
+def _in_order(columns: Columns, room: int) -> list[list[Drawn]]:
+    """The columns that matter most, within `room` nodes."""
+    kept: Columns = {}
+    for name in sorted(columns, key=COLUMNS.__getitem__):
+        if columns[name] and len(kept) < MAX_COLUMNS and len(columns[name]) <= room:
+            kept[name], room = columns[name], room - len(columns[name])
+    return [kept[name] for name in COLUMNS if name in kept]
+
+
+def _sheet(rows: list[list[list[Drawn]]], account: Account, limit: int) -> Sheet:
+    sheet = Sheet([each for row in rows for column in row for each in column])
+    sheet.storyboard = [[[each.node.id for each in column] for column in row] for row in rows]
+    for before, after in pairwise(column for row in sheet.storyboard for column in row):
+        # Two stacks are joined side by side: an arrow from each to each would be a thicket.
+        pairs = (
+            zip(before + before[-1:] * len(after), after, strict=False)
+            if len(before) > 1 < len(after)
+            else product(before, after)
+        )
+        sheet.edges += [Edge(start, end) for start, end in pairs]
+    for row in rows:
+        edit = next((each.node.id for column in row for each in column if each.node.kind == "edit"), None)
+        looped = [each for column in row for each in column if each.loop is not None and each.node.kind == "check"]
+        sheet.edges += [Edge(each.node.id, edit, cut_words(each.loop or "", limit)) for each in looped if edit]
+    closing = next((each.node for column in rows[-1] for each in column if each.node.kind == "reply"), None)
+    if closing:
+        sheet.closing, red = closing.id, {failure.node_id: failure.label for failure in account.failing}
+        warnings = [
+            f"⚠ {red.get(each.node_id, '')} {_WARNINGS[each.code]}"
+            for each in account.findings
+            if each.code in _WARNINGS
+        ]
+        closing.detail = (
+            " ".join(warnings[0].split()) if warnings else f"? {account.asks}" if account.state == "waiting" else None
+        )
+    for each in sheet.drawn:
+        each.node.label = cut_words(each.node.label or "(no text)", limit)
+        each.node.detail = each.node.detail and cut_words(each.node.detail, limit)
+        each.node.summary = each.node.summary or each.node.detail  # the node index has no place for a detail
+    sheet.drawn[0].node.state = "done" if account.state == "done" else "running"
+    return sheet
