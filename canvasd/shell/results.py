@@ -51,6 +51,9 @@ def _result(checks: tuple[Check, ...], index: int, wired: Wiring, seen: Seen) ->
         closing = closing_signs(seen.text) if last else []
         told = [sign for sign, topic in closing if sign == "failed" or (sign in GOOD_SIGNS and topic != "any")]
         return told[-1:] != ["failed"] or (len(checks) > 1 and not all(one.kind == check.kind for one in checks))
+    gated = checks[index + 1 : index + 1 + wired.gates]
+    if any(_has_begun(later, seen.text) for later in gated if later.tool != check.tool):
+        return True
     if check.kind in _COMPILER_LIKE and not check.tool.endswith(".sh") and wired.was_silent(seen):
         return True
     signs = _telling(check, wired.shown(seen), signs_in(seen.text))
@@ -58,6 +61,12 @@ def _result(checks: tuple[Check, ...], index: int, wired: Wiring, seen: Seen) ->
     if "failed" in about or about[-1:] == ["symptom"]:
         return False
     return True if about[-1:] == ["passed"] and not _may_lack_coverage(wired, seen) else None
+
+
+def _has_begun(check: Check, text: str) -> bool:
+    """npm and pnpm name each script that they start."""
+    name = check.tool.removeprefix("npm run ")
+    return name != check.tool and bool(re.search(rf"(?m)^> (?:\S+@\S* )?{re.escape(name)}(?: /.*)?$", text))
 
 
 def _telling(check: Check, view: View, signs: list[Sign]) -> list[Sign]:

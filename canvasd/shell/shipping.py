@@ -166,8 +166,8 @@ def _left_a_trace(attempt: Attempt, logged: Shipment, wired: Wiring, stems: tupl
     if idle:  # had there been nothing to commit, the commit would have said so too
         sure = wired.shown(seen) == "all" and not wired.hushed and wired.before_status
         return kind == "commit" and sure and idle == 1 and "working tree clean" in seen.text
-    if kind == "merge":  # gh merges in silence, and always says why it does not
-        return not attempt.deferred and wired.was_silent(seen)
+    if kind == "merge" and (attempt.deferred or wired.was_silent(seen)):
+        return not attempt.deferred  # gh merges in silence, and always says why it does not
     before_push = replace(seen, text=re.split(r"(?m)^(?:To |remote:)", seen.text)[0])
     if kind == "commit" and shown_in(seen.text, "push") and wired.was_silent(before_push):
         return True  # it made no complaint, and then there was something to push

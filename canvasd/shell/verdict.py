@@ -154,7 +154,7 @@ def _runs(command: Command, seen: Seen, exit_code: int | None = None) -> tuple[C
 
 
 def _run(check: Check, passed: bool | None, wired: Wiring, seen: Seen) -> CheckRun:
-    if passed and check.kind == "deploy" and shipping.is_queued(seen.text, "deploy"):
+    if passed and check.kind == "deploy" and not wired.followed and shipping.is_queued(seen.text, "deploy"):
         return CheckRun(check, None, "pending")
     if passed and seen.text.count("\n") > 2 and (check.kind != "test" or _ends_well(seen.text)):
         return CheckRun(check, True)
