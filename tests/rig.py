@@ -143,7 +143,7 @@ def receipts_in(folder):
 
 def contents(folder):
     """Every file of every receipt, apart from the locators, which name places."""
-    files = {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    files = {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).glob("*/**/*") if path.is_file()}
     return {
         name: json.loads(data) | {"locators": None} if name.endswith("receipt.json") else data
         for name, data in files.items()

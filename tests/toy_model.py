@@ -135,7 +135,7 @@ class World(RuleBasedStateMachine):
                     self.host == "chat" and self.completed[run] > self.since
                 ):
                     self.may.add(run)
-        names = set(os.listdir(self.rig.out)) if self.rig.out.exists() else set()
+        names = {folder.name for folder in self.rig.out.glob("[0-9]*")}
         assert self.found.keys() <= names and not self.rig.scratch()
         self.found |= {name: number_of(self.rig.out / name) for name in names - self.found.keys()}
         least, most = (Counter(last.number for last, _ in runs) for runs in (self.must, self.must | self.may))

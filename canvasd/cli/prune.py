@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import click
@@ -14,6 +14,8 @@ from canvasd.index.file import Index
 from canvasd.index.texts import forget_deleted_receipts
 from canvasd.model.errors import UserError
 from canvasd.model.policy import Retention
+from canvasd.pipeline.contents import NAME, Contents
+from canvasd.receipts.output import OutputFolder
 from canvasd.receipts.prune import prune as prune_folder
 from canvasd.receipts.redacted import redacted
 from canvasd.views.text import counted, fit, plain
@@ -60,6 +62,9 @@ def prune(
             removed, failed = prune_folder(folder, retention, time.time(), dry_run, hidden if private else None)
         except OSError as error:
             raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
+        if removed and not dry_run and (folder / NAME).exists():  # even while disabled, or it would keep their titles
+            with suppress(OSError):
+                Contents(OutputFolder(folder), lookup.policy).update()
     with closing(Index(index_path(), create=False)) as index:
         forget_deleted_receipts(index)
     for path, cause in failed.items():

@@ -15,6 +15,7 @@ from canvasd.index.file import Index
 from canvasd.model.errors import UserError
 from canvasd.model.policy import TriggerMode
 from canvasd.pipeline.backfill import ALREADY_THERE, Backfill, backfill, scan_folder
+from canvasd.pipeline.contents import Contents
 from canvasd.pipeline.publisher import BEYOND_RETENTION
 from canvasd.pipeline.workers import Workers
 from canvasd.receipts.output import OutputFolder
@@ -61,6 +62,7 @@ def scan(
     with closing(chosen_sessions(settings, paths)) as found, closing(Index(index_path())) as index:
         try:
             result = backfill(found, output, policy, since=since, retention=retention, workers=workers, index=index)
+            Contents(output, policy).update()
         except OSError as error:
             raise UserError(
                 f"{output.path}: cannot write receipts ({error.strerror}); mend that, or give another --out"

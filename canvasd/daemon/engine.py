@@ -13,6 +13,7 @@ from canvasd.daemon.state import Key, State
 from canvasd.daemon.suspects import Suspects
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.pipeline.sources import active_sources
+from canvasd.views.page import warm_up
 
 TURN_SECONDS = 0.05  # then a long session lets the others go first
 KEEP_SECONDS = 120.0
@@ -83,7 +84,7 @@ class Engine:
         # A commit can become visible well after its write, so a database is asked again at growing intervals.
         written = [watched.written_at for feed in self._feeds.values() for watched in feed.databases.values()]
         times += [now + max(GLANCE, (now - moment) / 2) for moment in written]
-        return now if self._waiting else min(times, default=float("inf"))
+        return now if self._waiting or self._ledger.listing else min(times, default=float("inf"))
 
     def files_to_check(self) -> tuple[list[str], float]:
         """The files in which a run may end at any moment, and how often to look at them."""
@@ -152,3 +153,6 @@ class Engine:
         if not self._waiting:
             self.close()  # a host may refuse to repair a database that someone holds
         self._ledger.tidy(now)
+        self._ledger.keep_list(now)
+        if self._sessions:
+            warm_up()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from canvasd.daemon import forgetting
 from canvasd.daemon.log import log
 from canvasd.daemon.state import Key, State
 from canvasd.daemon.switch import CLOCK_GRAIN, JUST_NOW, is_before
+from canvasd.pipeline.contents import Contents
 from canvasd.pipeline.follower import Ended
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.publisher import BUG, Prepared, Publisher
@@ -25,6 +26,7 @@ BEFORE_ENABLED = "before_enabled"
 DATED_BEFORE = "dated_before_enabled"  # it arrived later, so its writer's clock may be wrong
 PRUNE_EVERY = 3600.0
 SWEEP_RETRY = 30.0
+LIST_EVERY, LIST_SLICE, LIST_RETRY = 1.0, 0.004, 30.0
 LOCK_PATIENCE = 0.5
 PROBE_EVERY, TRIAL_BYTES = 1.0, 32_768
 
@@ -48,6 +50,8 @@ class Ledger:
         self._next_sweep = self._next_prune = self._earliest_prune = float("-inf")
         self._config_changed = config_changed
         self._probed = (float("-inf"), False)
+        self._contents, self._next_listing = Contents(self.output, config.policy), float("-inf")
+        self.listing: Iterator[bool] | None = None  # what is left of bringing `index.html` up to date
 
     def handle(self, ended: Ended, key: Key, since: float, *, appended: bool) -> bool:
         """Returns whether the run counts. Safe to repeat for the same run, as after a crash, a rewrite or a fork.
@@ -111,6 +115,20 @@ class Ledger:
                 log.info("receipts.pruned", count=len(removed))
                 forgetting.deleted_receipts()
         self._next_prune, self._earliest_prune = now + PRUNE_EVERY, now + 200 * (time.monotonic() - started)
+
+    def keep_list(self, now: float) -> None:
+        """Work on `index.html` for a moment only, so that no receipt waits for it."""
+        if not self.listing and now >= self._next_listing:
+            self.listing, self._next_listing = self._contents.steps(), now + LIST_EVERY
+        deadline = time.monotonic() + LIST_SLICE
+        try:
+            for _ in self.listing if self.listing and not self._config_changed() else ():
+                if time.monotonic() >= deadline:
+                    return
+        except Exception as error:
+            log.warning("list.failed", error=type(error).__name__, effect="index.html is stale; trying again")
+            self._next_listing = now + LIST_RETRY
+        self.listing = None
 
     def _publish(self, ended: Ended) -> tuple[Prepared, list[str]]:
         self._check_switch(ended)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from canvasd.config import Config
-from canvasd.config.paths import resolve
+from canvasd.config.paths import resolve, state_home
 from canvasd.index.file import Index
 from canvasd.model.errors import UserError
 from canvasd.model.policy import Policy, Retention
@@ -119,7 +119,7 @@ def backfill(
 
     with closing(Publisher(output, policy, earliest=earliest_kept(retention, time.time()))) as publisher:
         publisher.open()  # before the fork, so that the workers share it
-        job = _Job(policy, since, publisher, cache, Privacy(policy))
+        job = _Job(policy, since, publisher, cache, Privacy(policy, notes=state_home()))
         replayed = {found: job.replay(known) for found, known in cache.current.items()}
         unread = [found for found in sessions if replayed.get(found) is None]
         with closing(workers.each(job.read, unread, job.lost)) as results:

@@ -37,6 +37,8 @@ def read_on(follower: Follower, troubles: Troubles, *, to_end: bool) -> Iterator
     if 0 < len(follower.faults) < MAX_FAULTS:
         troubles.problems.append(describe_bug(stream, follower.faults))
     if to_end:
+        if follower.privacy:
+            follower.privacy.note(follower.privacy_facts)
         warnings = [health_warning(follower.reader.health), *map(describe_timeout, follower.fold.scrub.timed_out)]
         troubles.warnings += [f"{describe_session(stream)}: {warning}" for warning in warnings if warning]
 

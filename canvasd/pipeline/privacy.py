@@ -60,15 +60,15 @@ class Privacy:
                 waiting += parents
         return False
 
-    def hides(self, stored: Stored) -> bool:
-        """Whether a receipt is private today, and so opens only by its id. Raises Damaged."""
+    def hides(self, stored: Stored, *, read: bool = True) -> bool:
+        """Whether a receipt is private today. Without `read`, the notes alone tell of marks. Raises Damaged."""
         receipt = stored.receipt
         if self._exclude and (
             matching_glob(self._exclude, receipt.cwd, folder=True)
             or matching_glob(self._exclude, stored.trace().meta.session_key)
         ):
             return True
-        sessions = self._sessions_of(stored)
+        sessions = self._sessions_of(stored) if read else []
         with suppress(OSError, StoreError):
             if any(self.inherited(*each) for each in sessions):
                 return True

@@ -60,6 +60,7 @@ class Lookup:
         self.privacy, self.problems = Privacy(settings.policy, index, state_home()), list[str]()
         self.receipts = StoredReceipts(only or settings.output_dir, settings.policy.redact_patterns, self.privacy.hides)
         self._settings, self._now, self._index, self._workers, self._only = settings, now, index, workers, only
+        self.policy = settings.policy
         self._stored: dict[str, Stored] = {}
 
     def close(self) -> None:

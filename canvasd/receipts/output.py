@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from canvasd.build import write_files
 from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
 
 SYNC_EACH = 4  # more receipts than this share one sync of all disks
@@ -37,7 +38,7 @@ class OutputFolder:
     def ids(self) -> set[str]:
         """The receipts that are here. By id, since a run without timestamps may be dated differently each time."""
         try:
-            if (stamp := self._stamp()) != self._listed:
+            if (stamp := self.stamp()) != self._listed:
                 self._ids = {found["id"] for name in os.listdir(self.path) if (found := FOLDER_NAME.fullmatch(name))}
                 self._listed = stamp
         except FileNotFoundError:
@@ -77,6 +78,13 @@ class OutputFolder:
             _fsync(descriptor)
         return published
 
+    def replace(self, name: str, content: bytes) -> None:
+        """Put a file beside the receipts. Dying here leaves the old one whole, and scratch."""
+        with self.scratch() as scratch:
+            write_files({Path(scratch, name): content}, new_mode=0o600)
+            with self._turn():
+                os.replace(f"{scratch}/{name}", self.path / name)
+
     def sweep(self) -> None:
         """Remove the scratch folders of processes that died."""
         self.untidy = False
@@ -102,9 +110,9 @@ class OutputFolder:
             yield descriptor
             with suppress(OSError):  # the file system's own clock is too coarse to tell our turn from the next
                 os.utime(descriptor, ns=(time.time_ns(),) * 2)
-            self._listed = self._stamp()  # our own change needs no new listing
+            self._listed = self.stamp()  # our own change needs no new listing
 
-    def _stamp(self) -> tuple[int, ...]:
+    def stamp(self) -> tuple[int, ...]:
         status = os.stat(self.path)
         return status.st_ino, status.st_mtime_ns, status.st_nlink
 

@@ -1,6 +1,5 @@
 """CPU time of the commands that read transcripts, when there is much history and little of it is new."""
 
-import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -79,7 +78,7 @@ def _verify(bench: Bench) -> Row:
     moved = _again(bench, home, "verify", "--dir", home / "out")
     if b"moved" not in moved.output:
         raise BenchError("verify found no record moved")
-    measure = f"`verify`, {len(os.listdir(home / 'out'))} receipts over ten rewritten sessions"
+    measure = f"`verify`, {len(list(home.glob('out/[0-9]*')))} receipts over ten rewritten sessions"
     return _ratio(measure, moved.cpu, "intact", intact.cpu, 3)
 
 

@@ -32,7 +32,7 @@ COMMANDS = (
 def rows(bench: Bench) -> Iterator[Row]:
     home, real = bench.home(), corpora.REAL.exists()
     scan(home, corpora.REAL if real else corpora.many(1000))
-    _multiply(sorted((home / "out").iterdir()), home / "receipts")
+    _multiply(sorted((home / "out").glob("[0-9]*")), home / "receipts")
     (home / ".config/canvasd").mkdir(parents=True)
     (home / ".config/canvasd/config.toml").write_text(CONFIG)
     among = f"{RECEIPTS:,} receipts of {'real' if real else 'invented'} sessions"

@@ -59,7 +59,7 @@ def test_a_whole_session_id_wins_over_newer_ones_that_start_with_it(home):
 
 def test_newer_work_without_a_receipt_wins_over_an_older_receipt(home):
     asked(home, "shop", "Add VAT to invoices.", hours_ago=9).user(HANDOFF).reply("## Handoff\nAll done.")
-    assert len(list(scanned(home).iterdir())) == 1
+    assert len(list(scanned(home).glob("[0-9]*"))) == 1
     asked(home, "shop", "Back off between retries.", hours_ago=3)
     asked(home, "blog", "Move the comments.", hours_ago=1)
     Session(home, "shop", hours_ago=0.01, name="fresh").user("Carry on.").call("Bash", {"command": "canvasd brief"})

@@ -86,7 +86,7 @@ def test_from_a_file_commit_or_pull_request_back_to_the_work(receipts, home, mon
 
     opened = {"kind": "pr", "label": "PR #212", "url": "https://github.com/example/docs/pull/212"}
     commit = {"kind": "commit", "label": "77d0a1f Mend links", "ref": "77d0a1f"}
-    edit_receipt(max(receipts.iterdir()), shipped=[commit, opened])
+    edit_receipt(max(receipts.glob("[0-9]*")), shipped=[commit, opened])
     assert projects("--commit", "77D0") == projects("--commit", "77d0a1f" + "0" * 33) == ["docs-site"]
     assert projects("--pr", "212") == projects("--pr", f"{opened['url']}/files") == ["docs-site"]
     assert projects("--pr", "12") == projects("--commit", "77d0a1e") == projects("--pr", "212", "--grep", "ORM") == []
@@ -109,7 +109,7 @@ def test_a_file_that_is_here_means_this_projects(home):
 
 def test_an_earlier_receipts_state_is_marked_as_past(home):
     orm_upgrade(home)
-    copies(next(scanned(home).iterdir()), 1, state="done")
+    copies(next(scanned(home).glob("[0-9]*")), 1, state="done")
     _, later, earlier = canvasd("list").stdout.splitlines()
     assert " done " in later and " (failing) " in earlier
 
@@ -117,7 +117,7 @@ def test_an_earlier_receipts_state_is_marked_as_past(home):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_receipt_that_an_editor_saved_still_opens(home, encoding):
     orm_upgrade(home)
-    folder = next(scanned(home).iterdir())
+    folder = next(scanned(home).glob("[0-9]*"))
     before = json_lines("show")
     for file in folder.glob("*.json"):
         file.write_text(file.read_text("utf-8"), encoding, newline="\r\n")
@@ -200,7 +200,7 @@ def test_colour_is_only_for_a_terminal_that_wants_it(receipts):
 def test_long_output_stops_at_one_screen_and_says_so(home):
     session = Session(home, "api").user("Fix the tests.").reply("Looking.").user(HANDOFF)
     session.run("pytest", "".join(f"line {n}\n" for n in range(900)) + "1 failed", 1).reply("## Handoff\nFailing.")
-    copies(next(scanned(home).iterdir()), 40)
+    copies(next(scanned(home).glob("[0-9]*")), 40)
     for command in (["list"], ["show", "last", failing_check()]):
         shown = on_terminal(*command)
         assert "--all" in shown and len(shown.splitlines()) < 24
@@ -212,7 +212,7 @@ def test_escape_codes_never_reach_the_terminal(home):
     codes = "\x1b]0;owned\x07\x1b[2J\x9b31m\u202e\x08"
     session = Session(home, "api", branch=f"b{codes}").user("Fix the tests.").reply("Looking.").user(HANDOFF)
     session.run(f"pytest {codes}", f"{codes}\r1 failed", 1).reply(f"## Handoff\n### Next steps\n- mend {codes} it")
-    folder = next(scanned(home).iterdir())
+    folder = next(scanned(home).glob("[0-9]*"))
     # A receipt from elsewhere may hold them in any field.
     document, trace = (json.loads((folder / name).read_bytes()) for name in ("receipt.json", "trace.json"))
     document |= dict.fromkeys(("title", "cwd", "resume", "session_id"), f"x{codes}")
@@ -251,7 +251,7 @@ def test_escape_codes_never_reach_the_terminal(home):
     ],
 )
 def test_a_damaged_receipt_is_named_and_the_rest_still_list(receipts, name, content):
-    newest = max(receipts.iterdir())
+    newest = max(receipts.glob("[0-9]*"))
     (newest / name).rename(receipts / "removed")
     if content is not None:
         (newest / name).write_text(content)
@@ -263,7 +263,7 @@ def test_a_damaged_receipt_is_named_and_the_rest_still_list(receipts, name, cont
 
 def test_a_superseded_receipt_is_hidden_but_opens_by_id(home):
     orm_upgrade(home)
-    first = next(scanned(home).iterdir())
+    first = next(scanned(home).glob("[0-9]*"))
     [later] = copies(first, 1, supersedes=first.name[-12:])
     assert [receipt["id"] for receipt in json_lines("list")] == [later.name[-12:]]
     next(first.glob("refs/goal*")).write_text("only in the first")
@@ -302,7 +302,7 @@ def test_mistakes_and_empty_results_say_what_to_do(home):
     assert "no such folder" in canvasd("list", "--dir", home / "nowhere", expect=2).stderr
     assert "no config file" in canvasd("--config", home / "typo.toml", "list", expect=2).stderr
     orm_upgrade(home)
-    copies(next(scanned(home).iterdir()), 2)
+    copies(next(scanned(home).glob("[0-9]*")), 2)
     assert "Widen the search" in canvasd("list", "--grep", "zebra").stderr
     assert "canvasd list" in canvasd("show", "zzz", expect=2).stderr
     assert "starts 2 receipt ids" in canvasd("show", "00000", expect=2).stderr

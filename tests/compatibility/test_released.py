@@ -96,7 +96,7 @@ def test_a_receipt_with_excerpts_opens_without_its_transcript(rig):
 
 
 def test_a_receipt_with_pointers_opens_onto_its_transcript(rig):
-    closing_node = json.loads((max(rig.out.iterdir()) / "trace.json").read_text())["meta"]["closing"]
+    closing_node = json.loads((max(rig.out.glob("[0-9]*")) / "trace.json").read_text())["meta"]["closing"]
     assert "rounding fix" in output(rig, "show", "last", closing_node)
     assert "open the PR" in output(rig, "brief", "last")
 

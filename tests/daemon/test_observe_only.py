@@ -129,7 +129,7 @@ def test_no_session_id_record_id_or_label_can_steer_a_path(tmp_path, text):
     inside = (
         r"(/(receipt|trace|canvas)\.json|/canvas\.mmd|/summary\.txt|/receipt\.html|/refs(/[a-z]+[-_][0-9a-f]+\.txt)?)?"
     )
-    assert [name for name in made if not re.fullmatch(FOLDER_NAME.pattern + inside, name)] == []
+    assert [name for name in made if not re.fullmatch(FOLDER_NAME.pattern + inside, name)] == ["index.html"]
 
 
 @pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs /proc")

@@ -483,7 +483,7 @@ def test_a_config_keeps_its_daemon_and_its_state_whatever_becomes_of_its_links(r
 def test_receipts_dated_in_the_future_outrank_no_later_one(rig, written):
     rig.configure(keepCount=3)
     rig.poll().append([record for number in (1, 2, 3) for record in numbered(number, at=time.time() + YEAR + number)])
-    for folder in sorted(rig.poll().out.iterdir()):
+    for folder in sorted(rig.poll().out.glob("[0-9]*")):
         os.utime(folder, (time.time() - 60 + written,) * 2)
     rig.append(numbered(4))
 

@@ -122,7 +122,7 @@ def test_all_is_synced_before_the_rename_and_the_cursor_moves_last(tmp_path):
         rig.settle()
 
     [(renamed, staged)] = [(at, target) for at, (name, target) in enumerate(disk.steps) if name == "rename"]
-    [receipt] = rig.out.iterdir()
+    [receipt] = rig.out.glob("[0-9]*")
     parts = {staged, *(f"{staged}/{path.relative_to(receipt)}" for path in receipt.rglob("*"))}
     assert parts <= {target for name, target in disk.steps[:renamed] if name == "fsync"}
     assert disk.steps[renamed + 1] == ("fsync", str(rig.out))

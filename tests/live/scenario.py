@@ -49,7 +49,7 @@ class Daemon:
     def receipts(self):
         return [
             {name: json.loads((folder / f"{name}.json").read_text()) for name in ("receipt", "trace")}
-            for folder in sorted(self.output.iterdir())
+            for folder in sorted(self.output.glob("[0-9]*"))
         ]
 
     def stop(self):

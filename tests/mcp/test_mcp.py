@@ -89,7 +89,7 @@ def test_sessions_without_a_receipt_and_the_way_back_from_a_file(home, monkeypat
 
 def test_mistakes_are_refused_and_the_server_goes_on(home):
     night(home)
-    damaged = min(scanned(home).iterdir())
+    damaged = min(scanned(home).glob("[0-9]*"))
     (damaged / "trace.json").unlink()
 
     async def conversation(client, ask):

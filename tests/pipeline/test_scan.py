@@ -28,7 +28,7 @@ def test_a_repeat_writes_nothing_and_a_deleted_receipt_comes_back(tmp_path):
     assert scan(path, "--out", out)["written"] == 1
     os.utime(path, (1e9, 1e9))  # with no timestamps, the folder would now get another name
     assert scan(path, "--out", out)["written"] == 0
-    shutil.rmtree(next(out.iterdir()))
+    shutil.rmtree(next(out.glob("[0-9]*")))
     assert scan(path, "--out", out)["written"] == 1
 
 
@@ -56,7 +56,7 @@ def test_jobs_change_no_byte(tmp_path):
             write(tmp_path / f"in/{copy}{n}.jsonl", [record | {"sessionId": copy} for record in records])
     assert [scan(tmp_path / "in", "--out", tmp_path / jobs, "--jobs", jobs)["written"] for jobs in "13"] == [20, 20]
     assert contents(tmp_path / "1") == contents(tmp_path / "3")
-    assert len(list((tmp_path / "3").iterdir())) == 20
+    assert len(list((tmp_path / "3").glob("[0-9]*"))) == 20
 
 
 def test_one_bad_file_is_named_and_the_rest_are_read(tmp_path):

@@ -35,7 +35,7 @@ def test_each_ref_is_intact_moved_changed_or_gone(home):
 @pytest.mark.parametrize("emptied", [True, False])
 def test_a_damaged_receipt_fails(home, name, emptied):
     orm_upgrade(home)
-    folder = next(scanned(home).iterdir())
+    folder = next(scanned(home).glob("[0-9]*"))
     file = next(folder.glob(name))
     file.write_text("") if emptied else file.unlink()
     report = canvasd("verify", folder.name[-12:], expect=1).stdout
@@ -48,7 +48,7 @@ def aged(home):
     for days in (40, 20, 10, 0):
         session = Session(home, f"p{days}", hours_ago=days * 24 + 1).user("Add a flag.").reply("Added.")
         session.user(HANDOFF).reply("## Handoff\nThe flag is in.")
-    return sorted(scanned(home).iterdir())
+    return sorted(scanned(home).glob("[0-9]*"))
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,9 @@ def aged(home):
 def test_either_limit_removes(aged, retention, removed):
     output = aged[0].parent
     assert len(prune(output, retention, time.time(), dry_run=True).removed) == removed
-    assert sorted(output.iterdir()) == aged
+    assert sorted(output.glob("[0-9]*")) == aged
     assert [stored.folder for stored in prune(output, retention, time.time()).removed] == list(map(str, aged[:removed]))
-    assert sorted(output.iterdir()) == aged[removed:]
+    assert sorted(output.glob("[0-9]*")) == aged[removed:]
 
 
 def test_only_our_own_folders_go_and_no_link_is_followed(aged, home):
@@ -73,7 +73,7 @@ def test_only_our_own_folders_go_and_no_link_is_followed(aged, home):
     (notes := ours.with_name("notes.txt")).write_text("mine")
 
     assert json_lines("prune", "--keep-count", "1") == [{"dry_run": False, "removed": [str(ours)], "failed": []}]
-    assert set(ours.parent.iterdir()) == {linked, foreign, kept_copy, notes, newest}
+    assert set(ours.parent.iterdir()) - {ours.parent / "index.html"} == {linked, foreign, kept_copy, notes, newest}
     assert (home / "elsewhere/receipt.json").exists()
 
 
@@ -82,4 +82,4 @@ def test_the_command_takes_its_limits_from_the_config(aged, home):
     scanned(home, settings="keepDays = 15")
     assert "Would delete 2 receipts" in canvasd("prune", "--dry-run").stdout
     assert "Deleted 2 receipts" in canvasd("prune").stdout
-    assert sorted(aged[0].parent.iterdir()) == aged[2:]
+    assert sorted(aged[0].parent.glob("[0-9]*")) == aged[2:]

@@ -118,7 +118,7 @@ def test_a_failure_that_was_fixed_later_is_not_reported(home):
 
 def test_a_receipt_counts_once_and_outlives_its_transcript(home):
     session = orm_upgrade(home)
-    receipt_id = next(scanned(home).iterdir()).name[-12:]
+    receipt_id = next(scanned(home).glob("[0-9]*")).name[-12:]
     [with_transcript] = json_lines("digest")
     assert with_transcript["receipts"] == [{"id": receipt_id, "published": True}]
     session.path.unlink()

@@ -242,3 +242,19 @@ def test_the_policy_allows_only_our_own_script_and_style(digest):
     rules = dict(rule.split(maxsplit=1) for rule in policy.replace("&#39;", "").split("; "))
     assert rules.pop("script-src").startswith("sha256-") and rules.pop("style-src").startswith("sha256-")
     assert rules == {"default-src": "none", "base-uri": "none", "form-action": "none"}
+
+
+def test_clicks_lead_from_the_list_to_a_failures_excerpt_and_back(visit, home):
+    night(home)
+    page = visit(scanned(home) / "index.html", viewport=PHONE, java_script_enabled=False)
+    expect(page.locator(".brief")).to_have_count(3)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+    page.locator(".brief", has_text="failing").click()
+    page.locator(".node.is-failed", has_text="pytest").click()
+    expect(page.locator(".evidence:visible")).to_contain_text("1 failed, 3 passed")
+    page.locator(".evidence:visible").get_by_role("link", name="excerpt").click()
+    expect(page.locator("body")).to_contain_text("$ pytest tests/test_cart.py")
+    page.go_back()
+    page.get_by_role("link", name="All receipts").click()
+    expect(page.locator("h1")).to_have_text("3 receipts")

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
 from functools import cache
 from hashlib import sha256
 from typing import TYPE_CHECKING
@@ -46,6 +47,22 @@ def page(
 def receipt_page(draft: Draft) -> str:
     """`receipt.html`. Neither the clock nor the time zone changes a byte of it."""
     return _render("receipt.html", draft=draft)
+
+
+def list_entry(account: Account, link: str) -> tuple[date, str]:
+    """A receipt's day, and its row in `index.html`."""
+    ended = datetime.fromtimestamp(account.ended)
+    return ended.date(), _render("entry.html", account=account, link=link, ended=ended)
+
+
+def list_page(entries: Sequence[tuple[date, str]], *, is_cut: bool) -> str:
+    return _render("list.html", entries=entries, is_cut=is_cut)
+
+
+def warm_up() -> None:
+    """Compile now what the first receipt would otherwise wait for."""
+    for template in ("receipt.html", "frame.html", "task.html", "page.css", "task.css"):
+        _environment().get_template(template)
 
 
 def _render(template: str, **values: object) -> str:
