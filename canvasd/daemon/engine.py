@@ -34,7 +34,7 @@ class Engine:
     ) -> None:
         self.config = config
         self.since = since
-        self._ledger = Ledger(config, state, config_changed)
+        self._ledger = Ledger(config, state, config_changed, suspects.acquit)
         self._state, self._suspects = state, suspects
         self._held: dict[Key, News] = {}  # of sessions that are set aside
         self._clock = clock

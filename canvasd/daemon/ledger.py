@@ -40,7 +40,9 @@ class CannotPublish(Exception):
 
 
 class Ledger:
-    def __init__(self, config: Config, state: State, config_changed: Callable[[], bool]) -> None:
+    def __init__(
+        self, config: Config, state: State, config_changed: Callable[[], bool], on_progress: Callable[[Key], None]
+    ) -> None:
         self.output = OutputFolder(config.output_dir, patience=LOCK_PATIENCE)
         self.policy = config.policy
         self.privacy = Privacy(config.policy, notes=state_home())
@@ -48,7 +50,7 @@ class Ledger:
         self._retention = config.retention
         self.state = state
         self._next_sweep = self._next_prune = self._earliest_prune = float("-inf")
-        self._config_changed = config_changed
+        self._config_changed, self._on_progress = config_changed, on_progress
         self._probed = (float("-inf"), False)
         self._contents, self._next_listing = Contents(self.output, config.policy), float("-inf")
         self.listing: Iterator[bool] | None = None  # what is left of bringing `index.html` up to date
@@ -71,6 +73,7 @@ class Ledger:
         prepared, names = self._publish(ended)
         # Dying above this line replays the run, which then finds its receipt in place.
         state.record_run(ended.id, prepared.reason, written=prepared.has_receipt)
+        self._on_progress(key)
         about = {"run": ended.id, "host": ended.stream.host.name, "reason": prepared.reason}
         if prepared.problem and prepared.reason == BUG:
             self.note_trouble(prepared.problem)

@@ -1,4 +1,4 @@
-"""Sessions that were being read when the daemon died. After two such deaths, one is set aside.
+"""A session that was being read at two deaths of the daemon, and got no further between them, is set aside.
 
 Whoever kills the daemon from outside makes a suspect of a harmless session. So at each start, every session that is set
 aside is tried in a process of its own, and comes back if that survives. Its cursor waits, so it loses nothing.
@@ -6,6 +6,7 @@ aside is tried in a process of its own, and comes back if that survives. Its cur
 
 import os
 import signal
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -27,6 +28,7 @@ from canvasd.stores.paths import actual
 
 SET_ASIDE, NO_MORE_TRIALS = 2, 6  # deaths
 SURVIVED = 77  # a trial's exit code; a library that ends the process might give 0
+PATIENCE = 5.0  # then the daemon starts, and the trials go on beside it
 RECORD_SECONDS = 50  # systemd's watchdog ends a daemon that is silent for 60
 
 
@@ -53,12 +55,13 @@ class Suspects:
             self._save()
 
     def acquit(self, key: Key) -> None:
-        self._deaths.pop(key, None)
+        """In its turn, when it has got further than before."""
+        if self._deaths.pop(key, None):
+            self._save(key)
 
     def start_trials(self, policy: Policy) -> None:
         """It forks, so no thread or database may be open yet."""
         for key in self.set_aside:
-            log.error("session.set_aside", path=key.path, session=key.session, deaths=self._deaths[key])
             if self._deaths[key] < NO_MORE_TRIALS:
                 if not (pid := os.fork()):
                     try:
@@ -66,6 +69,12 @@ class Suspects:
                     finally:
                         os._exit(SURVIVED)  # the daemon outlives an exception too
                 self.trials[pid] = key
+        deadline = time.monotonic() + PATIENCE
+        while self.trials and time.monotonic() < deadline:
+            time.sleep(0.01)
+            self.end_trials()
+        for key in self.set_aside:
+            log.error("session.set_aside", path=key.path, session=key.session, deaths=self._deaths[key])
 
     def end_trials(self) -> None:
         for pid in list(self.trials):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import structlog
 
 from canvasd.pipeline.sources import catalogue
 from canvasd.pipeline.workers import Workers
@@ -66,6 +67,26 @@ def test_it_is_set_aside_named_and_comes_back_once_the_cause_is_gone(rig, monkey
     with Watch(rig):
         eventually(lambda: rig.numbers() == [1, 2, 3, 4, 5], "its own receipts")
         eventually(lambda: canvasd("--config", rig.config, "status", expect=None).returncode == 0, "a good status")
+
+
+def test_a_session_that_gets_further_between_kills_is_no_suspect(rig):
+    def kill_after_a_receipt(_, __, entry):
+        if entry["event"] == "receipt.written" and rig.numbers()[-1] >= 10:
+            os._exit(1)
+        return ""
+
+    for number in range(10, 18):
+        rig.append(numbered(number), "d.jsonl")
+    for _ in range(7):
+        if not (child := os.fork()):
+            try:
+                structlog.configure([kill_after_a_receipt])
+                rig.settle()
+            finally:
+                os._exit(0)
+        assert os.waitpid(child, 0)[1]
+    assert rig.settle().numbers() == [1, 2, 3, *range(10, 18)]
+    rig.stop()
 
 
 def test_a_killed_worker_costs_only_its_own_session(rig, monkeypatch):
