@@ -3,8 +3,8 @@
 from canvasd.model.cut import cut_words
 from canvasd.prose.prompts import picked, request_in, rules_in
 from canvasd.prose.replies import closing_ask
+from canvasd.redact.scrub import one_line
 from canvasd.session.facts import Run
-from canvasd.session.scrub import one_line
 from canvasd.session.task import Task
 
 MAX_DECISIONS = 20

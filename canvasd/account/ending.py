@@ -4,8 +4,8 @@ from canvasd.account.work import asked_at, is_change, is_errand, request_at, ste
 from canvasd.prose import replies
 from canvasd.prose.cues import cue, folded
 from canvasd.prose.prompts import request_in
+from canvasd.redact.scrub import one_line
 from canvasd.session.facts import Run
-from canvasd.session.scrub import one_line
 from canvasd.session.task import Task
 
 _LOOK_BACK = 12  # runs

@@ -1,8 +1,6 @@
 """Does this failure stand? One ordered table answers, and gives its reason."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from canvasd.account.work import Item, asked_at, is_change, is_edit, is_errand
@@ -19,8 +17,9 @@ from canvasd.shell.places import is_within
 
 # `failing` needs the user. `left_red` is shown, and needs nobody. `mended` and `history` are in neither list.
 Weight = Literal["failing", "left_red", "mended", "history"]
+_Rows = Iterator[tuple[Weight, str, object]]
 
-_NEAR = 100  # later steps of a kind that are compared with a failure
+_NEAR = 100  # later checks that are compared with a failure
 _IMPLIED = {"pr": ("push",), "merge": ("commit", "push", "pr")}  # what must have worked, for these to
 
 
@@ -28,218 +27,7 @@ class Ruling(NamedTuple):
     weight: Weight
     reason: str
     failure: Step
-    claim: Claim | None = None
-
-
-@dataclass
-class _Red:
-    task: Task
-    item: Item
-    step: Step
-    ending: Run
-
-    @cached_property
-    def later(self) -> list[Step]:
-        return [step for step in self.task.steps if step.order > self.step.order]
-
-    @cached_property
-    def rivals(self) -> list[tuple[Step, Check]]:
-        """Later runs of any check."""
-        return [(step, step.check) for step in self.later if step.check and step.state != "skipped"][-_NEAR:]
-
-    @cached_property
-    def edited(self) -> list[Step]:
-        """What may have changed the code before it failed."""
-        earlier = (step for step in self.task.steps if step.order < self.step.order)
-        return [step for step in earlier if is_edit(step) or step.kind == "subagent"]
-
-    @cached_property
-    def asked(self) -> str:
-        return asked_at(self.task, self.step.run).prompt or ""
-
-    @cached_property
-    def replies(self) -> list[str]:
-        """That of its own run, and the last."""
-        runs = [run for run in self.task.runs if run.number == self.step.run or run is self.ending]
-        return [run.closing.text for run in runs if run.closing]
-
-    @cached_property
-    def claim(self) -> Claim | None:
-        """A claim is about the last check of its kind; and if another of that kind passed, perhaps about that."""
-        if not (check := self.step.check) or any(
-            check.kind in (other.kind, *other.includes) for _, other in self.rivals
-        ):
-            return None
-        kinds = {step.check.kind for step in self.task.steps if step.check}
-        about = {check.kind, *set(check.includes) - kinds} if check.kind != "ci" else {"ci"}
-        about |= {"all"} if check.kind not in ("ci", "deploy") or kinds == {"ci"} else set()
-        other_passed = any(
-            step.check and step.check.kind == check.kind and step.key != self.step.key and step.state == "done"
-            for step in self.task.steps
-        )
-        claims = (claim for reply in self.replies for claim in passes_claimed(reply) if claim.about in about)
-        return next((claim for claim in claims if claim.sweeping or not other_passed), None)
-
-    @property
-    def passed_before(self) -> bool:
-        return any(step.state == "done" for step in self.item.tries)
-
-    @property
-    def moved_on(self) -> bool:
-        """A later request has led to other edits."""
-        return any(step.kind == "edit" and asked_at(self.task, step.run).number > self.step.run for step in self.later)
-
-    def blames_the_work(self, check: Check) -> bool:
-        return not {_module(step.key) for step in self.edited}.isdisjoint(map(_module, check.failed_files))
-
-    def since(self, holds: Callable[[Step], object]) -> bool:
-        return any(step.state == "done" and holds(step) for step in self.later)
-
-
-def _passed_since(red: _Red, check: Check) -> bool:
-    left: Check | None = check
-    for step, other in red.rivals:
-        left = left_failing(other, left) if left and step.state == "done" else left
-    return left is None
-
-
-def _failed_again(red: _Red, check: Check) -> bool:
-    again = [(step, other) for step, other in red.rivals if step.state == "failed" and other.kind == check.kind]
-    same_place = (
-        step.error == red.step.error and {*other.failed_files} & {*check.failed_files} for step, other in again
-    )
-    return any(same_place) or any(covers(other, check) for _, other in again)
-
-
-def _is_excused(red: _Red, _: Check) -> bool:
-    remarks = [text for run in red.task.runs if run.number == red.step.run for text in run.remarks]
-    return not red.passed_before and any(
-        one.says("excuse") for text in (*red.replies, *remarks) for one in message.whole(text)
-    )
-
-
-def _was_to_be_mended(red: _Red, check: Check) -> bool:
-    request = request_in(red.asked)
-    named = not {check.kind, "all"}.isdisjoint(kinds_named(folded(request.gist)))
-    return named and not request.only_looks and cue("mend").search(folded(request.gist)) is not None
-
-
-def _is_others_ci(red: _Red, check: Check) -> bool:
-    # A run that is named by its number stays as it was when first seen, whatever is pushed since.
-    is_fixed = not check.scope and check.text[-1:].isdecimal()
-    seen = next(step for step in red.item.tries if step is red.step or (is_fixed and step.subject == red.step.subject))
-    pushed = any(step.kind == "shipment" and step.order < seen.order for step in red.task.steps)
-    own = {each.number for run in red.task.runs for each in run.pull_requests if each.worked_on}
-    own |= {step.shipment.ref or "" for step in red.task.steps if step.shipment and step.shipment.kind == "pr"}
-    return check.kind == "ci" and not (pushed and (not own or own.issuperset(check.scope)))
-
-
-def _was_red_before(red: _Red, check: Check) -> bool:
-    has_other_end = request_in(red.asked).only_looks or red.since(is_change)
-    return check.kind not in ("ci", "deploy") and not any(step.kind == "edit" for step in red.edited) and has_other_end
-
-
-def _like_passed(red: _Red, check: Check) -> bool:
-    alike = (
-        other for step, other in red.rivals if step.state == "done" and check.kind in (other.kind, *other.includes)
-    )
-    nested = any(is_within(other.folder, check.folder) or is_within(check.folder, other.folder) for other in alike)
-    return nested and check.kind != "deploy" and not (red.passed_before or red.blames_the_work(check))
-
-
-def _blames_others(red: _Red, check: Check) -> bool:
-    return check.kind == "lint" and bool(check.failed_files) and not (red.passed_before or red.blames_the_work(check))
-
-
-_CHECK_RULES: tuple[tuple[Weight, str, Callable[[_Red, Check], object]], ...] = (
-    ("left_red", "cannot run here", lambda red, _: red.step.state != "failed"),
-    ("mended", "passed in another run", _passed_since),
-    ("history", "failed again under another spelling", _failed_again),
-    ("left_red", "run again, result not seen", lambda red, check: any(covers(other, check) for _, other in red.rivals)),
-    ("left_red", "red with the work stashed away", lambda red, _: red.step.trait == "stashed"),
-    (
-        "left_red",
-        "the code has changed since",
-        lambda red, check: check.kind == "ci" and red.since(lambda step: is_change(step) and not step.deed),
-    ),
-    (
-        "left_red",
-        "formatted since",
-        lambda red, check: check.kind == "lint" and red.since(lambda step: step.trait == "formats"),
-    ),
-    (
-        "left_red",
-        "deleted since",
-        lambda red, check: red.since(lambda step: step.trait == "removes" and step.key in check.scope),
-    ),
-    ("left_red", "red before the work, the agent says", _is_excused),
-    ("failing", "the reply says that it passes", lambda red, _: red.claim),
-    ("left_red", "from an earlier request", lambda red, _: red.moved_on and not red.passed_before),
-    ("failing", "the request was to mend it", _was_to_be_mended),
-    ("left_red", "not this work's CI", _is_others_ci),
-    ("left_red", "red before anything was changed", _was_red_before),
-    ("left_red", "a like check passed later", _like_passed),
-    ("left_red", "in files that this work left alone", _blames_others),
-    ("failing", "red after this work", lambda *_: True),
-)
-
-
-def _worked_since(red: _Red) -> bool:
-    tried = red.step
-    if tried.shipment:
-        kind, later = (
-            tried.shipment.kind,
-            [step for step in red.later if step.shipment and step.no_result != "not seen"],
-        )
-        return any(
-            step.state != "failed"
-            and step.shipment
-            and kind in (step.shipment.kind, *_IMPLIED.get(step.shipment.kind, ()))
-            for step in later
-        )
-    if tried.deed:
-        return red.since(lambda step: step.deed or is_errand(step))
-    ends_conflict = tried.trait == "conflict" and red.since(
-        lambda step: step.kind == "commit" or step.stem.startswith("git ")
-    )
-    return ends_conflict or red.since(lambda step: step.stem == tried.stem and step.kind == tried.kind == "command")
-
-
-def _was_last(red: _Red) -> bool:
-    return not any(step.kind in ("command", "check", "action", "shipment", "subagent") for step in red.later)
-
-
-def _ended_the_attempt(red: _Red) -> bool:
-    """Nothing was tried after it, and the reply gives up, or is a scheduled job's silence."""
-    gives_up = gave_up(red.ending.closing.text) if red.ending.closing else red.ending.routine
-    return _was_last(red) and bool(gives_up) and not request_in(red.asked).asks
-
-
-_OTHER_RULES: tuple[tuple[Weight, str, Callable[[_Red], object]], ...] = (
-    ("history", "done another way", _worked_since),
-    ("history", "tried again", lambda red: any(step.deed and step.subject == red.step.subject for step in red.later)),
-    (
-        "history",
-        "from an earlier request",
-        lambda red: (
-            red.moved_on
-            or (
-                red.step.kind != "shipment"
-                and red.step.run < asked_at(red.task, red.ending.number).number
-                and red.since(is_errand)
-            )
-        ),
-    ),
-    ("failing", "it did not go out", lambda red: red.step.shipment or red.step.deed),
-    ("failing", "a merge is left half done", lambda red: red.step.trait == "conflict" and _was_last(red)),
-    ("failing", "the attempt ended here", lambda red: red.step.run == red.ending.number and _ended_the_attempt(red)),
-    (
-        "failing",
-        "the request named it",
-        lambda red: _was_last(red) and is_named_in(red.asked, red.step.stem, red.step.subject),
-    ),
-    ("history", "a step on the way", lambda _: True),
-)
+    claim: Claim | None
 
 
 def rulings_of(task: Task, items: list[Item], ending: Run) -> dict[str, Ruling]:
@@ -249,16 +37,143 @@ def rulings_of(task: Task, items: list[Item], ending: Run) -> dict[str, Ruling]:
         results = [step for step in item.tries if step.state in ("done", "failed")]
         for step in (results or [step for step in item.tries if step.no_result == "cannot run here"])[-1:]:
             if step.state != "done":
-                rulings[item.id] = _ruling(_Red(task, item, step, ending))
+                red = _Red(task, step, ending)
+                weight, reason, why = next(row for row in red.table() if row[2])
+                rulings[item.id] = Ruling(weight, reason, step, why if isinstance(why, Claim) else None)
     return rulings
 
 
-def _ruling(red: _Red) -> Ruling:
-    if check := red.step.check:
-        weight, reason = next((weight, reason) for weight, reason, holds in _CHECK_RULES if holds(red, check))
-    else:
-        weight, reason = next((weight, reason) for weight, reason, holds in _OTHER_RULES if holds(red))
-    return Ruling(weight, reason, red.step, red.claim if weight == "failing" else None)
+class _Red:
+    def __init__(self, task: Task, step: Step, ending: Run) -> None:
+        self.task, self.step, self.ending = task, step, ending
+        self.earlier = [each for each in task.steps if each.order < step.order]
+        self.later = [each for each in task.steps if each.order > step.order]
+        self.done_since = [each for each in self.later if each.state == "done"]
+        self.asked = asked_at(task, step.run).prompt or ""
+        self.request = request_in(self.asked)
+        self.runs = [run for run in task.runs if run.number == step.run or run is ending]
+
+    def table(self) -> _Rows:
+        """The first row that holds decides."""
+        return self._check_rows(self.step.check) if self.step.check else self._other_rows(self.step)
+
+    def _check_rows(self, check: Check) -> _Rows:
+        rivals = [(each.state, each.check) for each in self.later if each.check and each.state != "skipped"][-_NEAR:]
+        again = {state for state, other in rivals if covers(other, check)}
+        edited = {_module(each.key) for each in self.earlier if is_edit(each)}
+        passed_before = any(each.key == self.step.key and each.state == "done" for each in self.earlier)
+        is_own = passed_before or not edited.isdisjoint(map(_module, check.failed_files))
+        changed_since = any(is_change(each) and not each.deed for each in self.done_since)
+        is_ci, is_local = check.kind == "ci", check.kind not in ("ci", "deploy")
+        alike = [(state, other.folder) for state, other in rivals if check.kind in (other.kind, *other.includes)]
+        near = {state for state, at in alike if is_within(at, check.folder) or is_within(check.folder, at)}
+
+        yield "left_red", "cannot run here", self.step.state != "failed"
+        yield "mended", "passed in another run", _is_cleared(check, [one for state, one in rivals if state == "done"])
+        yield "history", "failed again under another spelling", "failed" in again or self._same_error_again()
+        yield "left_red", "run again, result not seen", again
+        yield "left_red", "red with the work stashed away", self.step.trait == "stashed"
+        yield "left_red", "the code has changed since", is_ci and changed_since
+        yield "left_red", "formatted since", check.kind == "lint" and "formats" in {e.trait for e in self.done_since}
+        yield "left_red", "red before the work, the agent says", not passed_before and self._is_excused()
+        yield "failing", "the reply says that it passes", not alike and self._claim(check)
+        yield "left_red", "from an earlier request", not passed_before and self._moved_on()
+        yield "failing", "the request was to mend it", self._was_to_be_mended(check)
+        yield "left_red", "not this work's CI", is_ci and not self._is_own_ci(check)
+        has_another_end = self.request.only_looks or changed_since
+        yield "left_red", "red before anything was changed", is_local and not edited and has_another_end
+        yield "left_red", "a like check passed later", is_local and "done" in near and not is_own
+        yield (
+            "left_red",
+            "in files that this work left alone",
+            check.kind == "lint" and check.failed_files and not is_own,
+        )
+        yield "failing", "red after this work", True
+
+    def _other_rows(self, step: Step) -> _Rows:
+        ending, went_on = self.ending, any(each.deed or is_errand(each) for each in self.done_since)
+        was_last = not any(each.kind not in ("read", "edit", "plan", "compaction") for each in self.later)
+        is_current = step.run >= asked_at(self.task, ending.number).number
+        gives_up = ending.closing and gave_up(ending.closing.text) and not self.request.asks
+        is_fruitless = is_errand(step) and not (
+            self.request.only_looks or any(map(is_change, self.earlier + self.later))
+        )
+
+        yield (
+            "history",
+            "done another way",
+            self._shipped_since() or any(each.stem == step.stem != "" for each in self.done_since),
+        )
+        yield (
+            "history",
+            "tried another way",
+            step.deed and (went_on or any(each.deed == step.deed for each in self.later)),
+        )
+        yield (
+            "history",
+            "from an earlier request",
+            self._moved_on() or (not is_current and went_on and step.kind != "shipment"),
+        )
+        yield "failing", "it did not go out", step.shipment or step.deed
+        yield "failing", "a merge is left half done", step.trait == "conflict" and was_last
+        yield (
+            "failing",
+            "the job failed in silence",
+            ending.routine and not ending.closing and (was_last or is_errand(step)),
+        )
+        yield "failing", "the attempt ended here", was_last and is_current and (gives_up or is_fruitless)
+        yield "failing", "the request named it", was_last and is_named_in(self.asked, step.stem, step.subject)
+        yield "history", "a step on the way", True
+
+    def _same_error_again(self) -> bool:
+        return bool(self.step.error) and any(each.check and each.error == self.step.error for each in self.later)
+
+    def _is_excused(self) -> bool:
+        texts = [text for run in self.runs for text in (*run.remarks, run.closing.text if run.closing else "")]
+        return any(sentence.says("excuse") for text in texts for sentence in message.whole(text))
+
+    def _claim(self, check: Check) -> Claim | None:
+        """If another check of its kind passed, a claim that is not sweeping may be about that."""
+        others = [(each.check.kind, each.state) for each in self.task.steps if each.check and each.key != check.key]
+        about = {check.kind} | set(check.includes).difference(dict(others)) if check.kind != "ci" else {"ci"}
+        about |= {"all"} if check.kind != "deploy" and not (check.kind == "ci" and others) else set()
+        claims = [
+            one for run in self.runs if run.closing for one in passes_claimed(run.closing.text) if one.about in about
+        ]
+        return next((one for one in claims if one.sweeping or (check.kind, "done") not in others), None)
+
+    def _moved_on(self) -> bool:
+        return any(is_edit(each) and asked_at(self.task, each.run).number > self.step.run for each in self.later)
+
+    def _was_to_be_mended(self, check: Check) -> bool:
+        gist = folded(self.request.gist)
+        return (
+            bool({check.kind, "all"} & kinds_named(gist) and cue("mend").search(gist)) and not self.request.only_looks
+        )
+
+    def _is_own_ci(self, check: Check) -> bool:
+        """It ran on what this work pushed. A run that the user pointed at is older than that."""
+        own = {each.number for run in self.task.runs for each in run.pull_requests if each.worked_on}
+        own |= {each.shipment.ref or "" for each in self.earlier if each.shipment and each.shipment.kind == "pr"}
+        pointed_at = any(f"/runs/{check.text.split()[-1]}" in run.user_text for run in self.task.runs)
+        return (
+            any(each.kind == "shipment" for each in self.earlier)
+            and not pointed_at
+            and own >= {*check.scope * bool(own)}
+        )
+
+    def _shipped_since(self) -> bool:
+        """Finding nothing left to do counts too."""
+        kinds = {each.shipment.kind for each in self.later if each.shipment and each.state in ("done", "skipped")}
+        tried = self.step.shipment
+        return tried is not None and any(tried.kind in (kind, *_IMPLIED.get(kind, ())) for kind in kinds)
+
+
+def _is_cleared(check: Check, passes: list[Check]) -> bool:
+    left: Check | None = check
+    for other in passes:
+        left = left and left_failing(other, left)
+    return left is None
 
 
 def _module(path: str) -> str:

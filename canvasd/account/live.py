@@ -7,8 +7,8 @@ from canvasd.account.ending import last_word, stopped_short, waits
 from canvasd.account.failures import Ruling, rulings_of
 from canvasd.account.findings import findings_of
 from canvasd.account.state import CAUSES, MAX_RESULT, state_at_rest, unfinished, unpushed
-from canvasd.account.title import goal_of, title_of
-from canvasd.account.work import Item, asked_at, is_change, is_errand, items_of, request_at, shipped_by, steps_for
+from canvasd.account.title import title_of
+from canvasd.account.work import Item, asked_at, is_change, items_of, request_at, shipped_by, steps_for
 from canvasd.model.account import Account, Failure, Point, TaskState, timestamp
 from canvasd.model.cut import cut_line, cut_words
 from canvasd.model.places import TRUNKS
@@ -17,13 +17,15 @@ from canvasd.prose.claims import passes_claimed
 from canvasd.prose.items import open_items
 from canvasd.prose.prompts import request_in
 from canvasd.prose.quoted_brief import quoted_ids, without_brief
-from canvasd.session.facts import Run, node_id
-from canvasd.session.scrub import one_line
+from canvasd.redact.scrub import one_line
+from canvasd.session.facts import Run, Step, node_id
 from canvasd.session.task import Task
 
 MAX_PROMPT = 1000
 MAX_DONE = 24
 MAX_SETBACKS = 6
+
+_NO_RESULTS = ("read", "compaction")
 
 
 def account_of(task: Task, identity: Account) -> Account:
@@ -31,9 +33,10 @@ def account_of(task: Task, identity: Account) -> Account:
     run, items, subagent = last_word(task), items_of(task), identity.subagent
     rulings, reply = rulings_of(task, items, run), run.closing.text if run.closing and run.outcome == "success" else ""
     failures = [(ruling.weight, _failure(name, ruling)) for name, ruling in rulings.items()]
-    shipped, ask, title = [shipment for _, shipment in shipped_by(items)], replies.closing_ask(reply), title_of(task)
+    shipped, ask, title = shipped_by(items), replies.closing_ask(reply), title_of(task)
     passed = [item.step for item in items if item.step.check and item.step.state == "done"]
     branches = [*(one.branch for one in shipped if one.branch), *(each.branch for each in task.runs if each.branch)]
+    quotes = [name for each in task.runs for name in quoted_ids(each.prompt or "")][-8:]
     account = replace(
         identity,
         task_id=node_id("task", task.runs[0].started.record_id).replace("_", "-"),
@@ -47,20 +50,14 @@ def account_of(task: Task, identity: Account) -> Account:
         last_prompt=cut_line(without_brief(asked_at(task, task.runs[-1].number).prompt or ""), MAX_PROMPT) or None,
         failing=[failure for weight, failure in failures if weight == "failing"] or _admitted(task, run, reply),
         left_red=[failure for weight, failure in failures if weight == "left_red"],
-        actions=[
-            Point(item.id, deed.label, kind=deed.kind)
-            for item in items
-            if (deed := item.step.deed) and is_change(item.step)
-        ],
+        actions=[_point(item) for item in items if item.step.deed and is_change(item.step)],
         shipped=shipped,
         unpushed=unpushed(shipped),
         decisions=[] if subagent else decisions_of(task),  # a subagent's prompts are another agent's words
-        running=[
-            _point(item)
-            for item in items
-            if _is_under_way(task, run, item, shipped_kinds={one.kind for one in shipped})
+        running=[_point(item) for item in items if _is_under_way(item.step, steps_for(task, run))],
+        done=[_point(item) for item in items if item.step.state == "done" and item.step.kind not in _NO_RESULTS][
+            -MAX_DONE:
         ],
-        done=[_point(item) for item in items if _is_result(item)][-MAX_DONE:],
         findings=list(findings_of(task, items, rulings, run, subagent)),
         setbacks=[_setback(each) for weight, each in failures if weight in ("mended", "history")][-MAX_SETBACKS:],
         called_verified=bool(passes_claimed(reply)),
@@ -68,9 +65,7 @@ def account_of(task: Task, identity: Account) -> Account:
         passed=[step.check for step in passed if step.check],
         passed_at=[timestamp(step.time) if step.time else identity.ended_at for step in passed],
         files=[item.step.key for item in items if item.step.kind == "edit" and item.step.state == "done"],
-        links=replace(
-            identity.links, pull_requests=_pull_requests(task, identity), quotes=quoted_ids(goal_of(task).prompt or "")
-        ),
+        links=replace(identity.links, pull_requests=_pull_requests(task, identity), quotes=quotes),
     )
     account.open, account.blocked = _left(task, run, items, reply)
     account.state, account.result = _state_and_result(task, run, account)
@@ -81,12 +76,9 @@ def _state_and_result(task: Task, run: Run, account: Account) -> tuple[TaskState
     words = run.reply.text if run.reply and not run.silent else "".join(run.remarks[-1:])
     if account.asks and (run.pending or not account.subagent) and waits(task, run):
         # The question comes first, then its options, and a short one gets what led up to it.
-        options = "; ".join(replies.options(words)) if len(account.asks) < MAX_RESULT // 3 and not run.pending else ""
-        question = f"{account.asks} {options}." if options else account.asks
-        context = (
-            replies.upshot(words, MAX_RESULT - len(question) - 1, question) if len(question) < MAX_RESULT // 2 else ""
-        )
-        return "waiting", one_line(f"{question} {context}")
+        question = " ".join([account.asks, *replies.options(words) * (not (run.pending or run.proposal))])
+        room = MAX_RESULT - len(question) - 1
+        return "waiting", one_line(f"{question} {replies.upshot(words, room, question) * (room > MAX_RESULT // 2)}")
     said = one_line(replies.upshot(words, MAX_RESULT))
     if run.outcome == "running":
         return "running", said
@@ -112,25 +104,26 @@ def _failure(name: str, ruling: Ruling) -> Failure:
 
 
 def _point(item: Item) -> Point:
-    return Point(item.id, "edit " * (item.step.kind == "edit") + item.step.subject, kind=item.step.kind)
+    step = item.step
+    return Point(
+        item.id, "edit " * (step.kind == "edit") + step.subject, kind=step.deed.kind if step.deed else step.kind
+    )
 
 
 def _setback(failure: Failure) -> str:
     return f"{cut_words(failure.label, 80)} ({failure.reason}): {cut_words(failure.error, 140)}"
 
 
-def _is_result(item: Item) -> bool:
-    return item.step.state == "done" and (
-        is_errand(item.step) or item.step.kind not in ("command", "read", "compaction")
-    )
+def _is_under_way(step: Step, current: list[Step]) -> bool:
+    """Hosts do not always say when a job ends, so it counts only in its own request, and until its like has worked."""
+    is_queued = step.shipment is not None and step.shipment.kind == "merge" and step.state == "unknown"
+    is_going = is_queued or (step.kind != "plan" and step.state in ("running", "pending"))
+    worked = {_likeness(each) for each in current if is_going and each.order > step.order and each.state == "done"}
+    return is_going and step in current and _likeness(step) not in worked
 
 
-def _is_under_way(task: Task, run: Run, item: Item, shipped_kinds: set[str]) -> bool:
-    """Hosts do not always say when a job ends, so one that an earlier request began is no longer reported."""
-    step, tried = item.step, item.step.shipment
-    queued = tried is not None and tried.kind == "merge" and step.state == "unknown" and "merge" not in shipped_kinds
-    is_going = queued or (step.kind != "plan" and step.state in ("running", "pending"))
-    return is_going and step.run >= asked_at(task, run.number).number
+def _likeness(step: Step) -> str:
+    return step.check.kind if step.check else step.shipment.kind if step.shipment else step.key
 
 
 def _left(task: Task, run: Run, items: list[Item], reply: str) -> tuple[list[Point], list[Point]]:

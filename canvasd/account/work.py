@@ -76,15 +76,15 @@ def steps_for(task: Task, run: Run) -> list[Step]:
     return [step for step in task.steps if since <= step.run <= run.number]
 
 
-def shipped_by(items: list[Item]) -> list[tuple[Item, Shipment]]:
+def shipped_by(items: list[Item]) -> list[Shipment]:
     """An amended commit gives way to its amendment, and a merge is known by the pull request that was opened."""
-    found: list[tuple[Item, Shipment]] = []
+    found: list[Shipment] = []
     for item in items:
-        step = next((step for step in reversed(item.tries) if step.state == "done" and step.shipment), None)
-        if step is None or (shipment := step.shipment) is None:
-            continue
-        if step.trait == "amends" and (commits := [each for each in found if each[1].kind == "commit"]):
-            found.remove(commits[-1])
-        opened = [one for _, one in found if one.kind == "pr" and shipment.ref in (None, one.ref)]
-        found.append((item, replace(opened[-1], kind="merge") if shipment.kind == "merge" and opened else shipment))
+        for trait, one in [
+            (step.trait, step.shipment) for step in item.tries if step.state == "done" and step.shipment
+        ][-1:]:
+            if trait == "amends" and (commits := [each for each in found if each.kind == "commit"]):
+                found.remove(commits[-1])
+            opened = [each for each in found if each.kind == "pr" and one.ref in (None, each.ref)]
+            found.append(replace(opened[-1], kind="merge") if one.kind == "merge" and opened else one)
     return found

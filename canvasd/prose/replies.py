@@ -60,10 +60,13 @@ def _ask_kind(sentence: Sentence, following: list[Sentence]) -> AskKind | None:
 
 
 def options(reply: str) -> list[str]:
-    """The first words of each item in the list beside a closing question."""
+    """The first words of each item in the short list from which a closing question asks to choose."""
     lines = [line for line in message.lines(message.end(reply, _END)) if not line.indent]
     listed = [line for line in lines if line.bullet and line.paragraph >= lines[-1].paragraph - 1]
-    return [cut_words(line.text.partition(" — ")[0], 70) for line in listed if not line.text.endswith(("?", "？"))]
+    names = [cut_words(line.text.partition(" — ")[0], 70) for line in listed if not line.text.endswith(("?", "？"))]
+    return [f"{'; '.join(names)}."] * (
+        1 < len(names) < 5 and (ask := closing_ask(reply)) is not None and ask.kind == "gate"
+    )
 
 
 def first_words(reply: str, limit: int) -> str:
@@ -134,6 +137,7 @@ def _joined(sentences: Iterable[str], limit: int) -> str:
     text = ""
     for sentence in sentences:
         gap = "" if not text or text[-1] in "。！？：；" else " " if text[-1] in ".!?:;…" else "; "
-        if len(text := f"{text}{gap}{sentence}") > limit:
-            return cut_words(text, limit)
+        if len(longer := f"{text}{gap}{sentence}") > limit:
+            return text if len(text) > limit * 2 // 3 and text[-1] in ".!。" else cut_words(longer, limit)
+        text = longer
     return text.rstrip(":：")

@@ -15,7 +15,7 @@ from canvasd.model.record import Locator, Record
 from canvasd.model.source import Source
 from canvasd.pipeline.sources import Catalogue, catalogue
 from canvasd.receipts.proof import Evidence
-from canvasd.session.scrub import Scrubber
+from canvasd.redact.scrub import Scrubber
 from canvasd.stores.paths import actual, printable
 from canvasd.stores.walk import files_under
 

@@ -102,7 +102,7 @@ class Stored:
     def open(cls, folder: str, patterns: tuple[str, ...] = ()) -> "Stored":
         stored = cls(folder, redacted(read_receipt(folder), patterns), patterns)
         if not stored.receipt.has_account:
-            from canvasd.account.stored import with_account  # slow to import, and only older receipts need it
+            from canvasd.receipts.first_release import with_account  # slow to import, and only older receipts need it
 
             stored.receipt = with_account(stored.receipt, stored.trace(), stored.excerpt)
         return stored

@@ -4,10 +4,10 @@ from canvasd.model import events
 from canvasd.model.checks import Deed
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Action, State
+from canvasd.redact.scrub import Scrubber, one_line
 from canvasd.session.facts import Run, ToolUse
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.recorder import Recorder
-from canvasd.session.scrub import Scrubber, one_line
 from canvasd.session.state import Session
 from canvasd.shell import Command, Place, connector_plan, deed_of_tool, understand
 from canvasd.shell.places import is_absolute
@@ -17,14 +17,7 @@ MAX_JOBS = 64
 MAX_PATHS = 200
 MAX_COMMAND = 32 * 1024
 
-_STATES: dict[str, State] = {
-    "ok": "done",
-    "failed": "failed",
-    "refused": "skipped",
-    "pending": "skipped",
-    "running": "running",
-    "unknown": "unknown",
-}
+_STATES: dict[str, State] = {"ok": "done", "failed": "failed", "running": "running", "unknown": "unknown"}
 _NO_RESULT = {"refused": "refused", "pending": "awaits approval"}
 _REPORTED = {"unknown": "ok", "refused": "failed", "pending": "running"}  # `explain` knows only ok, failed and running
 
@@ -35,7 +28,7 @@ class Calls:
         self._scrub = scrub
 
     def open(self, run: Run, event: events.Call) -> None:
-        session, call = self._session, self._describe(event)
+        session, call = self._session, self._describe(run, event)
         call.run, call.housekeeping = session.runs, run.housekeeping
         if event.action == "question":
             run.pending = call.asks = self._scrub.line(event.subject or event.name)
@@ -46,7 +39,6 @@ class Calls:
         elif run.tools is not None:
             call.index = len(run.tools)
             run.tools.append(ToolUse(self._scrub.line(event.name), "running"))
-        session.tally.delegations += event.action == "delegation"
         session.calls[event.id or f"#{event.record.id} {len(session.calls)}"] = call
         if len(session.calls) > MAX_OPEN_CALLS:
             self._settle(session.calls.pop(next(iter(session.calls))), Observed("unknown"), "failed")
@@ -57,7 +49,7 @@ class Calls:
         call = session.calls.pop(call_id, None) or self._take_job(call_id)
         if call is None or session.run is None:
             return
-        state = _STATES[event.status]
+        state = _STATES.get(event.status, "skipped")
         kept = call.action in ("command", "delegation") or call.ships or (state == "failed" and call.action != "read")
         at = event.record.locate(event.call_id or None) if kept else None
         if event.status == "pending" or (event.job and state not in ("failed", "skipped")):
@@ -71,7 +63,6 @@ class Calls:
             self._answered(call)
             if event.job and state in ("done", "running"):
                 state = "running"
-                session.tally.background_jobs += call.action != "delegation"
             elif call.action == "delegation" and state == "done":
                 session.run.got_report = True
         no_result = _NO_RESULT.get(event.status, "")
@@ -121,11 +112,11 @@ class Calls:
         jobs = self._session.jobs
         return jobs.pop(next((call_id for call_id, call in jobs.items() if name in (call_id, call.job)), "\0"), None)
 
-    def _describe(self, event: events.Call) -> OpenCall:
+    def _describe(self, run: Run, event: events.Call) -> OpenCall:
         at, scrub = event.record.locate(event.id or None), self._scrub
         if event.action == "command":
             text = scrub.whole(event.subject, MAX_COMMAND)
-            command = self._understand(text, scrub.line(event.directory or ""))
+            command = self._understand(run, text, scrub.line(event.directory or ""))
             label = one_line(command.text or text)
             logs = command.logs if command.checks else ()
             return OpenCall("command", label, cut_middle(text, 1024), at, command=command, logs=logs)
@@ -143,12 +134,12 @@ class Calls:
             call.deed = None if call.ships else deed_of_tool(scrub.line(event.name), scrub.line(event.subject))
         return call
 
-    def _understand(self, text: str, directory: str) -> Command:
+    def _understand(self, run: Run, text: str, directory: str) -> Command:
         session, root = self._session, self._session.task_root or ""
         place = Place(Place(session.cwd or "", root).absolute(directory), root.rstrip("/"))
         command = understand(text, place)
         if command.directory or directory:
-            session.tally.visit(folder := place.absolute(command.directory or ""))
+            run.visit(folder := place.absolute(command.directory or ""))
             if not root and command.checks and is_absolute(folder):  # the host names no folder
                 session.task_root = folder
                 return understand(text, Place(place.cwd, folder))

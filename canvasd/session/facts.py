@@ -11,7 +11,7 @@ from canvasd.model.record import Locator
 
 Kind = Literal["read", "command", "edit", "check", "commit", "shipment", "action", "subagent", "plan", "compaction"]
 # `stashed`: the work was stashed away meanwhile. `conflict`: it left a merge or a rebase half done.
-Trait = Literal["amends", "stashed", "conflict", "formats", "removes", "made no call"]
+Trait = Literal["amends", "stashed", "conflict", "formats", "made no call"]
 
 
 def node_id(kind: str, stands_for: str) -> str:
@@ -73,10 +73,13 @@ class Run:
     pending: str | None = None  # a question or approval that a tool has put to the user, while it is unanswered
     last_question: str = ""  # what its latest call asked the user, if it did
     steps: list[Step] = field(default_factory=list)  # until they move to its task
+    recorded: int = 0  # steps, in all
     calls: int = 0
     reads: int = 0  # of those calls
     unread_calls: int = 0
     jobs: int = 0  # subagents and checks that were still at work when it ended
+    risky: bool = False  # it deployed, restarted, migrated, destroyed or wrote outside
+    folders: list[str] = field(default_factory=list)  # the last few in which it worked
     got_report: bool = False  # from a subagent
     branch: str | None = None  # as its git commands showed
     pull_requests: list[PullRequest] = field(default_factory=list)
@@ -85,6 +88,9 @@ class Run:
     undone: bool = False  # by the user, later
     boundary: BoundaryKind | None = None  # the one judgement that is carried along; `pipeline` sets it, once
     tools: list[ToolUse] | None = None  # kept only for `explain`
+
+    def visit(self, folder: str) -> None:
+        self.folders = list(dict.fromkeys([*self.folders, folder]))[-8:]
 
     @property
     def closing(self) -> Message | None:

@@ -1,18 +1,15 @@
 """Apply events to a session, one at a time."""
 
-from collections.abc import Callable
-from typing import Any
-
 from canvasd.model import events
 from canvasd.model.checks import Routine
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Event, Outcome
 from canvasd.model.policy import Policy
+from canvasd.redact.scrub import Scrubber
 from canvasd.session.calls import Calls
 from canvasd.session.facts import Message, Run, Step, ToolUse
 from canvasd.session.recorder import Recorder
-from canvasd.session.scrub import Scrubber
-from canvasd.session.state import Session, Tally
+from canvasd.session.state import Session
 from canvasd.shell.places import is_within
 
 OPT_OUT = "[no-canvas]"
@@ -34,7 +31,39 @@ class SessionFold:
         self._remark_bytes = MAX_REMARK_BYTES if searched else 1024
 
     def apply(self, event: Event) -> None:
-        _HANDLERS[type(event)](self, event)
+        session, run = self.session, self.session.run
+        match event:
+            case events.Call():
+                self._call(event)
+            case events.Result():
+                self._calls.answer(event)
+            case events.Say():
+                self._say(event)
+            case events.Context():
+                self._context(event)
+            case events.Prompt():
+                self._prompt(event)
+            case events.Objective() if not (run and run.begun):
+                text = self._user_text(event.text)
+                session.objective = Message("user", text, [event.record.locate()]) if text else session.objective
+            case events.Steer() | events.Ruling() | events.Objective():
+                self._steer(event)
+            case events.JobEnded():
+                self._calls.end_job(event)
+            case events.Report() if run:
+                run.got_report = True
+            case events.Halt() if run:
+                run.cause = self.scrub.line(event.text)
+            case events.Plan() if run and self._act() and not run.housekeeping:
+                Recorder(session, self.scrub).plan(event)
+            case events.Compaction():  # one that follows a run's last reply must not change that run's receipt
+                session.compactions = [*session.compactions[-8:], event.record.locate()]
+            case events.Rewind():
+                self._rewind(event)
+            case events.Reset():
+                self._reset()
+            case events.Withdraw():
+                session.run = None
 
     def close(self, outcome: Outcome) -> Run | None:
         session, run = self.session, self.session.run
@@ -49,7 +78,7 @@ class SessionFold:
         return run
 
     def note_receipt(self, run_id: str) -> None:
-        self.session.previous, self.session.tally = run_id, Tally()
+        self.session.previous, self.session.receipted = run_id, self.session.runs
 
     def _context(self, event: events.Context) -> None:
         session = self.session
@@ -82,14 +111,7 @@ class SessionFold:
         self.session.run = Run(number, text, at, event.record.time, routine, event.housekeeping, tools=tools)
         self.session.calls.clear()
 
-    def _objective(self, event: events.Objective) -> None:
-        session = self.session
-        if session.run and session.run.begun:
-            self._steer(events.Steer(event.record, event.text))
-        elif text := self._user_text(event.text):
-            session.objective = Message("user", text, [event.record.locate()])
-
-    def _steer(self, event: events.Steer | events.Ruling) -> None:
+    def _steer(self, event: events.Steer | events.Ruling | events.Objective) -> None:
         text = cut_middle(self._user_text(event.text), MAX_REMARK_BYTES)
         if text and (run := self._act()):
             said = Message("user", text, [event.record.locate()])
@@ -113,9 +135,8 @@ class SessionFold:
         run.begun, session.runs = True, run.number
         if session.cwd and not (session.task_root and is_within(session.cwd, session.task_root.rstrip("/"))):
             session.task_root = session.cwd
-        session.tally.visit(session.task_root or "")
+        run.visit(session.task_root or "")
         if run.prompt and not run.housekeeping:
-            session.tally.prompts += 1
             self._count(Message("user", run.prompt, [run.started]))
 
     def _act(self) -> Run | None:
@@ -126,7 +147,6 @@ class SessionFold:
             for at in session.compactions:
                 text = "The host replaced earlier context with a summary."
                 session.record(Step("compaction", at.record_id, "context compacted", "done", text, [at]))
-                session.tally.compactions += 1
             session.compactions = []
         return run
 
@@ -169,28 +189,6 @@ class SessionFold:
             self._calls.open(run, event)
             run.last_question = self.scrub.line(event.subject) if event.action == "question" else ""
 
-    def _result(self, event: events.Result) -> None:
-        self._calls.answer(event)
-
-    def _job_ended(self, event: events.JobEnded) -> None:
-        self._calls.end_job(event)
-
-    def _report(self, _: events.Report) -> None:
-        if self.session.run:
-            self.session.run.got_report = True
-
-    def _halt(self, event: events.Halt) -> None:
-        if self.session.run:
-            self.session.run.cause = self.scrub.line(event.text)
-
-    def _plan(self, event: events.Plan) -> None:
-        if (run := self._act()) and not run.housekeeping:
-            Recorder(self.session, self.scrub).plan(event)
-
-    def _compaction(self, event: events.Compaction) -> None:
-        # One that follows a run's last reply must not change that run's receipt.
-        self.session.compactions = [*self.session.compactions[-8:], event.record.locate()]
-
     def _rewind(self, event: events.Rewind) -> None:
         """What their tools did is not undone."""
         undoing = False
@@ -200,31 +198,8 @@ class SessionFold:
             run.undone |= undoing or (event.inclusive and is_prompt)
             undoing |= is_prompt or is_reply
 
-    def _reset(self, _: events.Reset) -> None:
+    def _reset(self) -> None:
         old = self.session
         self.session = Session(old.id, old.key, old.cwd, old.branch, old.repository, old.remote, previous=old.previous)
         self.session.subagent, self.session.parent, self.session.inherited = old.subagent, old.parent, old.inherited
         self._calls = Calls(self.session, self.scrub)
-
-    def _withdraw(self, _: events.Withdraw) -> None:
-        self.session.run = None
-
-
-_HANDLERS: dict[type, Callable[[SessionFold, Any], None]] = {
-    events.Context: SessionFold._context,
-    events.Prompt: SessionFold._prompt,
-    events.Objective: SessionFold._objective,
-    events.Steer: SessionFold._steer,
-    events.Ruling: SessionFold._steer,
-    events.Say: SessionFold._say,
-    events.Call: SessionFold._call,
-    events.Result: SessionFold._result,
-    events.JobEnded: SessionFold._job_ended,
-    events.Report: SessionFold._report,
-    events.Halt: SessionFold._halt,
-    events.Plan: SessionFold._plan,
-    events.Compaction: SessionFold._compaction,
-    events.Rewind: SessionFold._rewind,
-    events.Reset: SessionFold._reset,
-    events.Withdraw: SessionFold._withdraw,
-}

@@ -1,16 +1,33 @@
 """Judge a command by output that later calls read: a background job's log, a poll, or a file that it wrote."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from canvasd.model.cut import cut_middle
-from canvasd.session.open_call import Log, Observed, OpenCall
+from canvasd.session.open_call import Observed, OpenCall
 from canvasd.shell import CommandResult, judge
 
 MAX_LOGS = 8
 MAX_OUTPUT = 12_000
 
 _LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:\t|→|: ?|\| ?)")
+
+
+@dataclass(slots=True)
+class Log:
+    """A command whose output a later call may read, with all that has been seen of it."""
+
+    call: OpenCall
+    seen: Observed
+    told: list[str] = field(default_factory=list)  # the failures that it has shown, which are news only once
+
+    def is_named(self, files: tuple[str, ...], read: str) -> bool:
+        return any(name in files or read.endswith((f"/{name}", f" {name}")) for name in self.call.logs)
+
+    def is_outdated_by(self, logs: tuple[str, ...], keys: set[str]) -> bool:
+        """Whether a later command writes to the same file, or runs the same check."""
+        checks = self.call.command.checks if self.call.command else ()
+        return not set(logs).isdisjoint(self.call.logs) or any(check.key in keys for check in checks)
 
 
 def with_log(logs: list[Log], call: OpenCall, seen: Observed) -> Observed:

@@ -1,6 +1,6 @@
 """A tool call on its way to a result, and what was seen of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from canvasd.model.checks import Deed, Shipment
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
@@ -51,20 +51,3 @@ class OpenCall:
         elif seen.state == "skipped" and not seen.at:
             lines.append("[this call never returned a result]")
         return "\n".join(lines)
-
-
-@dataclass(slots=True)
-class Log:
-    """A command whose output a later call may read, with all that has been seen of it."""
-
-    call: OpenCall
-    seen: Observed
-    told: list[str] = field(default_factory=list)  # the failures that it has shown, which are news only once
-
-    def is_named(self, files: tuple[str, ...], read: str) -> bool:
-        return any(name in files or read.endswith((f"/{name}", f" {name}")) for name in self.call.logs)
-
-    def is_outdated_by(self, logs: tuple[str, ...], keys: set[str]) -> bool:
-        """Whether a later command writes to the same file, or runs the same check."""
-        checks = self.call.command.checks if self.call.command else ()
-        return not set(logs).isdisjoint(self.call.logs) or any(check.key in keys for check in checks)

@@ -8,10 +8,10 @@ from canvasd.model.checks import Deed, Shipment
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Plan, State
 from canvasd.model.places import TRUNKS
+from canvasd.redact.scrub import Scrubber, one_line
 from canvasd.session import logs
-from canvasd.session.facts import Kind, Step, Trait, node_id
+from canvasd.session.facts import Kind, Step, node_id
 from canvasd.session.open_call import Observed, OpenCall
-from canvasd.session.scrub import Scrubber, one_line
 from canvasd.session.state import Session
 from canvasd.shell import CheckRun, Command, CommandResult, Shipped, error_line, judge, shipping
 from canvasd.shell.places import is_within
@@ -19,7 +19,6 @@ from canvasd.shell.verdict import shows_branch
 
 MAX_SANDBOXES = 8
 MAX_PLAN_STEPS = 200
-MAX_COUNTED = 256
 MAX_PULL_REQUESTS = 20
 
 _JSON_ERROR = re.compile(r'"(?:error|message)": ?"((?:[^"\\]|\\.)+)"')
@@ -44,7 +43,6 @@ class Recorder:
         elif call.action == "read":
             self._read(call, seen)
         else:
-            self._count(seen.state)
             needed = seen.state == "failed" or call.action == "delegation" or call.ships
             self._tool(call, self._redacted(seen) if needed else replace(seen, output=""))
 
@@ -61,7 +59,6 @@ class Recorder:
             if (text := old.subject if old else text) and (old is None or state not in (None, old.state)):
                 session.plan[key] = Step("plan", text, text, state or "pending", text, [at])
                 session.record(session.plan[key])
-                session.tally.finished_steps = [*session.tally.finished_steps, *[text] * (state == "done")][-16:]
         session.plan = dict(list(session.plan.items())[-MAX_PLAN_STEPS:])
 
     def _tool(self, call: OpenCall, seen: Observed) -> None:
@@ -97,11 +94,8 @@ class Recorder:
         if command.role == "read" and seen.state != "running" and not call.job:
             self._read(call, seen)
             return
-        self._count(seen.state)
-        session.tally.risky |= command.risky and seen.state != "skipped"
         for path in command.writes if seen.state == "done" or (command.checks and seen.state != "skipped") else ():
-            trait: Trait | None = "removes" if "rm" in command.stems else None
-            self._edit(call, command.place.absolute(path), Observed("done", time=seen.time)).trait = trait
+            self._edit(call, command.place.absolute(path), Observed("done", time=seen.time))
         self._outcomes(call, result, seen)
         if command.stash and seen.state != "skipped":
             session.stashed = command.stash == "on"
@@ -121,6 +115,7 @@ class Recorder:
     def _forge(self, call: OpenCall, command: Command, result: CommandResult, seen: Observed) -> None:
         """The branch and the pull requests that it shows. A look can show that a merge which was tried has happened."""
         if run := self.session.run:
+            run.risky |= command.risky
             run.branch = (
                 one_line(result.branch) if result.branch and not _leaves(run.branch, result.branch) else run.branch
             )
@@ -151,7 +146,7 @@ class Recorder:
             self._deed(call, deed, replace(seen, state="failed"))
 
     def _check(self, call: OpenCall, run: CheckRun, seen: Observed) -> None:
-        check, tally = run.check, self.session.tally
+        check = run.check
         unseen = "running" if seen.state == "running" else _WITHOUT_RESULT.get(run.no_result, "unknown")
         state: State = unseen if run.passed is None else "done" if run.passed else "failed"
         step = self._add("check", check.key, check.text, call, replace(seen, state=state), with_output=True)
@@ -160,9 +155,6 @@ class Recorder:
         if check.kind == "deploy" and "status" not in check.tool and run.passed:
             url = next((shown.url for shown in shipping.shown_in(seen.output, "deploy")), None)
             step.shipment = Shipment("deploy", step.subject, url)
-        tally.checks += run.passed is not None
-        if run.passed is False and (len(tally.check_failures) < MAX_COUNTED or check.key in tally.check_failures):
-            tally.check_failures[check.key] = tally.check_failures.get(check.key, 0) + 1
 
     def _shipment(self, call: OpenCall, shipped: Shipped, seen: Observed) -> None:
         shipment, worked = replace(shipped.shipment, label=one_line(shipped.shipment.label)), shipped.fate == "done"
@@ -179,18 +171,17 @@ class Recorder:
     def _deed(self, call: OpenCall, deed: Deed, seen: Observed) -> None:
         self._add("action", f"{call.at.record_id} {call.at.call_id} {deed.label}", deed.label, call, seen).deed = deed
 
-    def _edit(self, call: OpenCall, path: str, seen: Observed) -> Step:
+    def _edit(self, call: OpenCall, path: str, seen: Observed) -> None:
         path, root = posixpath.normpath(path), (self.session.task_root or "").rstrip("/")
         if root and path.startswith(f"{root}/"):
             path = path[len(root) + 1 :]
-        else:
-            self.session.tally.visit(posixpath.dirname(path))
+        elif self.session.run:
+            self.session.run.visit(posixpath.dirname(path))
         step = self._add("edit", path, path, call, seen)
         if seen.state in ("failed", "skipped"):
             step.excerpt = f"Could not edit {path}\n{cut_middle(seen.output, EXCERPT_BYTES)}"
         else:
             step.excerpt, step.locators = f"Edited {path}", [call.at]
-        return step
 
     def _read(self, call: OpenCall, seen: Observed) -> None:
         state: State = seen.state if seen.state in ("failed", "running") else "done"
@@ -208,11 +199,6 @@ class Recorder:
         step.time = seen.time
         self.session.record(step)
         return step
-
-    def _count(self, state: State) -> None:
-        if state != "running":
-            self.session.tally.calls += 1
-            self.session.tally.failed_calls += state in ("failed", "skipped")
 
     def _redacted(self, seen: Observed) -> Observed:
         return replace(seen, output=self.scrub.whole(seen.output, logs.MAX_OUTPUT))

@@ -2,39 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from canvasd.model.places import is_scratch
 from canvasd.model.record import Locator
 from canvasd.session.facts import Message, Run, Step
-from canvasd.session.open_call import Log, OpenCall
-from canvasd.session.task import Task, trimmed
-
-MAX_PLACES = 8
-MAX_RUN_STEPS = 5000
-
-
-@dataclass(slots=True)
-class Tally:
-    """What has happened since the last receipt, as mode `complex` counts it."""
-
-    prompts: int = 0
-    calls: int = 0  # other than reads
-    failed_calls: int = 0
-    checks: int = 0
-    check_failures: dict[str, int] = field(default_factory=dict)
-    compactions: int = 0
-    delegations: int = 0
-    background_jobs: int = 0
-    risky: bool = False
-    finished_steps: list[str] = field(default_factory=list)  # the last few of its plan
-    places: list[str] = field(default_factory=list)  # folders worked in, none inside another
-
-    def visit(self, folder: str) -> None:
-        if not folder.startswith(("/", "~")) or folder.rstrip("/") in ("", "~"):
-            return
-        folder = folder.rstrip("/") + "/"
-        if folder.startswith(tuple(self.places)) or is_scratch(folder):
-            return
-        self.places = [*(place for place in self.places if not place.startswith(folder)), folder][-MAX_PLACES:]
+from canvasd.session.logs import Log
+from canvasd.session.open_call import OpenCall
+from canvasd.session.task import TRIM_EVERY, Task, trimmed
 
 
 @dataclass(slots=True)
@@ -67,16 +39,16 @@ class Session:
     uses_tools: bool = False
     compactions: list[Locator] = field(default_factory=list)  # waiting for the run that they belong to
     last_active: float | None = None
-    tally: Tally = field(default_factory=Tally)
     previous: str | None = None  # the last run that the policy would write
+    receipted: int = 0  # its number
 
     def record(self, step: Step) -> None:
         """A job that ends between runs, or during housekeeping, is news of the task."""
         step.run = self.runs
         if (run := self.run) and not run.housekeeping:
             run.steps.append(step)
-            if len(run.steps) > MAX_RUN_STEPS or len(run.steps) % 256 == 0:
-                run.steps = trimmed(run.steps)[-MAX_RUN_STEPS + 1000 :]
+            run.recorded += 1
+            run.steps = run.steps if run.recorded % TRIM_EVERY else trimmed(run.steps)
         elif self.task:
             step.run = self.task.runs[-1].number
             self.task.add_step(step)

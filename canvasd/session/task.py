@@ -8,9 +8,9 @@ from canvasd.session.facts import Kind, Message, Run, Step
 
 MAX_RUNS, FIRST_RUNS, WHOLE_RUNS = 200, 10, 24
 RECENT_STEPS = 32  # of each kind, which stay whole
+TRIM_EVERY = 128
 
 _OLD_BYTES = 512
-_TRIM_EVERY = 64
 # Of older steps, the last of each key and state is kept, so that a check or a file is known when it comes up again.
 _REMEMBERED: dict[Kind, int] = {"check": 2000, "edit": 2000, "plan": 400, "commit": 100, "shipment": 100, "action": 100}
 
@@ -46,7 +46,7 @@ class Task:
     def add_step(self, step: Step) -> None:
         self.steps.append(step)
         step.order = self.added = self.added + 1
-        if self.added % max(_TRIM_EVERY, len(self.steps) // 4 // _TRIM_EVERY * _TRIM_EVERY) == 0:
+        if self.added % TRIM_EVERY == 0:
             self.steps = trimmed(self.steps)
 
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle
 from canvasd.model.receipt import Edge, Node
+from canvasd.redact.scrub import one_line
 from canvasd.session.facts import Message
-from canvasd.session.scrub import one_line
 from canvasd.trace.sheet import Drawn, Sheet
 
 

@@ -8,8 +8,8 @@ from canvasd.model.receipt import Node
 from canvasd.prose.prompts import request_in
 from canvasd.prose.quoted_brief import without_brief
 from canvasd.prose.replies import first_words
+from canvasd.redact.scrub import MAX_LABEL, one_line
 from canvasd.session.facts import Message, Step, node_id
-from canvasd.session.scrub import MAX_LABEL, one_line
 from canvasd.trace.sheet import Drawn
 
 MAX_LOCATORS = 3

@@ -6,7 +6,7 @@ from canvasd.model.decision import Boundary, Decision
 from canvasd.model.policy import Policy
 from canvasd.session.facts import Run
 from canvasd.session.state import Session
-from canvasd.trigger import complexity
+from canvasd.trigger.complexity import Tally
 
 
 def decide(run: Run, session: Session, policy: Policy, boundary: Boundary | None) -> Decision:
@@ -27,11 +27,12 @@ def decide(run: Run, session: Session, policy: Policy, boundary: Boundary | None
         return Decision(True, "task_boundary", boundary.matched, kind)
     if policy.trigger_mode == "qualified":
         return Decision(False, "not_qualified", None, kind)
-    if decisive := complexity.decisive(session.tally):
+    tally = Tally(session)
+    if decisive := tally.decisive():
         return Decision(True, "decisive_trigger", decisive, kind)
-    if complexity.is_simple(session.tally):
+    if tally.is_simple():
         return Decision(False, "simple_or_bounded", None, kind)
-    if len(signals := complexity.signals(session.tally)) >= 2:
+    if len(signals := tally.signals()) >= 2:
         return Decision(True, "complexity_signals", ", ".join(signals), kind)
     return Decision(False, "not_qualified", None, kind)
 

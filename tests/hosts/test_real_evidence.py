@@ -8,7 +8,7 @@ from canvasd.model.events import JobEnded, Result
 from canvasd.model.policy import Policy
 from canvasd.pipeline.sources import catalogue
 from canvasd.query.evidence import Resolver
-from canvasd.session.scrub import Scrubber
+from canvasd.redact.scrub import Scrubber
 from tests.support import SHARED, shared
 
 PROJECTS = sorted(path.name for path in SHARED.glob("real/*/"))

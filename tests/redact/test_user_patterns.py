@@ -8,7 +8,7 @@ import pytest
 
 from canvasd.redact import WITHHELD, Redactor, describe_timeout
 from canvasd.redact.by_user import UserPattern, user_pattern
-from canvasd.session.scrub import Scrubber
+from canvasd.redact.scrub import Scrubber
 
 ENDLESS = r"(a|aa)+b\d"
 STUCK = "a" * 80 + "b!"

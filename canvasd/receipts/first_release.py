@@ -1,4 +1,4 @@
-"""The account of a receipt that was written without one, as far as its map tells."""
+"""The first release wrote no account in its receipts. This derives one, as far as its map tells."""
 
 import re
 from collections.abc import Callable
