@@ -1,6 +1,6 @@
 """What the user ruled, in their words."""
 
-from canvasd.model.cut import cut_words
+from canvasd.model.cut import both_ends, cut_words
 from canvasd.prose.prompts import picked, request_in, rules_in
 from canvasd.prose.replies import closing_ask
 from canvasd.redact.scrub import one_line
@@ -18,11 +18,6 @@ def decisions_of(task: Task) -> list[str]:
         for steer in run.steers:
             found += rules_in(steer.text) if steer.answers is None else [_with_question(steer.text, steer.answers)]
     return both_ends(list(dict.fromkeys(found)), MAX_DECISIONS)
-
-
-def both_ends(texts: list[str], most: int) -> list[str]:
-    """The first ones came with the goal."""
-    return texts[: most // 2] + texts[most // 2 :][-most // 2 :]
 
 
 def _answer(prompt: str, before: Run | None) -> list[str]:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from canvasd.account.state import state_at_rest, unpushed
 from canvasd.model.account import Account, Failure, Finding, seconds
 from canvasd.model.checks import Check
-from canvasd.shell.coverage import covers
 
 _NEAR = 32  # other checks that may cover a failure; more would make a long thread quadratic
 
@@ -34,6 +33,8 @@ def made_good(tasks: list[Account]) -> list[Account]:
     def stands(task: Account, failure: Failure) -> bool:
         if (check := failure.check) is None:
             return (task.cwd, failure.shipping or failure.label) not in worked
+        from canvasd.shell import covers  # slow to import, and most digests have no failure
+
         known = passed.get(task.cwd, {})
         near = [*islice(reversed(known.values()), _NEAR), *[known[key] for key in (check.key,) if key in known]]
         return not any(time >= task.ended and covers(other, check) for other, time in near)

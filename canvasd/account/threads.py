@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from canvasd.account.decisions import both_ends
 from canvasd.account.joins import joined
 from canvasd.account.later import made_good, newest_first, restated, with_their_subagents
 from canvasd.account.projects import in_their_repositories
 from canvasd.account.routines import routine_thread
 from canvasd.account.state import as_of, state_at_rest, unpushed
 from canvasd.model.account import Account, Thread
+from canvasd.model.cut import both_ends
 
 MAX_DECISIONS = 40
 

@@ -1,5 +1,6 @@
 """The `canvasd` command."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,7 @@ from canvasd.model.errors import UserError
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at the default of 700, a short command spends a tenth of its time looking for cycles
     try:
         try:
             cli.main(prog_name="canvasd")

@@ -10,7 +10,8 @@ from canvasd.cli.reading import complete_id, dir_option, note, reading, say, say
 from canvasd.model.errors import UserError
 from canvasd.query.lookup import Subject
 from canvasd.query.place import Place
-from canvasd.views.brief import DEFAULT_CHARS, FEWEST_CHARS, brief_of, code
+from canvasd.views.brief import DEFAULT_CHARS, FEWEST_CHARS, brief_of
+from canvasd.views.text import code
 
 EXAMPLES = """\b
 Examples:

@@ -77,6 +77,7 @@ class Host:
         return []
 
     def reader(self, store: Store) -> Reader:
+        """A host may import its reader only here: most commands list every host's sessions, and read few."""
         raise NotImplementedError
 
     def database(self, path: str) -> SessionDatabase | None:

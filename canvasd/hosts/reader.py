@@ -9,6 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from canvasd.hosts.voices import is_chore, opens_an_observer, own_words
 from canvasd.model.checks import Routine
 from canvasd.model.events import End, Event, Halt, Outcome, Prompt, Steer, Withdraw
@@ -25,8 +27,7 @@ MAX_FALSE_ENDS = 64
 Reading = Generator[Iterable[Event], None, None]
 
 
-@dataclass(frozen=True, slots=True)
-class Stream:
+class Stream(Struct, frozen=True):
     """The address of one session."""
 
     host: "Host"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
+
 CheckKind = Literal["test", "build", "lint", "typecheck", "deploy", "ci"]
 ShipmentKind = Literal["commit", "push", "pr", "merge", "deploy", "publish"]
 DeedKind = Literal["message", "schedule", "record", "system"]
@@ -27,8 +29,7 @@ class Check:
     failed_tests: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class OpenItem:
+class OpenItem(Struct, frozen=True):
     kind: ItemKind
     text: str
 
@@ -45,24 +46,21 @@ class Shipment:
     title: str = ""  # a commit's subject, or a pull request's title
 
 
-@dataclass(frozen=True, slots=True)
-class Deed:
+class Deed(Struct, frozen=True):
     """Something done in the world, other than a shipment."""
 
     kind: DeedKind
     label: str  # what was done, with the recipient and the subject where the call gives them
 
 
-@dataclass(frozen=True, slots=True)
-class Routine:
+class Routine(Struct, frozen=True):
     """A scheduled job."""
 
     id: str  # the same in all of its runs
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class PullRequest:
+class PullRequest(Struct, frozen=True):
     """One that a command names."""
 
     number: str

@@ -26,3 +26,8 @@ def cut_middle(text: str, limit: int) -> str:
     room = limit - len(GAP.encode())
     head = room * 2 // 5
     return data[:head].decode("utf-8", "ignore") + GAP + data[head - room :].decode("utf-8", "ignore")
+
+
+def both_ends(texts: list[str], most: int) -> list[str]:
+    """At most so many. The first ones are kept too, since they came with the goal."""
+    return texts[: most // 2] + texts[most // 2 :][-most // 2 :]

@@ -1,19 +1,18 @@
 """Why a run does or does not get a receipt."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 BoundaryKind = Literal["handoff", "checkpoint", "closure", "verifier", "subagent", "map"]
 
 
-@dataclass(frozen=True, slots=True)
-class Boundary:
+class Boundary(Struct, frozen=True):
     kind: BoundaryKind
     matched: str  # the rule or the phrases that decided; our own words, never the transcript's
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(Struct, frozen=True):
     write: bool
     reason: str
     matched: str | None = None

@@ -1,7 +1,8 @@
 """What happened in a session, in words that belong to no host. The text in events is not yet redacted."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from canvasd.model.checks import Deed, Routine
 from canvasd.model.record import Record
@@ -16,8 +17,7 @@ CallStatus = Literal["ok", "failed", "refused", "pending", "running", "unknown"]
 State = Literal["pending", "running", "done", "blocked", "failed", "skipped", "unknown"]
 
 
-@dataclass(slots=True)
-class Context:
+class Context(Struct):
     """Facts about the session. None leaves a fact as it was."""
 
     session_id: str | None = None
@@ -33,8 +33,7 @@ class Context:
     remote: str | None = None  # the repository's URL
 
 
-@dataclass(slots=True)
-class Prompt:
+class Prompt(Struct):
     """A run begins. `text` is None when the host or another agent started it. What the user pasted is fenced."""
 
     record: Record
@@ -43,16 +42,14 @@ class Prompt:
     housekeeping: bool = False  # the host's own, such as a heartbeat: it is no task, and changes none
 
 
-@dataclass(slots=True)
-class Steer:
+class Steer(Struct):
     """The user spoke during the run."""
 
     record: Record
     text: str
 
 
-@dataclass(slots=True)
-class Ruling:
+class Ruling(Struct):
     """The user spoke through a tool: an answer to the agent's question, or the reason for refusing a call."""
 
     record: Record
@@ -60,16 +57,14 @@ class Ruling:
     question: str = ""
 
 
-@dataclass(slots=True)
-class Objective:
+class Objective(Struct):
     """The user set a goal, which the host pursues in runs that have no prompt. It may come in a run or before one."""
 
     record: Record
     text: str
 
 
-@dataclass(slots=True)
-class Say:
+class Say(Struct):
     record: Record
     text: str
     joiner: str | None = None  # when set, this continues the previous message
@@ -78,8 +73,7 @@ class Say:
     proposal: bool = False  # a plan that waits for the user's approval
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct):
     record: Record
     id: str
     name: str  # the host's word, only ever shown
@@ -90,8 +84,7 @@ class Call:
     deed: Deed | None = None  # what one of the host's own tools does in the world, if the call succeeds
 
 
-@dataclass(slots=True)
-class Result:
+class Result(Struct):
     record: Record
     call_id: str
     status: CallStatus
@@ -102,8 +95,7 @@ class Result:
     calls: int | None = None  # how many a subagent made, where the host says
 
 
-@dataclass(slots=True)
-class JobEnded:
+class JobEnded(Struct):
     record: Record
     job: str | None  # a Result's `job`, or the id of its call; None if the host does not say which
     failed: bool | None
@@ -112,60 +104,51 @@ class JobEnded:
     calls: int | None = None  # how many a subagent made, where the host says
 
 
-@dataclass(slots=True)
-class Report:
+class Report(Struct):
     """The host says that a subagent's report reached this run."""
 
     record: Record
 
 
-@dataclass(slots=True)
-class PlanStep:
+class PlanStep(Struct):
     key: str | None  # None where a step is known by its text
     text: str | None  # None leaves it as it was
     state: State | None
 
 
-@dataclass(slots=True)
-class Plan:
+class Plan(Struct):
     record: Record
     steps: list[PlanStep]
     whole: bool  # steps that are not listed were dropped
 
 
-@dataclass(slots=True)
-class Compaction:
+class Compaction(Struct):
     record: Record
 
 
-@dataclass(slots=True)
-class Rewind:
+class Rewind(Struct):
     """The user undid everything after this record, or from it on."""
 
     record_id: str
     inclusive: bool
 
 
-@dataclass(slots=True)
-class Reset:
+class Reset(Struct):
     """The conversation starts afresh."""
 
 
-@dataclass(slots=True)
-class Withdraw:
+class Withdraw(Struct):
     """The open run was none after all, such as a slash command that no model answered."""
 
 
-@dataclass(slots=True)
-class Halt:
+class Halt(Struct):
     """The host's words for why the open run failed, such as a provider's error."""
 
     record: Record
     text: str
 
 
-@dataclass(slots=True)
-class End:
+class End(Struct):
     outcome: Outcome
     anchor: str  # identifies the run, and survives copying
     time: float | None

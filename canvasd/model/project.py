@@ -1,8 +1,9 @@
 """A project: a repository with its worktrees and sub-folders, as far as a transcript shows it."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 # Tools keep worktrees inside the repository, or beside it in a folder that is named after it.
 _WORKTREES = re.compile(r"(?:/\.[\w-]+/worktrees|/\.?worktrees|(?:\.|-|_+)worktrees)/.+")
@@ -10,8 +11,7 @@ _WORKSPACES = re.compile(r"(/conductor/workspaces/[^/]+)/.+|/\.conductor/.+")  #
 _HOME = re.compile(r"(?:\w:)?(?:/root|/(?:home|Users)(?:/[^/]+)?)?")
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+class Project(Struct, frozen=True):
     name: str
     root: str  # empty where the host records no folder
 

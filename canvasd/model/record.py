@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(slots=True)  # not frozen: one is made for nearly every tool call, and freezing triples that cost
-class Locator:
+
+class Locator(Struct):
     store: str  # the file or database
     session: str | None  # the session's name within a database
     record_id: str
@@ -15,8 +16,7 @@ class Locator:
     call_id: str | None = None  # which of the record's tool calls is meant
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     store: str
     session: str | None
     position: int

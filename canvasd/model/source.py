@@ -1,10 +1,10 @@
 """Where one host keeps its data."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 
-@dataclass(frozen=True, slots=True)
-class Source:
+
+class Source(Struct, frozen=True):
     host: str
     path: Path  # the host's own folder: absolute, and it may not exist yet

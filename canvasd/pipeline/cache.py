@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from canvasd.index.file import Index
 from canvasd.index.sessions import Entry, Purpose, SessionEntries, name_of, pack, unpack
+from canvasd.model.account import Account
 from canvasd.model.errors import StoreError
 from canvasd.model.policy import Policy
+from canvasd.model.privacy import NEVER, PrivacyFacts
 from canvasd.pipeline.sources import Catalogue, FoundSession
 
 STILL_WARM = 2.0  # a session that changed this lately can change again and keep its mark
@@ -38,6 +40,24 @@ class CachedReading(Struct, kw_only=True):
     version: Version
     warnings: list[str] = []
     problems: list[str] = []  # if there are any, it is not stored
+
+
+class PastTask(Struct, array_like=True):
+    account: Account
+    runs: dict[str, bool]  # by id, oldest first: whether the policy would write it
+    part: str  # the name of the packed task, from which its map is drawn
+
+
+class SessionTasks(CachedReading):
+    tasks: list[PastTask]
+    hidden_runs: list[str]  # of what was then excluded
+    privacy: PrivacyFacts
+    bookmark: str = ""  # the name of the packed place from which to read on
+
+    def withheld(self) -> "SessionTasks":
+        runs = [*self.hidden_runs, *(run for task in self.tasks for run in task.runs)]
+        facts = PrivacyFacts(self.privacy.name, marked=self.privacy.marked, public_from=NEVER)
+        return SessionTasks([], runs, facts, version=self.version, warnings=self.warnings, problems=self.problems)
 
 
 R = TypeVar("R", bound=CachedReading)

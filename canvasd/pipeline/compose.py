@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container
-from dataclasses import replace
 from typing import TypeVar
 
 from msgspec import structs
@@ -27,7 +26,7 @@ Pointing = TypeVar("Pointing", bound=Point | Finding)
 def final_decision(decision: Decision, former_ids: list[str], published: Container[str]) -> Decision:
     """A run with a receipt for a false ending gets one for its real end too, or the first would stand as its story."""
     if decision.reason in ("not_qualified", "simple_or_bounded") and any(other in published for other in former_ids):
-        return replace(decision, write=True, reason="continued_run")
+        return structs.replace(decision, write=True, reason="continued_run")
     return decision
 
 

@@ -2,15 +2,16 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from canvasd.config import Config
 from canvasd.hosts import HOST_NAMES, HOSTS, usual_sources
 from canvasd.hosts.base import Host
+from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.reader import Stream
 from canvasd.hosts.recognise import holds_a_run, recognise
 from canvasd.index.sessions import key_of
@@ -45,16 +46,12 @@ def describe_error(path: str, error: Exception) -> str:
     return f"{printable(path)}: {error}"
 
 
-@dataclass(eq=False)
-class FoundSession:
+class FoundSession(Struct, eq=False):
     stream: Stream
+    key: str  # in the index
     modified: float
     size: int  # of a file; 0 in a database
     mark: str  # differs whenever it has changed
-
-    @cached_property
-    def key(self) -> str:
-        return key_of(self.stream.path, self.stream.session)
 
     @property
     def weight(self) -> int:
@@ -62,20 +59,20 @@ class FoundSession:
         return self.size or TYPICAL_BYTES
 
 
-@dataclass(slots=True)
-class Catalogue:
+class Catalogue(Struct):
     """Sessions, and what went wrong while looking for them. Close it to let go of the databases."""
 
-    found: list[FoundSession] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    unrecognised: list[str] = field(default_factory=list)  # files in a named folder
-    _stores: dict[str, Store] = field(default_factory=dict)
-    _seen: set[tuple[int, int]] = field(default_factory=set)
+    found: list[FoundSession] = []
+    problems: list[str] = []
+    warnings: list[str] = []
+    unrecognised: list[str] = []  # files in a named folder
+    _stores: dict[str, Store] = {}
+    _seen: set[tuple[int, int]] = set()
 
-    def since(self, moment: float | None) -> list[FoundSession]:
+    def since(self, moment: float | None, among: Container[str] | None = None) -> list[FoundSession]:
         """Oldest first, so that an original comes before its copies. A database keeps its own order."""
         wanted = [found for found in self.found if moment is None or found.modified >= moment - 1]
+        wanted = [found for found in wanted if among is None or found.key in among]
         newest = {found.stream.path: found.modified for found in sorted(wanted, key=lambda found: found.modified)}
         return sorted(wanted, key=lambda found: (newest[found.stream.path], found.stream.path))
 
@@ -98,8 +95,8 @@ class Catalogue:
             for path in self._files(str(folder)):
                 if host.transcript_of(path) == path:
                     self._add(host, host.stream(path).store)
-        for database in host.databases(source.path):
-            self._add(host, host.database(str(database)))
+        for database in filter(None, (host.database(str(path)) for path in host.databases(source.path))):
+            self._add(host, database)
         if host.unread_layout:
             with suppress(OSError):
                 self._note_unread(host, str(source.path), list(source.path.glob(host.unread_layout)))
@@ -160,25 +157,30 @@ class Catalogue:
         except (OSError, StoreError) as error:
             self.problems.append(describe_error(path, error))
 
-    def _add(self, host: Host, store: Store | None) -> bool:
-        """Returns whether the store could be listed."""
-        if store is None:
-            return False
+    def _add(self, host: Host, store: Store) -> bool:
+        """The session in a file, or all those in a database. Returns whether they could be listed."""
         try:
             status = os.stat(store.path)
-            with closing(store):
-                if (status.st_dev, status.st_ino) not in self._seen and store.probe():
-                    self._seen.add((status.st_dev, status.st_ino))
-                    self._stores[store.path] = store
-                    for name, stamp in store.sessions().items():
-                        size, mark = (0, stamp.mark) if name else (status.st_size, mark_of(status))
-                        self.found.append(FoundSession(Stream(host, store, name), stamp.time, size, mark))
+            if (status.st_dev, status.st_ino) not in self._seen:
+                self.found += self._sessions_in(host, store, status)
+                self._seen.add((status.st_dev, status.st_ino))
         except FileNotFoundError:
             return False
         except (OSError, StoreError) as error:
             self.problems.append(describe_error(store.path, error))
             return False
         return True
+
+    def _sessions_in(self, host: Host, store: Store, status: os.stat_result) -> Iterator[FoundSession]:
+        path = store.path
+        if not isinstance(store, SessionDatabase):
+            yield FoundSession(Stream(host, store), key_of(path, ""), status.st_mtime, status.st_size, mark_of(status))
+            return
+        with closing(store):
+            if store.probe():
+                self._stores[path] = store
+                for name, stamp in store.sessions().items():
+                    yield FoundSession(Stream(host, store, name), key_of(path, name), stamp.time, 0, stamp.mark)
 
 
 def catalogue(sources: Iterable[Source] = (), paths: Sequence[Path] = ()) -> Catalogue:

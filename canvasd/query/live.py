@@ -1,4 +1,7 @@
-"""How each recent session stands, straight from its transcript. The worst nights end without a receipt."""
+"""How each recent session stands, straight from its transcript. The worst nights end without a receipt.
+
+The code that reads transcripts and draws maps is slow to import, so it is brought in only when the index cannot answer.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -7,7 +10,6 @@ from functools import cached_property
 
 from canvasd.account import threads
 from canvasd.index.file import Index
-from canvasd.index.sessions import unpack
 from canvasd.index.texts import Clues, Text, fitting
 from canvasd.model.account import Account, Thread
 from canvasd.model.errors import StoreError
@@ -16,19 +18,17 @@ from canvasd.model.policy import Policy
 from canvasd.model.privacy import PrivacyFacts
 from canvasd.model.receipt import Draft, Receipt
 from canvasd.model.source import Source
-from canvasd.pipeline.cache import ReadingCache, version_of
-from canvasd.pipeline.compose import task_draft
+from canvasd.pipeline.cache import PastTask, ReadingCache, SessionTasks, version_of
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import Catalogue, FoundSession, catalogue, describe_error
 from canvasd.pipeline.workers import Workers
 from canvasd.query.search import searchable
-from canvasd.query.tasks import PastTask, SessionTasks, read_tasks
-from canvasd.session.task import Task
 
 LOOK_BACK = 14 * 86_400  # so far before the time asked about, a task may still belong to one of its threads
 ROOMY_NODES = 200
 
 TaskKey = tuple[str, str, str]
+Parts = dict[str, bytes]
 
 
 class LiveTasks:
@@ -39,7 +39,7 @@ class LiveTasks:
         self.problems: list[str] = []
         self._sources, self._policy, self._index, self._workers = list(sources), policy, index, workers
         self._cache = ReadingCache(index, "tasks", policy, SessionTasks)
-        self._parts: dict[str, bytes] = {}  # those that were made just now; the index has the others
+        self._parts: Parts = {}  # those that were made just now; the index has the others
         self._tasks: dict[TaskKey, tuple[FoundSession, PastTask]] = {}
         self._receipt_ids: dict[TaskKey, list[str]] = {}
 
@@ -51,7 +51,7 @@ class LiveTasks:
         `among` holds the keys of the only sessions to look at.
         """
         since = wanted.since and wanted.since - LOOK_BACK
-        sessions = [found for found in self._catalogue.since(since) if among is None or found.key in among]
+        sessions = self._catalogue.since(since, among)
         readings = self._readings(sessions)  # first, since they also tell which receipts are private
         unclaimed = {receipt.id: receipt for receipt in stored}
         published, seen = set(unclaimed), set[str]()
@@ -106,8 +106,11 @@ class LiveTasks:
         return None
 
     def _map(self, found: FoundSession, past: PastTask, account: Account, nodes: int) -> Draft | None:
-        task = self._whole_task(found, past)
-        return task_draft(task, account, replace(self._policy, evidence="excerpt", max_nodes=nodes)) if task else None
+        from canvasd.query.tasks import draw
+
+        policy = replace(self._policy, evidence="excerpt", max_nodes=nodes)
+        packed = self._parts.get(past.part) or self._cache.part(found, past.part)
+        return draw(packed, account, policy) or draw(self._read_again(found, past), account, policy)
 
     @cached_property
     def _catalogue(self) -> Catalogue:
@@ -115,25 +118,9 @@ class LiveTasks:
 
     def _readings(self, sessions: Sequence[FoundSession]) -> dict[FoundSession, SessionTasks]:
         cache = self._cache
-        self._privacy.close()  # no database may be open at a fork
-        unread = cache.look_up(self._catalogue, sessions)
-        earlier = {found: (old, cache.part(found, old.bookmark)) for found, old in cache.outdated.items()}
-        children = {}  # none of their text is stored until their parents have been read
-
-        def read(found: FoundSession) -> tuple[SessionTasks, dict[str, bytes]]:
-            return read_tasks(found.stream, self._policy, cache.versions[found], earlier.get(found))
-
-        def lost(found: FoundSession, problem: str) -> tuple[SessionTasks, dict[str, bytes]]:
-            return SessionTasks([], [], PrivacyFacts(), version=cache.versions[found], problems=[problem]), {}
-
-        with closing(self._catalogue), closing(self._workers.each(read, unread, lost)) as results:
-            for found, (reading, parts) in zip(unread, results, strict=True):
-                self._note_privacy(found, reading.privacy)
-                self._parts |= parts
-                if reading.privacy.origins:
-                    cache.current[found], children[found] = reading, parts
-                else:
-                    cache.remember(found, reading, parts)
+        with closing(self._catalogue):
+            unread = cache.look_up(self._catalogue, sessions)
+            children = self._read(unread) if unread else {}
             for found in sessions:
                 if not cache.current[found].problems:
                     self._privacy.learn(found.stream, cache.current[found].privacy)
@@ -142,14 +129,35 @@ class LiveTasks:
         cache.save()
         return {found: cache.current[found] for found in sessions}
 
-    def _note_privacy(self, found: FoundSession, facts: PrivacyFacts) -> None:
-        """If it has turned private, what came from it leaves the index, however old that is."""
-        old = self._cache.outdated.get(found)
-        if facts.public_from != old.privacy.public_from if old else facts.marked:
-            self._privacy.note(facts)
-            self._cache.forget_family(found, facts.name)
+    def _read(self, unread: list[FoundSession]) -> dict[FoundSession, Parts]:
+        """Returns the parts of those that came from other sessions: none is stored until its parents have been read."""
+        from canvasd.query.tasks import read_tasks
 
-    def _inherit_privacy(self, found: FoundSession, unsaved: dict[str, bytes] | None) -> None:
+        cache, children = self._cache, {}
+        outdated = {found: cache.outdated[found] for found in unread if found in cache.outdated}
+        earlier = {found: (old, cache.part(found, old.bookmark)) for found, old in outdated.items()}
+
+        def read(found: FoundSession) -> tuple[SessionTasks, Parts]:
+            return read_tasks(found.stream, self._policy, cache.versions[found], earlier.get(found))
+
+        def lost(found: FoundSession, problem: str) -> tuple[SessionTasks, Parts]:
+            return SessionTasks([], [], PrivacyFacts(), version=cache.versions[found], problems=[problem]), {}
+
+        self._privacy.close()  # no database may be open at a fork
+        with closing(self._workers.each(read, unread, lost)) as results:
+            for found, (reading, parts) in zip(unread, results, strict=True):
+                facts, old = reading.privacy, outdated.get(found)
+                if facts.public_from != old.privacy.public_from if old else facts.marked:
+                    self._privacy.note(facts)  # it has turned private, so what came from it leaves the index
+                    cache.forget_family(found, facts.name)
+                self._parts |= parts
+                if facts.origins:
+                    cache.current[found], children[found] = reading, parts
+                else:
+                    cache.remember(found, reading, parts)
+        return children
+
+    def _inherit_privacy(self, found: FoundSession, unsaved: Parts | None) -> None:
         reading = self._cache.current[found]
         try:
             private = self._privacy.inherited(found.stream, reading.privacy)
@@ -160,18 +168,14 @@ class LiveTasks:
         elif unsaved is not None:
             self._cache.remember(found, reading, unsaved, reading.privacy.ancestors)
 
-    def _whole_task(self, found: FoundSession, past: PastTask) -> Task | None:
-        if task := unpack(self._parts.get(past.part) or self._cache.part(found, past.part), Task):
-            return task
-        with closing(self._catalogue):  # the index has lost it since
-            self._cache.current[found], parts = read_tasks(found.stream, self._policy, self._cache.versions[found])
-            self._inherit_privacy(found, parts)
+    def _read_again(self, found: FoundSession, past: PastTask) -> bytes | None:
+        """A packed task that the index has lost."""
+        self._cache.outdated.pop(found, None)
+        with closing(self._catalogue):
+            self._inherit_privacy(found, self._read([found]).get(found))
         self._cache.save()
-        self._parts |= parts
-        again = (
-            each.part for each in reversed(self._cache.current[found].tasks) if _key(each.account) == _key(past.account)
-        )
-        return unpack(self._parts.get(next(again, "")), Task)
+        tasks = {_key(each.account): each.part for each in self._cache.current[found].tasks}
+        return self._parts.get(tasks.get(_key(past.account), ""))
 
 
 def _key(account: Account) -> TaskKey:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
+from canvasd.account import threads
 from canvasd.config import Config
 from canvasd.config.paths import state_home
 from canvasd.index.file import Index
@@ -19,15 +21,13 @@ from canvasd.model.receipt import Draft, Node, Receipt
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import active_sources
 from canvasd.pipeline.workers import Workers
+from canvasd.query.live import LOOK_BACK, LiveTasks
 from canvasd.query.place import Place
 from canvasd.query.search import Query, searchable
 from canvasd.receipts.proof import Proof, Resolve, proof_of
 from canvasd.receipts.read import EVERYTHING, Damaged, NotFound, Stored, StoredReceipts, find_node, id_of, some
 from canvasd.stores.paths import actual, printable
 from canvasd.stores.walk import file_mark
-
-if TYPE_CHECKING:
-    from canvasd.query.live import LiveTasks
 
 _WINDOW_DAYS = (1, 30, 365)  # then all of history
 _TELLING_PREFIX = 8  # a shorter start of an id may well fit an older session too
@@ -37,8 +37,7 @@ _TASK_ID = re.compile(r"[0-9a-f]{6,12}")
 Among = tuple[set[str], list[str]]  # the only sessions and receipts to look at
 
 
-@dataclass(frozen=True, slots=True)
-class Subject:
+class Subject(Struct, frozen=True):
     """A receipt, or a task as it stands."""
 
     id: str  # finds it again
@@ -50,10 +49,7 @@ class Subject:
 
 
 class Lookup:
-    """The code that makes tasks of transcripts is imported only when the receipts cannot answer.
-
-    Whatever finds one thing raises NotFound or Damaged.
-    """
+    """Whatever finds one thing raises NotFound or Damaged."""
 
     def __init__(self, settings: Config, now: float, index: Index, workers: Workers, only: Path | None = None) -> None:
         """With `only`, tasks come from the receipts in that folder alone."""
@@ -89,8 +85,6 @@ class Lookup:
                     yield hit
 
     def threads(self, wanted: Filter, among: Among | None = None) -> list[Thread]:
-        from canvasd.query.live import LOOK_BACK
-
         sessions, names = among or (None, None)
         earlier = Filter(since=wanted.since and max(wanted.since - LOOK_BACK, 0))
 
@@ -164,9 +158,7 @@ class Lookup:
             yield resolver.resolve
 
     @cached_property
-    def _live(self) -> "LiveTasks":
-        from canvasd.query.live import LiveTasks
-
+    def _live(self) -> LiveTasks:
         settings = self._settings
         forget_deleted_receipts(self._index)
         if self._only:
@@ -256,8 +248,6 @@ class Lookup:
             yield sorted((each for each in tasks if window.matches_account(each[0])), key=lambda each: -each[0].ended)
 
     def _subject(self, task: Account, thread: Thread) -> Subject:
-        from canvasd.account import threads
-
         successor = None
         if task is not thread.tasks[0]:
             successor = None if _is_aside(thread.tasks[0]) else self.id_of(thread.account)

@@ -1,7 +1,5 @@
 """One session's tasks, each as it last stood. A long session is read on from where the last reading stopped."""
 
-from dataclasses import dataclass, field
-
 from msgspec import Struct
 
 from canvasd.account.ending import last_word
@@ -10,33 +8,15 @@ from canvasd.hosts.reader import Stream
 from canvasd.index.sessions import name_of, pack, unpack
 from canvasd.model.account import Account
 from canvasd.model.policy import Policy
-from canvasd.model.privacy import NEVER, PrivacyFacts
+from canvasd.model.receipt import Draft
 from canvasd.pipeline import snapshot
-from canvasd.pipeline.cache import CachedReading, Version
-from canvasd.pipeline.compose import identity_of
+from canvasd.pipeline.cache import PastTask, SessionTasks, Version
+from canvasd.pipeline.compose import identity_of, task_draft
 from canvasd.pipeline.follower import Ended, Follower
 from canvasd.pipeline.history import Troubles, describe_bug, read_on
 from canvasd.session.task import Task
 
 LONG_BYTES, LONG_MESSAGES = 1_000_000, 200  # a shorter session is simply read again
-
-
-class PastTask(Struct, array_like=True):
-    account: Account
-    runs: dict[str, bool]  # by id, oldest first: whether the policy would write it
-    part: str  # the name of the packed task, from which its map is drawn
-
-
-class SessionTasks(CachedReading):
-    tasks: list[PastTask]
-    hidden_runs: list[str]  # of what was then excluded
-    privacy: PrivacyFacts
-    bookmark: str = ""  # the name of a packed `_Bookmark`
-
-    def withheld(self) -> "SessionTasks":
-        runs = [*self.hidden_runs, *(run for task in self.tasks for run in task.runs)]
-        facts = PrivacyFacts(self.privacy.name, marked=self.privacy.marked, public_from=NEVER)
-        return SessionTasks([], runs, facts, version=self.version, warnings=self.warnings, problems=self.problems)
 
 
 class _Latest(Struct):
@@ -83,15 +63,18 @@ def read_tasks(
     return reading, parts
 
 
-@dataclass(slots=True)
-class _TaskList:
+def draw(packed: bytes | None, account: Account, policy: Policy) -> Draft | None:
+    return task_draft(task, account, policy) if (task := unpack(packed, Task)) else None
+
+
+class _TaskList(Struct):
     """Excluded runs are left out, and so are those that joined no task."""
 
-    settled: list[PastTask] = field(default_factory=list)
+    settled: list[PastTask] = []
     latest: _Latest | None = None
-    hidden_runs: list[str] = field(default_factory=list)
-    seen: set[str] = field(default_factory=set)
-    packed: dict[str, bytes] = field(default_factory=dict)
+    hidden_runs: list[str] = []
+    seen: set[str] = set()
+    packed: dict[str, bytes] = {}
     bookmark: bytes = b""
     dated: bool = True  # if not, the file's date stands in, and every append changes that
 

@@ -4,8 +4,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from canvasd.redact import Redactor
-
 T = TypeVar("T")
 
 # These hold our own names, by which a receipt's parts find each other, and a pattern such as \d+ would break them.
@@ -19,6 +17,8 @@ def redacted(stored: T, patterns: tuple[str, ...]) -> T:
     """A receipt, a trace, an excerpt or plain JSON, without the matches of `redactPatterns`."""
     if not patterns:
         return stored
+    from canvasd.redact import Redactor  # slow to import
+
     redact = Redactor(patterns, built_in=False)
 
     def clean(value: Any) -> Any:

@@ -19,7 +19,7 @@ from canvasd.model.receipt import Draft, Node
 from canvasd.prose import message
 from canvasd.prose.cues import cue, folded
 from canvasd.prose.replies import upshot
-from canvasd.views.text import plain
+from canvasd.views.text import code, plain
 from canvasd.views.words import shipment_text
 
 DEFAULT_CHARS = 4000
@@ -251,13 +251,6 @@ def _text(draft: Draft, node: Node) -> str:
 
 def _undone(node: Node) -> bool:
     return node.summary == "undone"
-
-
-def code(text: str) -> str:
-    """One line as a code span, between more backticks than it holds."""
-    text = plain(text)
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
 
 
 def _tag(point: Point) -> str:

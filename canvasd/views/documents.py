@@ -10,8 +10,7 @@ from canvasd import canvas
 from canvasd.model.account import Account
 from canvasd.model.errors import UserError
 from canvasd.model.receipt import Trace
-from canvasd.views.brief import code
-from canvasd.views.text import dotted, plain
+from canvasd.views.text import code, dotted, plain
 from canvasd.views.words import STATE_WORDS, Fact, facts, title_of
 
 

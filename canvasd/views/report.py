@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from canvasd.model.account import Account, Thread
 from canvasd.model.cut import cut_words
 from canvasd.views import words
-from canvasd.views.brief import code
 from canvasd.views.digest import headline
 from canvasd.views.screen import full_time
-from canvasd.views.text import counted
+from canvasd.views.text import code, counted
 
 MOST_CHARS = 140  # of a reason
 MOST_DONE = 12  # lines for one project; what was shipped and what needs the user are never left out

@@ -71,6 +71,13 @@ def wrap(text: str, columns: int, most: int) -> list[str]:
     return [line.rstrip() for line in kept if line.strip()]
 
 
+def code(text: str) -> str:
+    """One line as a code span, between more backticks than it holds."""
+    text = plain(text)
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

@@ -4,9 +4,9 @@ import os
 import sys
 import time
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 from structlog.testing import capture_logs
 
 from canvasd.daemon.engine import Engine

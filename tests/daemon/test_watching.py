@@ -456,7 +456,7 @@ def test_a_publisher_sees_anothers_receipt_despite_a_coarse_clock(tmp_path, monk
     out.mkdir()
     os.utime(out, (1000, 1000))
     monkeypatch.setattr(os, "rename", rename_within_the_tick)
-    monkeypatch.setattr(OutputFolder, "_stamp", lambda _: out.stat().st_mtime_ns)  # as where folders have no link count
+    monkeypatch.setattr(OutputFolder, "stamp", lambda _: out.stat().st_mtime_ns)  # as where folders have no link count
     ours, theirs = OutputFolder(out), OutputFolder(out)
     ours.ids()
 

@@ -5,8 +5,10 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from canvasd.hosts.base import Host, existing, home_from
-from canvasd.hosts.claude_code.reader import CONVERSATION, ClaudeCodeReader
+from canvasd.hosts.reader import Reader
 from canvasd.stores.base import Store
+
+CONVERSATION = ("user", "assistant", "system", "attachment")
 
 
 class ClaudeCode(Host):
@@ -39,5 +41,7 @@ class ClaudeCode(Host):
         elsewhere = (file for folder in above if folder.name == "projects" for file in folder.glob(f"*/{name}"))
         return existing([folder / name for folder in above[:5]]) or elsewhere
 
-    def reader(self, store: Store) -> ClaudeCodeReader:
+    def reader(self, store: Store) -> Reader:
+        from canvasd.hosts.claude_code.reader import ClaudeCodeReader
+
         return ClaudeCodeReader()

@@ -7,6 +7,7 @@ prompt or a quiet time confirms it. Silence after a tool call proves nothing.
 from dataclasses import dataclass, field
 from typing import Any
 
+from canvasd.hosts.claude_code import CONVERSATION
 from canvasd.hosts.claude_code.queue import Queue
 from canvasd.hosts.claude_code.results import result_events
 from canvasd.hosts.claude_code.text import STUB_REPLY, Message, goal_in, message_of, notice_events
@@ -19,7 +20,6 @@ from canvasd.model.events import Call, Compaction, Context, Event, Halt, Objecti
 from canvasd.model.record import Record
 from canvasd.stores.jsonl import records_at
 
-CONVERSATION = ("user", "assistant", "system", "attachment")
 MAX_SEEN = 1024
 MAX_PARENTS = 64
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from canvasd.hosts.base import Host, home_from
 from canvasd.hosts.codex.home import FOLDERS, INDEX, rollouts_of, thread_names
-from canvasd.hosts.codex.reader import CodexReader
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 
 _ID_CHARS = 36  # a rollout's name ends with its thread's id
@@ -35,5 +34,7 @@ class Codex(Host):
     def files_of(self, session_id: str, near: Path) -> list[Path]:
         return [Path(path) for path in rollouts_of(session_id, str(near))]
 
-    def reader(self, store: Store) -> CodexReader:
+    def reader(self, store: Store) -> Reader:
+        from canvasd.hosts.codex.reader import CodexReader
+
         return CodexReader()

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from canvasd.hosts.base import Host, children, existing, home_from
 from canvasd.hosts.hermes.database import HermesDatabase
-from canvasd.hosts.hermes.reader import HermesReader
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 
 
@@ -31,5 +30,7 @@ class Hermes(Host):
     def database(self, path: str) -> HermesDatabase:
         return HermesDatabase(path)
 
-    def reader(self, store: Store) -> HermesReader:
+    def reader(self, store: Store) -> Reader:
+        from canvasd.hosts.hermes.reader import HermesReader
+
         return HermesReader()

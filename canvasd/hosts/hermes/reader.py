@@ -7,9 +7,11 @@ have no ids, so one is known by its content.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, pairwise, takewhile
 from zlib import crc32
+
+from msgspec.structs import replace
 
 from canvasd.hosts.hermes import text, tools
 from canvasd.hosts.hermes.database import HermesDatabase, SessionRow

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 from zlib import crc32
+
+from msgspec.structs import replace
 
 from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.openclaw.transcript import TranscriptReader

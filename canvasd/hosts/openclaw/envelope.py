@@ -10,8 +10,9 @@ import re
 MAX_LAYERS = 64
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.MULTILINE)
+def _any_of(*patterns: str) -> str:
+    """Left for `re` to compile at its first use, since these are long."""
+    return "(?m)" + "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
 def _until(end: str) -> str:
@@ -98,7 +99,7 @@ _MESSAGE_START = _any_of(
 
 def unwrap(text: str) -> str:
     """The message alone. Messages that were queued together are joined by a blank line."""
-    text = _ASIDE.sub("", text.replace("\r\n", "\n")).strip()
+    text = re.sub(_ASIDE, "", text.replace("\r\n", "\n")).strip()
     if text.startswith("OpenClaw "):  # the Codex runtime's preamble
         text = text.rpartition("\nCurrent user request:\n")[2]
     before, *queued = _QUEUE_ITEM.split(text)
@@ -108,21 +109,21 @@ def unwrap(text: str) -> str:
 
 def _unwrap_one(text: str) -> str:
     text = text.strip()
-    if text.startswith("[") or _OPEN_ENDED.match(text) or _LEADING.match(text):
+    if text.startswith("[") or _OPEN_ENDED.match(text) or re.match(_LEADING, text):
         text = _CURRENT.split(text)[-1].strip()
-    if _OPEN_ENDED.match(text) and (start := _MESSAGE_START.search(text)):
+    if _OPEN_ENDED.match(text) and (start := re.search(_MESSAGE_START, text)):
         text = text[start.start() :]
     if _HAS_MEDIA.search(text):  # a transcript is the user's words, and a description is a model's
-        text = _MEDIA_PARTS.sub("", text)
+        text = re.sub(_MEDIA_PARTS, "", text)
     for _ in range(MAX_LAYERS):
         text = text.lstrip()
-        if layer := _LEADING.match(text):
+        if layer := re.match(_LEADING, text):
             text = text[layer.end() :]
         elif header := _ENVELOPE.match(text):
             text = _without_sender(text[header.end() :], header[0])
         else:
             break
-    text = _TRAILING.sub("", text).strip()
+    text = re.sub(_TRAILING, "", text).strip()
     for block in reversed(list(_METADATA.finditer(text))):
         if not text[block.end() :].strip():
             text = text[: block.start()]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from canvasd.hosts.base import Host, children, existing, home_from
 from canvasd.hosts.opencode.database import OpencodeDatabase
-from canvasd.hosts.opencode.reader import OpencodeReader
 from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 
@@ -36,6 +35,8 @@ class Opencode(Host):
         return OpencodeDatabase(path)
 
     def reader(self, store: Store) -> Reader:
+        from canvasd.hosts.opencode.reader import OpencodeReader
+
         return OpencodeReader()
 
 

@@ -6,9 +6,11 @@ a prompt and the steps that follow, each one request to the model. It ends with 
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from canvasd.hosts.coding import error_text
 from canvasd.hosts.opencode.database import Key, OpencodeDatabase, SessionRow
