@@ -1,28 +1,46 @@
 """What needs the user now. The digest, the page, MCP and alerts all ask here."""
 
-from typing import NamedTuple
+from collections.abc import Container
 
-from canvasd.model.account import Thread, Why
+from msgspec.structs import replace
+
+from canvasd.account.routines import has_failed
+from canvasd.model.account import Need, Thread, seconds
 
 INBOX_SECONDS = 14 * 86_400
 
-
-class Need(NamedTuple):
-    why: Why
-    since: float  # it may lie ahead: then it comes due if nothing more is written
-    key: str  # the same until a new run needs the user; for a routine, until a run has worked
+_PRECEDENCE = ("waiting", "stalled", "failing", "cut_short", "overdue", "running", "open", "done")
 
 
-def need_of(thread: Thread, stalled_seconds: float) -> Need | None:
+def with_needs(threads: list[Thread], now: float, stalled_seconds: int, dismissed: Container[str]) -> list[Thread]:
+    """Those that need the user first, and then the newest."""
+
+    def judged(thread: Thread) -> Thread:
+        if need := _need_of(thread, stalled_seconds):
+            need.dismissed = need.key in dismissed
+            is_due = need.since <= now or need.why == thread.account.state  # a host's clock may be ahead of ours
+            return replace(thread, need=need, why=need.why if is_due and not need.dismissed else None)
+        return thread
+
+    return sorted(
+        map(judged, threads),
+        key=lambda each: (not each.why, _PRECEDENCE.index(each.why or each.account.state), -each.account.ended),
+    )
+
+
+def last_stirred(thread: Thread) -> float:
+    """When its need arose, or was last renewed."""
+    return max(thread.account.ended, thread.need.since if thread.need else 0)
+
+
+def _need_of(thread: Thread, stalled_seconds: int) -> Need | None:
     account, record = thread.account, thread.record
+    # A run that is not over can go on, and stop again, under the same id.
+    key = f"{account.id} {account.ended_at}" if account.outcome in ("running", "incomplete") else account.id
     if account.answered:
         return None
     if account.state == "running":
-        return Need("stalled", account.ended + stalled_seconds, account.id)
-    if account.state in ("waiting", "failing") or (account.state == "cut_short" and account.outcome != "aborted"):
-        return Need(account.state, account.ended, record.streak if record and record.streak else account.id)
-    return Need("overdue", record.due, f"{account.id}-overdue") if record and record.due else None
-
-
-def is_due(need: Need, now: float) -> bool:
-    return now - INBOX_SECONDS <= need.since and (need.since <= now or need.why not in ("stalled", "overdue"))
+        return Need("stalled", account.ended + stalled_seconds, key)
+    if account.state in ("waiting", "failing", "cut_short") and (account.state == "waiting" or has_failed(account)):
+        return Need(account.state, seconds((record and record.failing_since) or account.ended_at), key)
+    return Need("overdue", record.due, f"{key} overdue") if record and record.due else None

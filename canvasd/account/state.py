@@ -32,8 +32,8 @@ def unpushed(shipped: list[Shipment]) -> int:
     return len(list(takewhile(lambda kind: kind == "commit", kinds)))
 
 
-def as_of(account: Account, now: float) -> Account:
-    if account.outcome != "running" or now - account.ended <= DEAD_AFTER:
+def as_of(account: Account, now: float, patience: float) -> Account:
+    if account.outcome != "running" or now - account.ended <= max(DEAD_AFTER, patience):
         return account
     if account.state == "waiting":
         return replace(account, outcome="incomplete")

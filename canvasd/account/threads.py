@@ -14,16 +14,14 @@ from canvasd.model.cut import both_ends
 
 MAX_DECISIONS = 40
 
-_PRECEDENCE = ("waiting", "failing", "cut_short", "running", "open", "done")
 
-
-def threads(accounts: Iterable[Account], now: float, session: str | None = None) -> list[Thread]:
-    """Those that need the user first, and then the newest. Of several accounts of one task, the last counts.
+def threads(accounts: Iterable[Account], now: float, session: str | None = None, patience: float = 0) -> list[Thread]:
+    """Of several accounts of one task, the last counts. No run is taken for dead within `patience` seconds.
 
     Subagents are told of by their parents, but for those whose id starts with `session`.
     """
     latest = {account.key: account for account in sorted(accounts, key=lambda account: account.ended)}
-    tasks = list(with_their_subagents([as_of(account, now) for account in latest.values()], session))
+    tasks = list(with_their_subagents([as_of(account, now, patience) for account in latest.values()], session))
     sessions: dict[Hashable, list[Account]] = {}
     for task in in_their_repositories(_with_answers(tasks)):
         sessions.setdefault((task.host, task.session_id), []).append(task)
@@ -34,9 +32,7 @@ def threads(accounts: Iterable[Account], now: float, session: str | None = None)
             if group[0].routine
             else _rows(group[0].key, made_good(group))
         )
-    return sorted(
-        found, key=lambda each: (not each.account.needs_you, _PRECEDENCE.index(each.account.state), -each.account.ended)
-    )
+    return found
 
 
 def _with_answers(tasks: list[Account]) -> list[Account]:

@@ -1,5 +1,7 @@
 """`canvasd demo`: the real daemon on an invented session, in a temporary folder."""
 
+from textwrap import indent
+
 import click
 import orjson
 
@@ -13,10 +15,14 @@ from canvasd.views.text import json_line
 @json_option
 def demo(as_json: bool) -> None:
     """Run the daemon on a sample session and show its receipt. Your own config and agents are not touched."""
-    folder = demo_receipt()
+    folder, alert = demo_receipt()
     if as_json:
-        click.echo(json_line({**orjson.loads((folder / "receipt.json").read_bytes()), "path": str(folder)}))
+        click.echo(
+            json_line({**orjson.loads((folder / "receipt.json").read_bytes()), "path": str(folder), "alert": alert})
+        )
         return
     click.echo("The daemon watched a sample session of four runs, and wrote this at its handoff:\n")
     print_receipt(folder)
-    click.echo("\nTo watch your own agents: canvasd init")
+    click.echo(f"\nIts storyboard, for a browser: {(folder / 'receipt.html').as_uri()}")
+    click.echo(f"\nSince the work needs you, it also sent this alert:\n\n{indent(alert, '  ')}")
+    click.echo("To watch your own agents: canvasd init")

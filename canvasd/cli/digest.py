@@ -12,7 +12,8 @@ from canvasd.cli.options import Since, filter_options, json_option
 from canvasd.cli.reading import FEW_NOTES, dir_option, note, reading, say, say_json, terminal_lines, write
 from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
-from canvasd.views.digest import digest_view, entry_document, headline
+from canvasd.query.inbox import window
+from canvasd.views.digest import digest_view, entry_document, headline, older_note
 from canvasd.views.page import page
 from canvasd.views.report import report
 from canvasd.views.screen import full_time
@@ -62,10 +63,10 @@ def digest(
         raise click.UsageError("--until must be later than --since, as in --since 14d --until 7d")
     wanted = replace(wanted, since=since, until=until)
     with reading(config_option, directory) as (lookup, screen):
-        threads = lookup.threads(wanted)
+        threads, older = window(lookup, wanted)
         if html:
             problems = [*lookup.problems, *map(str, lookup.receipts.damaged)]
-            data = page(threads, lookup.draft, lookup.id_of, since, screen, problems).encode()
+            data = page(threads, lookup.draft, lookup.id_of, since, screen, problems, older).encode()
             if str(html) == "-":
                 write(data)
             else:
@@ -73,7 +74,7 @@ def digest(
                 note(f"Wrote {shlex.quote(str(html))}: {headline(threads)}")
         if as_json:
             for thread in threads:
-                for task in filter(wanted.matches_account, thread.tasks):
+                for task in [thread.account] if thread.record else filter(wanted.matches_account, thread.tasks):
                     say_json(entry_document(task, thread, lookup.id_of(task), lookup.receipts_of(task)))
         elif not threads:
             further = screen.hint("digest", "--since", "7d" if screen.now - since < 6 * 86_400 else "52w")
@@ -83,4 +84,6 @@ def digest(
         elif not html:
             lines = None if unlimited else terminal_lines()
             for_notes = 2 * min(len(lookup.problems), FEW_NOTES)  # they follow, and must not push the top away
-            say(digest_view(threads, lookup.id_of, since, screen, lines and lines - for_notes))
+            say(digest_view(threads, lookup.id_of, since, screen, lines and lines - for_notes - bool(older)))
+        if older and not (as_json or as_markdown or html):
+            say(older_note(older, screen))

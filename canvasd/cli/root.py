@@ -16,6 +16,8 @@ COMMANDS = {
     "service": ("service", "service", "Install or remove the systemd user service"),
     "watch": ("watch", "watch", "Run the daemon in the foreground"),
     "status": ("status", "status", "Check the switch, the daemon and each source"),
+    "inbox": ("inbox", "inbox", "What needs you now"),
+    "dismiss": ("inbox", "dismiss", "Take entries out of the inbox"),
     "digest": ("digest", "digest", "What happened lately, and what needs you"),
     "search": ("search", "search", "Find the work on a text, file, commit or pull request"),
     "list": ("search", "list_receipts", "List receipts, newest first"),
@@ -34,6 +36,7 @@ EXAMPLES = """\b
 Examples:
   canvasd demo
   canvasd init && canvasd enable && canvasd service install
+  canvasd inbox
   canvasd digest --since yesterday
   canvasd show last
 """

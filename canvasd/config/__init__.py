@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from canvasd.config.document import ConfigError, parse, read_text
 from canvasd.config.paths import config_path, receipts_folder, state_folder, state_home
-from canvasd.model.policy import Policy, Retention
+from canvasd.model.policy import Notify, Policy, Retention
 from canvasd.model.source import Source
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class Config:
     retention: Retention = field(default_factory=Retention)
     sources: tuple[Source, ...] = ()  # when empty, look for every host
     warnings: tuple[str, ...] = ()
+    notify: Notify = field(default_factory=Notify)
 
 
 def load(path: Path) -> Config:
@@ -69,6 +70,7 @@ def _config(settings: "Settings", path: Path, mistakes: Sequence[str] = ()) -> C
         policy=replace(block.policy(path.parent), machines=machines if any(sources.values()) else ()),
         retention=Retention(block.keep_days, block.keep_count),
         sources=tuple(sources),
+        notify=settings.notify.notify(path.parent),
         warnings=(*mistakes, *(f"{path}: {warning}" for warning in block.warnings())),
     )
 

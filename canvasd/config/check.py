@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from canvasd.config.document import ConfigError, Document
-from canvasd.config.schema import BLOCK, AutoBuild, Settings, SourceEntry, SymbolicCanvas
+from canvasd.config.schema import BLOCK, Alerts, AutoBuild, Settings, SourceEntry, SymbolicCanvas
 from canvasd.config.spelling import closest
 
 Key = tuple[str | int, ...]
@@ -18,6 +18,7 @@ Key = tuple[str | int, ...]
 _MODELS: dict[str, type[BaseModel]] = {
     "": Settings,
     "symbolicCanvas": SymbolicCanvas,
+    "notify": Alerts,
     BLOCK: AutoBuild,
     "sources": SourceEntry,
 }
@@ -25,8 +26,9 @@ _MODELS: dict[str, type[BaseModel]] = {
 FIELDS = {table: {str(f.alias): f for f in model.model_fields.values()} for table, model in _MODELS.items()}
 
 TABLE_OF = {name: table for table, fields in FIELDS.items() for name in fields}
-_HEADERS = {"symbolicCanvas": f"[{BLOCK}]", "autoBuild": f"[{BLOCK}]", "sources": "[[sources]]"}
-_PLACES = {"": "to the top of the file, above every [table]", BLOCK: f"under [{BLOCK}]", "sources": "under [[sources]]"}
+_HEADERS = {"symbolicCanvas": f"[{BLOCK}]", "autoBuild": f"[{BLOCK}]", "sources": "[[sources]]", "notify": "[notify]"}
+_PLACES = {"": "to the top of the file, above every [table]", BLOCK: f"under [{BLOCK}]"}
+_PLACES |= {table: f"under {_HEADERS[table]}" for table in ("sources", "notify")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,7 @@ def _may_hide(key: Key, value: object) -> bool:
         return any(_may_hide((*key, name), inner) for name, inner in value.items())
     name = next(part for part in reversed(key) if isinstance(part, str))
     meant = closest(name.rpartition(".")[2], TABLE_OF)
-    holds_tables = meant in _HEADERS and meant != "sources"
+    holds_tables = meant in _HEADERS and meant not in ("sources", "notify")
     return bool(re.search("exclu|redact", f"{name} {meant}", re.I)) or (
         isinstance(value, list) and (holds_tables or not meant)
     )
@@ -99,7 +101,7 @@ def _explain_unknown(name: str, table: str) -> str:
         return f"unknown key; remove it, or use one of {', '.join(FIELDS[table])}"
     if guess in _HEADERS:
         return f"unknown table; did you mean {_HEADERS[guess]}?"
-    if TABLE_OF[guess] == table:
+    if guess in FIELDS[table]:
         return f"unknown key; did you mean {guess}?"
     if guess == name:
         return f"is in the wrong place; move it {_PLACES[TABLE_OF[guess]]}"

@@ -105,7 +105,8 @@ def render(state_dir: Path, sources: Sequence[Source], values: Mapping[str, obje
         "# A key behind a # is not set: it shows its default, or an example where there is none.\n",
         "# The folder that outputDir lies under. Here and in sources, a relative path starts at this file.\n"
         + _pair("stateDir", tilde(state_dir)),
-        f"[{BLOCK}]\n" + "\n".join(_block_keys(values)),
+        f"[{BLOCK}]\n" + "\n".join(_keys(BLOCK, values)),
+        "# Alerts. There are none until command is set.\n# [notify]\n" + "\n".join(_keys("notify", {})),
         "# The agents to watch. With no sources, every known host is looked for in its usual place.\n"
         f"# host: one of {', '.join(HOST_NAMES)}.\n"
         '# path: the host\'s own folder, or for "chat" a folder of *.jsonl. It need not exist yet.\n'
@@ -121,8 +122,8 @@ def tilde(path: Path) -> str:
     return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)
 
 
-def _block_keys(values: Mapping[str, object]) -> Iterator[str]:
-    for name, field in FIELDS[BLOCK].items():
+def _keys(table: str, values: Mapping[str, object]) -> Iterator[str]:
+    for name, field in FIELDS[table].items():
         about = f"{field.description}, {bounds(field)}." if bounds(field) else field.description
         if name in values or name in _ALWAYS_STATED:
             yield f"# {about}\n{_pair(name, values.get(name, field.default))}"

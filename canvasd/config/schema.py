@@ -12,12 +12,13 @@ from pydantic.alias_generators import to_camel
 from canvasd.config.paths import DEFAULT_OUTPUT_DIR, checked_output_dir, checked_path, resolve
 from canvasd.config.spelling import closest, fold
 from canvasd.hosts import HOST_NAMES
-from canvasd.model.policy import EvidenceMode, OutsideBuilder, Policy, TraceMode, TriggerMode
+from canvasd.model.policy import EvidenceMode, Notify, OutsideBuilder, Policy, TraceMode, TriggerMode, Why
 from canvasd.model.source import Source
 
 BLOCK = "symbolicCanvas.autoBuild"
 
 _POLICY = Policy()
+_NOTIFY = Notify()
 _BUILDER = OutsideBuilder(command="")
 
 
@@ -59,10 +60,20 @@ def _host(name: str) -> str:
     raise ValueError(f"{name[:40]!r} is not a known host; {fix}")
 
 
+def _program(name: str, config_dir: Path) -> str:
+    return str(resolve(name, config_dir)) if "/" in name else name
+
+
 def _machine(name: str) -> str:
     if not (0 < len(name.strip()) <= 64 and name.isprintable()):
         raise ValueError('is no name; give one line of up to 64 characters, such as "server"')
     return name.strip()
+
+
+def _command(words: list[str]) -> list[str]:
+    if (words and not words[0].strip()) or "\0" in "".join(words):
+        raise ValueError('is no command; give the program and then each argument, as in ["apprise", "-t", "canvasd"]')
+    return words
 
 
 AnyCase = BeforeValidator(_lower)
@@ -157,8 +168,9 @@ class AutoBuild(Table):
     def _builder(self, config_dir: Path) -> OutsideBuilder | None:
         if self.command is None:
             return None
-        command = str(resolve(self.command, config_dir)) if "/" in self.command else self.command
-        return OutsideBuilder(command, tuple(self.command_args), self.timeout_ms, self.max_buffer_bytes)
+        return OutsideBuilder(
+            _program(self.command, config_dir), tuple(self.command_args), self.timeout_ms, self.max_buffer_bytes
+        )
 
     def warnings(self) -> Iterator[str]:
         if self.base_dir is not None:
@@ -180,7 +192,27 @@ class SourceEntry(Table):
         return Source(self.host, resolve(self.path, config_dir))
 
 
+class Alerts(Table):
+    command: Annotated[list[Text], AfterValidator(_command)] = Field(
+        default=[],
+        examples=[["curl", "-fsS", "--data-binary", "@-", "https://ntfy.example/my-topic"]],
+        description="Run when something needs you, with no shell. The text is on its stdin.",
+    )
+    on: list[Annotated[Why, AnyCase]] = Field(default=list(_NOTIFY.on), description="What is worth an alert.")
+    after_seconds: int = Field(
+        default=_NOTIFY.after_seconds, ge=0, le=604_800, description="How long it must have stood first"
+    )
+    stalled_seconds: int = Field(
+        default=_NOTIFY.stalled_seconds, ge=1, le=604_800, description="Silence after which a run has stalled"
+    )
+
+    def notify(self, config_dir: Path) -> Notify:
+        command = [*(_program(name, config_dir) for name in self.command[:1]), *self.command[1:]]
+        return Notify(tuple(command), tuple(self.on), self.after_seconds, self.stalled_seconds)
+
+
 class Settings(Table):
     state_dir: PathText | None = None
     symbolic_canvas: SymbolicCanvas = SymbolicCanvas()
     sources: list[SourceEntry] = []
+    notify: Alerts = Alerts()

@@ -23,10 +23,15 @@ enabled = true
 [[sources]]
 host = "chat"
 path = "sessions"
+
+[notify]
+command = ["sh", "-c", "cat > alert.txt"]
+afterSeconds = 0
 """
 
 
-def demo_receipt() -> Path:
+def demo_receipt() -> tuple[Path, str]:
+    """Its folder, and the alert that was sent."""
     home = Path(tempfile.mkdtemp(prefix="canvasd-demo-"))
     (home / "sessions").mkdir()
     (home / "config.toml").write_text(CONFIG)
@@ -34,15 +39,16 @@ def demo_receipt() -> Path:
     command = [sys.executable, "-P", "-m", "canvasd", "--config", str(home / "config.toml"), "watch"]
     environment = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
     environment |= {"XDG_STATE_HOME": str(home / "state"), "XDG_CACHE_HOME": str(home / "cache")}
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+    environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, filter(None, sys.path)))
     with (
         log.open("wb") as sink,
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=sink, env=environment) as daemon,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=sink, env=environment, cwd=home) as daemon,
     ):
         try:
             _await(log, "daemon.ready", daemon)
             (home / "sessions/shop-api.jsonl").write_bytes(SAMPLE.read_bytes())
-            return Path(_await(log, "receipt.written", daemon)["path"])
+            _await(log, "alert.sent", daemon)
+            return Path(_await(log, "receipt.written", daemon)["path"]), (home / "alert.txt").read_text("utf-8")
         finally:
             daemon.terminate()
 

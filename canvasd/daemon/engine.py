@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from canvasd.config import Config
 from canvasd.daemon import forgetting
+from canvasd.daemon.alarm import Alarm
 from canvasd.daemon.feed import Feed, News
 from canvasd.daemon.followed import Followed
 from canvasd.daemon.ledger import ConfigChanged, Ledger
@@ -29,13 +30,14 @@ class Engine:
         state: State,
         since: dict[str, float],
         suspects: Suspects,
+        alarm: Alarm,
         config_changed: Callable[[], bool],
         clock: Callable[[], float],
     ) -> None:
         self.config = config
         self.since = since
         self._ledger = Ledger(config, state, config_changed, suspects.acquit)
-        self._state, self._suspects = state, suspects
+        self._state, self._suspects, self._alarm = state, suspects, alarm
         self._held: dict[Key, News] = {}  # of sessions that are set aside
         self._clock = clock
         self._feeds: dict[str, Feed] = {}
@@ -122,7 +124,7 @@ class Engine:
     def _take_turn(self, news: News) -> None:
         key, since = news.key, self._feeds[news.key.source].since
         session = self._sessions.pop(key, None) or Followed(news, since, self._ledger, self._clock)
-        session.news = news
+        session.news, before = news, session.changed_at
         try:
             if not session.take_turn(TURN_SECONDS):
                 self._state.forget_session(key)
@@ -134,6 +136,8 @@ class Engine:
         except Exception as error:
             session.fail(error)
         self._sessions[key] = session
+        if session.changed_at != before or session.failure:  # an alert need not wait for the receipts' folder
+            self._alarm.hear(at_work=session.is_at_work)
         if session.follower and not session.follower.caught_up:
             self._waiting[key] = news
         elif session.follower and session.settle_at is None:

@@ -47,6 +47,12 @@ class Followed:
     def due(self) -> float | None:
         return self._retry_at if self.failure and not self.follower else self.settle_at
 
+    @property
+    def is_at_work(self) -> bool:
+        """Its run is open, does not look finished, and has put no question to the user."""
+        run = self.follower and self.follower.fold.session.run
+        return bool(run and not run.pending and not run.proposal and self.settle_at is None)
+
     def take_turn(self, seconds: float) -> bool:
         """Read for about so long. Returns whether the session still exists."""
         if self.news.gone and self.settle_at is None:

@@ -20,6 +20,7 @@ class Report(msgspec.Struct):
     errors: dict[str, list[str]] = {}  # by source
     problem: str = ""
     watching: bool = True
+    alerts: str = ""  # why the last one was not sent
 
 
 def state_path(config: Path) -> Path:

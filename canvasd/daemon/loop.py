@@ -10,6 +10,7 @@ from pathlib import Path
 
 from canvasd import config
 from canvasd.daemon import forgetting
+from canvasd.daemon.alarm import Alarm
 from canvasd.daemon.config_file import ConfigFile
 from canvasd.daemon.engine import Engine
 from canvasd.daemon.followed import LONG_AGO
@@ -21,6 +22,7 @@ from canvasd.daemon.state import State, is_damage, open_state
 from canvasd.daemon.suspects import Suspects
 from canvasd.daemon.switch import switch_off, switch_on
 from canvasd.daemon.watcher import EVERYTHING, Watcher
+from canvasd.model.policy import Notify
 from canvasd.pipeline.snapshot import flavour_of
 from canvasd.stores.paths import printable
 
@@ -45,7 +47,7 @@ class Daemon:
         self._file = ConfigFile(config_path)
         self._state_path = pin_state_path(config_path)
         self._clock = clock
-        self._watcher = Watcher()
+        self._watcher, self._alarm = Watcher(), Alarm(config_path.absolute())
         self._stopping = self._reload_asked = False
         self._looked_at = time.time()  # when the state last agreed with the config file
         self._seen_off = False  # and the state has yet to hear of it
@@ -80,6 +82,7 @@ class Daemon:
 
     def step(self, changed: Collection[str] = ()) -> float:
         """Do a little of what is due, given the paths that changed. Returns the seconds until more is due."""
+        pause = RESCAN
         try:
             self._follow_config()
             if self._engine:
@@ -87,6 +90,7 @@ class Daemon:
             if self._state:
                 self._state.finish_erasing()
                 self._note_recovery()
+            pause = min(pause, self._alarm.step())
         except ConfigChanged as interrupted:
             self._drop_engine()  # unsaved, so the run is read and decided again
             self._load_config()
@@ -97,8 +101,8 @@ class Daemon:
             self._state_failed(error)
         self._publish_report()
         if not self._engine:
-            return STATE_RETRY if self._state_error else RESCAN
-        return max(0, min(self._next_rescan, self._engine.next_due()) - self._clock())
+            return STATE_RETRY if self._state_error else pause
+        return max(0, min(pause, min(self._next_rescan, self._engine.next_due()) - self._clock()))
 
     def stop(self) -> None:
         self._stopping = True
@@ -113,6 +117,7 @@ class Daemon:
             if self._engine:
                 self._engine.save_all()
         self._drop_state()
+        self._alarm.close()
 
     def _wait(self, pause: float) -> set[str]:
         self._watcher.aim(self._engine.roots() if self._engine else {})
@@ -157,7 +162,8 @@ class Daemon:
             state.drop_snapshots(flavour_of(settings.policy))
             forgetting.other_settings(settings.policy)
         if settings and settings.enabled and not self._engine:
-            self._engine = Engine(settings, state, since, self._suspects, self._file.changed, self._clock)
+            self._engine = Engine(settings, state, since, self._suspects, self._alarm, self._file.changed, self._clock)
+            self._alarm.set(settings.notify)
             self._next_rescan = LONG_AGO
         self._synced = True
 
@@ -165,6 +171,7 @@ class Daemon:
         if self._engine:
             self._engine.close()
         self._engine, self._synced = None, False
+        self._alarm.set(Notify())
 
     def _open_state(self) -> State:
         if self._state and self._clock() >= self._next_rescan and not self._state.is_in_place():
@@ -200,7 +207,9 @@ class Daemon:
             self._state_error = ""
 
     def _publish_report(self) -> None:
-        report = Report(self._engine.errors() if self._engine else {}, watching=self._watcher.working)
+        report = Report(
+            self._engine.errors() if self._engine else {}, watching=self._watcher.working, alerts=self._alarm.problem
+        )
         if self._state_error:
             report.problem = (
                 f"{printable(str(self._state_path))}: the daemon cannot save its state ({self._state_error}), so it "

@@ -145,6 +145,28 @@ class State:
             "REPLACE INTO facts VALUES ('troubles', ?)", (orjson.dumps(troubles[-MAX_TROUBLES:]).decode(),)
         )
 
+    def alerts_since(self) -> float | None:
+        """Since when the switch has been on and there has been a command."""
+        row = self._db.execute("SELECT value FROM facts WHERE name = 'alerts_since'").fetchone()
+        return float(row[0]) if row else None
+
+    def arm_alerts(self, since: float | None) -> None:
+        if since is None:
+            self._db.execute("DELETE FROM facts WHERE name = 'alerts_since'")
+        else:
+            self._db.execute("INSERT OR IGNORE INTO facts VALUES ('alerts_since', ?)", (repr(since),))
+
+    def alerted(self) -> dict[str, float]:
+        """Each need that an alert told of, and when its run ended."""
+        rows = self._db.execute("SELECT substr(name, 9), value FROM facts WHERE name GLOB 'alerted *'")
+        return {key: float(ended) for key, ended in rows}
+
+    def note_alerted(self, needs: dict[str, float]) -> None:
+        with self.durably():
+            self._db.executemany(
+                "REPLACE INTO facts VALUES ('alerted ' || ?, ?)", [(key, repr(ended)) for key, ended in needs.items()]
+            )
+
     def sources(self) -> dict[str, float]:
         """Each source that is being followed, and since when. None while the switch is off."""
         return dict(self._db.execute("SELECT source, since FROM sources"))

@@ -47,6 +47,7 @@ def disable(config: Path, warn: Callable[[str], None]) -> bool:
 
 def switch_on(state: State, config: Config, now: float) -> dict[str, float]:
     """Sources that are new start from `now`; the others carry on. Returns each one's moment."""
+    state.arm_alerts(now if config.notify.command else None)
     wanted = {source_key(source): source for source in config.sources}
     keys = set(wanted) or {USUAL_PLACES}
     if (known := state.sources()).keys() == keys:
@@ -63,6 +64,7 @@ def switch_on(state: State, config: Config, now: float) -> dict[str, float]:
 def switch_off(state: State) -> None:
     if state.sources():
         with state.durably():
+            state.arm_alerts(None)
             for key in state.sources():
                 state.drop_source(key)
 

@@ -20,6 +20,7 @@ class Host:
     other_variables: tuple[str, ...] = ()  # these steer it too, and are not relative to the current folder
     has_timestamps = True  # if not, "from now on" goes by each file's size
     resume_command: str | None = None  # with {} for the session's id
+    resumes_anywhere = False  # and not only in the folder where the session began
     unread_layout: str | None = None  # a glob, under the host's folder, for sessions that canvasd cannot read
 
     def resume(self, session_id: str, key: str | None, path: str) -> str | None:

@@ -1,6 +1,7 @@
 """What each MCP tool answers. Every method may raise UserError."""
 
 import os
+import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -11,11 +12,14 @@ from msgspec.structs import asdict, replace
 
 from canvasd.model.account import Account
 from canvasd.model.filter import Filter
+from canvasd.query.inbox import inbox
 from canvasd.query.lookup import Lookup
 from canvasd.query.place import Place
 from canvasd.query.search import Query
+from canvasd.views.alert import short_entry
 from canvasd.views.brief import brief_of
 from canvasd.views.digest import counts, iso
+from canvasd.views.screen import Screen
 from canvasd.views.text import json_line, plain, plain_lines
 from canvasd.views.words import facts
 
@@ -33,6 +37,16 @@ Reply = dict[str, Any]
 @dataclass(frozen=True, slots=True)
 class Tools:
     open_lookup: Callable[[], Lookup]  # at each call, since the server outlives edits to the config
+
+    def inbox(self, project: str | None, limit: int) -> str:
+        screen = Screen(time.time())
+        with closing(self.open_lookup()) as lookup:
+            threads = inbox(lookup, Filter(project=project), screen.now)
+            rows = [short_entry(each, lookup.id_of(each.account), screen) for each in threads[:limit]]
+        rows = [row | {"id": row["show_id"]} for row in rows]
+        while len(reply := _reply({"count": len(threads), "entries": rows})) > MOST_CHARS:
+            rows.pop()
+        return reply
 
     def search(self, query: Query, project: str | None, limit: int) -> str:
         with closing(self.open_lookup()) as lookup:

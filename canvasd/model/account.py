@@ -8,9 +8,9 @@ from msgspec import Struct, field
 
 from canvasd.model.checks import Check, Routine, Shipment, ShipmentKind
 from canvasd.model.events import Outcome
+from canvasd.model.policy import Why
 from canvasd.model.project import Project, project_at
 
-Why = Literal["waiting", "failing", "cut_short", "stalled", "overdue"]
 TaskState = Literal["running", "cut_short", "waiting", "failing", "open", "done"]
 
 _LATEST_TIME = 2.5e11  # soon after this, a date no longer has a four-digit year in every time zone
@@ -138,9 +138,18 @@ class RoutineRecord(Struct):
     worked: int
     failed_in_a_row: int  # up to now
     failing_since: str | None = None  # the end of the first of those
-    streak: str | None = None  # its id
+    last_worked: str | None = None
     usual_gap: float | None = None  # seconds between runs
     due: float | None = None  # after this moment it is overdue
+
+
+class Need(Struct):
+    """Why a thread needs the user, or will if nothing more is written."""
+
+    why: Why
+    since: float
+    key: str  # the same until a new run needs the user
+    dismissed: bool = False
 
 
 class Thread(Struct):
@@ -150,6 +159,8 @@ class Thread(Struct):
     account: Account  # as the work last stood
     tasks: list[Account]  # newest first, each without the failures that a later one made good
     record: RoutineRecord | None = None
+    need: Need | None = None
+    why: Why | None = None  # if its need has come due, and was not dismissed
 
 
 def timestamp(seconds: float) -> str:

@@ -13,6 +13,7 @@ class Filter:
     project: str | None = None  # an absolute folder or the name of one; sub-folders and worktrees belong to it
     project_aliases: tuple[str, ...] = ()  # the same folder, spelt with or without its links
     until: float | None = None  # only `digest` has it, and what ended from then on is as if it had not happened
+    inbox: bool = False  # what is in the inbox too, though it is from before `since`
     subagents: bool = False  # those that finished too, though their parents tell of them
 
     def matches_account(self, account: Account) -> bool:

@@ -1,11 +1,12 @@
 """What decides and shapes a receipt. These defaults are the only copy: the config schema takes them from here."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 TriggerMode = Literal["qualified", "complex", "always"]
 TraceMode = Literal["task", "messages"]
 EvidenceMode = Literal["excerpt", "pointer"]
+Why = Literal["waiting", "failing", "cut_short", "stalled", "overdue"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,14 @@ class Policy:
 
     def machine_of(self, transcript: str) -> str | None:
         return next((machine for folder, machine in self.machines if transcript.startswith(f"{folder}/")), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Notify:
+    command: tuple[str, ...] = ()
+    on: tuple[Why, ...] = get_args(Why)
+    after_seconds: int = 120
+    stalled_seconds: int = 900
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,18 +3,19 @@
 The code that reads transcripts and draws maps is slow to import, so it is brought in only when the index cannot answer.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 
 from canvasd.account import threads
+from canvasd.account.inbox import INBOX_SECONDS, last_stirred, with_needs
 from canvasd.index.file import Index
 from canvasd.index.texts import Clues, Text, fitting
 from canvasd.model.account import Account, Thread
 from canvasd.model.errors import StoreError
 from canvasd.model.filter import Filter
-from canvasd.model.policy import Policy
+from canvasd.model.policy import Notify, Policy
 from canvasd.model.privacy import PrivacyFacts
 from canvasd.model.receipt import Draft, Receipt
 from canvasd.model.source import Source
@@ -44,13 +45,19 @@ class LiveTasks:
         self._receipt_ids: dict[TaskKey, list[str]] = {}
 
     def threads(
-        self, wanted: Filter, stored: Iterable[Receipt], now: float, among: set[str] | None = None
+        self,
+        wanted: Filter,
+        stored: Iterable[Receipt],
+        now: float,
+        notify: Notify,
+        dismissed: Container[str],
+        among: set[str] | None = None,
     ) -> list[Thread]:
         """The threads in which some task matches. A receipt outlives its transcript, so `stored` counts too.
 
         `among` holds the keys of the only sessions to look at.
         """
-        since = wanted.since and wanted.since - LOOK_BACK
+        since = horizon(wanted, now)
         sessions = self._catalogue.since(since, among)
         readings = self._readings(sessions)  # first, since they also tell which receipts are private
         unclaimed = {receipt.id: receipt for receipt in stored}
@@ -76,8 +83,13 @@ class LiveTasks:
         accounts = [*orphans, *(task.account for _, task in self._tasks.values())]
         accounts = [each for each in accounts if wanted.until is None or each.ended < wanted.until]
         subagents = wanted.session or ("" if wanted.subagents else None)
+        now, stalled = min(now, wanted.until or now), notify.stalled_seconds
+        at_any_time = replace(wanted, since=None)
         return [
-            thread for thread in threads(accounts, now, subagents) if any(map(wanted.matches_account, thread.tasks))
+            thread
+            for thread in with_needs(threads(accounts, now, subagents, stalled), now, stalled, dismissed)
+            for is_held in [wanted.inbox and thread.need and last_stirred(thread) >= now - INBOX_SECONDS]
+            if any(map((at_any_time if is_held else wanted).matches_account, thread.tasks))
         ]
 
     def fitting(self, since: float | None, clues: Clues) -> set[str]:
@@ -176,6 +188,12 @@ class LiveTasks:
         self._cache.save()
         tasks = {_key(each.account): each.part for each in self._cache.current[found].tasks}
         return self._parts.get(tasks.get(_key(past.account), ""))
+
+
+def horizon(wanted: Filter, now: float) -> float | None:
+    """Nothing older can bear on the answer."""
+    since = wanted.since and (min(wanted.since, now - INBOX_SECONDS) if wanted.inbox else wanted.since)
+    return since and max(since - LOOK_BACK, 0)
 
 
 def _key(account: Account) -> TaskKey:

@@ -21,7 +21,8 @@ from canvasd.model.receipt import Draft, Node, Receipt
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import active_sources
 from canvasd.pipeline.workers import Workers
-from canvasd.query.live import LOOK_BACK, LiveTasks
+from canvasd.query import dismissals
+from canvasd.query.live import LiveTasks, horizon
 from canvasd.query.place import Place
 from canvasd.query.search import Query, searchable
 from canvasd.receipts.proof import Proof, Resolve, proof_of
@@ -86,14 +87,15 @@ class Lookup:
 
     def threads(self, wanted: Filter, among: Among | None = None) -> list[Thread]:
         sessions, names = among or (None, None)
-        earlier = Filter(since=wanted.since and max(wanted.since - LOOK_BACK, 0))
+        earlier = Filter(since=horizon(wanted, self._now))
 
         def receipts() -> Iterator[Receipt]:
             self._stored = {stored.receipt.id: stored for stored in self.receipts.receipts(earlier, names)}
             yield from (stored.receipt for stored in self._stored.values())
 
-        found = self._live.threads(wanted, receipts(), self._now, sessions)
-        self.problems = self._live.problems
+        dismissed, problems = dismissals.read()
+        found = self._live.threads(wanted, receipts(), self._now, self._settings.notify, dismissed, sessions)
+        self.problems = [*problems, *self._live.problems]
         return found
 
     def receipts_of(self, task: Account) -> dict[str, bool]:

@@ -83,6 +83,8 @@ def _check_daemon(status: Status, settings: config.Config, report: Report) -> No
         status.problems += [f"{status.output_dir}: cannot write receipts: {why}"] if why else []
     if status.pid and is_suspended(status.pid):
         status.problems.append(f"the daemon is suspended; resume it with `kill -CONT {status.pid}`")
+    if report.alerts:
+        status.problems.append(f"an alert was not sent, and will be tried again: {report.alerts}")
     if not report.watching:
         status.warnings.append("file events are not working, so receipts may take a few seconds")
 

@@ -89,6 +89,7 @@ class SessionFold:
         session.id = latest(event.session_id, session.id) or ""
         session.key = latest(event.key, session.key)
         session.cwd = latest(event.cwd, session.cwd)
+        session.first_cwd = session.first_cwd or session.cwd
         session.branch = latest(event.branch, session.branch)
         session.repository = latest(event.repository, session.repository)
         session.remote = latest(event.remote, session.remote)
@@ -200,6 +201,8 @@ class SessionFold:
 
     def _reset(self) -> None:
         old = self.session
-        self.session = Session(old.id, old.key, old.cwd, old.branch, old.repository, old.remote, previous=old.previous)
+        self.session = Session(
+            old.id, old.key, old.cwd, old.branch, old.repository, old.remote, old.first_cwd, previous=old.previous
+        )
         self.session.subagent, self.session.parent, self.session.inherited = old.subagent, old.parent, old.inherited
         self._calls = Calls(self.session, self.scrub)

@@ -17,6 +17,7 @@ class Session:
     branch: str | None = None
     repository: str | None = None
     remote: str | None = None
+    first_cwd: str | None = None  # hosts file a session under this folder
     title: str | None = None  # the host's
     continues: str | None = None
     parent: str | None = None

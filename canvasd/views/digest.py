@@ -1,4 +1,4 @@
-"""The digest as text and as JSON."""
+"""The digest and the inbox, as text and as JSON."""
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -31,21 +31,41 @@ _ENDINGS = {  # values of the JSON field `ending`
 def sections(threads: Sequence[Thread]) -> dict[str, list[Thread]]:
     found: dict[str, list[Thread]] = {name: [] for name in (NEEDS_YOU, *_SECTIONS.values())}
     for thread in threads:
-        found[_section_of(thread.account)].append(thread)
+        found[_section_of(thread)].append(thread)
     return {name: members for name, members in found.items() if members}
 
 
-def _section_of(account: Account) -> str:
-    return NEEDS_YOU if account.needs_you else _SECTIONS.get(account.state, _SECTIONS["open"])
+def _section_of(thread: Thread) -> str:
+    return NEEDS_YOU if thread.why else _SECTIONS.get(thread.account.state, _SECTIONS["open"])
 
 
 def headline(threads: Sequence[Thread]) -> str:
     projects = {thread.account.project for thread in threads}
-    needy = sum(thread.account.needs_you for thread in threads)
+    needy = sum(bool(thread.why) for thread in threads)
     need = f"{needy:,} need you" if needy > 1 else f"{needy or 'none'} needs you"
     unread = sum(bool(thread.account.unread_calls) for thread in threads)
     blind = f", {unread:,} not fully read" if unread else ""
     return f"{counted(len(threads), 'task')} in {counted(len(projects), 'project')}, {need}{blind}"
+
+
+def older_note(older: int, screen: Screen) -> str:
+    return f"{counted(older, 'older task')} still need{'s' * (older == 1)} you: {screen.hint('inbox')}"
+
+
+def inbox_view(threads: Sequence[Thread], id_of: Callable[[Account], str], screen: Screen) -> str:
+    """No row is shortened: each has its id, its reason and a way to act."""
+    entries = _entries(threads, id_of, screen)
+    lines = [line for entry in entries for line in entry.lines[: entry.essential]]
+    end = (
+        f"{len(entries):,} need{'s' * (len(entries) == 1)} you. Clear one: {screen.hint('dismiss', entries[0].show_id)}"
+    )
+    return "\n".join([*lines, "", screen.paint(end, "dim")])
+
+
+def _entries(threads: Sequence[Thread], id_of: Callable[[Account], str], screen: Screen) -> list["_Entry"]:
+    longest = max(cell_len(words.heading(thread, screen)[0]) for thread in threads)
+    name_columns = max(min(longest, screen.columns // 7, 20), _ID_COLUMNS)
+    return [_Entry(thread, id_of(thread.account), screen, name_columns) for thread in threads]
 
 
 def digest_view(
@@ -53,10 +73,7 @@ def digest_view(
 ) -> str:
     """`id_of` gives what `show` opens a task by."""
     grouped = sections(threads)
-    ranked = [thread for members in grouped.values() for thread in members]
-    longest = max(cell_len(plain(thread.account.project.name)) for thread in ranked)
-    name_columns = max(min(longest, screen.columns // 7, 20), _ID_COLUMNS)
-    entries = [_Entry(thread, id_of(thread.account), screen, name_columns) for thread in ranked]
+    entries = _entries([thread for members in grouped.values() for thread in members], id_of, screen)
     shortened = most_lines is not None and _shrink(entries, most_lines - 3)
 
     gone = [entry for entry in entries if not entry.lines]
@@ -75,13 +92,13 @@ class _Entry:
     """A thread's lines. The most useful come first, so that any number of them makes sense."""
 
     def __init__(self, thread: Thread, show_id: str, screen: Screen, name_columns: int) -> None:
-        self.section = _section_of(thread.account)
+        self.section = _section_of(thread)
         self.show_id = plain(show_id)[:_ID_COLUMNS]
         self._thread, self._account = thread, thread.account
         self._screen, self._indent = screen, name_columns + 4
         self._room = screen.columns - self._indent
-        self.lines, self.essential = self._laid_out(first_sentence=3 if self._account.needs_you else 2)
-        if len(self.lines) > 3 and not self._account.needs_you:
+        self.lines, self.essential = self._laid_out(first_sentence=3 if thread.why else 2)
+        if len(self.lines) > 3 and not thread.why:
             self.lines, self.essential = self._laid_out(first_sentence=1)
 
     def keep(self, count: int) -> None:
@@ -90,18 +107,21 @@ class _Entry:
         self.lines = self.lines[:count]
 
     def _laid_out(self, first_sentence: int) -> tuple[list[str], int]:
-        """The lines, and how many of them say why it is where it is. Only the first sentence takes more than one."""
-        account, screen = self._account, self._screen
-        outcome = words.outcome(replace(account, failing=account.failing[:_FEW_FAILURES]), self._room // 2)
+        """The lines, and how many of them say why it is here and what to do. Only the first sentence may wrap."""
+        account, screen, why = self._account, self._screen, self._thread.why
+        few = replace(self._thread, account=replace(account, failing=account.failing[:_FEW_FAILURES]))
+        outcome = words.reasons(few, screen.now, self._room // 2)
         if (more := len(account.failing) - _FEW_FAILURES) > 0:
             outcome.append(Fact("Failing", f"and {more} more", "failed"))
-        aside = [fact for fact in outcome if fact.name == "Result" and account.needs_you]
+        aside = [fact for fact in outcome if fact.name == "Result" and why and why != "overdue"]
         reasons, cautions = [fact for fact in outcome if fact not in aside], words.cautions(account)
         body = [
             line
-            for at, fact in enumerate(reasons + cautions if account.needs_you else cautions + reasons)
+            for at, fact in enumerate(reasons + cautions if why else cautions + reasons)
             for line in self._sentence(fact, 1 if at else first_sentence)
         ]
+        if why:
+            body.append(screen.paint(plain(account.how_to_resume or screen.hint("show", self.show_id)), "dim"))
         essential = 1 + len(body)
 
         if left := words.leftovers(account):
@@ -109,8 +129,6 @@ class _Entry:
         remarks = words.remarks(replace(account, left_red=account.left_red[:_FEW_FAILURES]), self._room // 3)
         body += [line for fact in (*aside, *remarks) for line in self._sentence(fact, 1)]
         body += self._packed([*words.shipped_in_short(account), *words.sessions_in_short(self._thread)])
-        if account.needs_you and account.how_to_resume:
-            body.append(screen.paint(plain(account.how_to_resume), "dim"))
         first, *rest = body or [""]
         gutter = screen.paint(pad(self.show_id, self._indent - 2), "dim")
         lines = [self._heading(), f"  {gutter}{first}".rstrip(), *(" " * self._indent + line for line in rest)]
@@ -119,18 +137,19 @@ class _Entry:
     def _heading(self) -> str:
         account, screen = self._account, self._screen
         source = dotted([fit(account.host, 14), screen.when(account.ended).removeprefix("today ")])
-        room = max(self._room - cell_len(source) - 2, 8)
-        title, branch = words.title_of(account), plain(account.branch or "")
+        (name, title), branch = words.heading(self._thread, screen), plain(account.branch or "")
+        # A routine has no title, so its name is not cut to fit the column.
+        name = pad(name, max(self._indent - 4, min(cell_len(name), screen.columns // 3) * bool(account.routine)))
+        room = max(screen.columns - cell_len(name) - cell_len(source) - 6, 8)
         if branch not in ("", "main", "master", "HEAD") and cell_len(title) + 3 + min(cell_len(branch), 12) <= room:
             title = f"{title} · {branch}"
         title = pad(title, room) if screen.columns < UNLIMITED else title
-        name = pad(plain(account.project.name), self._indent - 4)
-        mark = screen.paint(*TASK_MARKS[account.state])
+        mark = screen.paint(*TASK_MARKS[self._thread.why or account.state])
         return f"{mark} {screen.paint(name, 'cyan')}  {screen.paint(title, 'bold')}  {screen.paint(source, 'dim')}"
 
     def _sentence(self, fact: Fact, most: int) -> list[str]:
         """What the state's mark already announces needs no name."""
-        announced = fact.name in ("Result", words.REASONS.get(self._account.state))
+        announced = fact.name in ("Result", "Stalled", words.REASONS.get(self._account.state))
         lines = wrap(plain(fact.text if announced else f"{fact.name}: {fact.text}"), self._room, most)
         return [self._screen.paint(line, STATE_COLOURS.get(fact.tone)) for line in lines]
 
@@ -173,6 +192,8 @@ def entry_document(task: Account, thread: Thread, show_id: str, receipts: Mappin
     return {name: to_builtins(getattr(task, name)) for name in Account.__struct_fields__} | {
         "project": task.project.name,
         "thread": thread.id,
+        "why": thread.why if task.key == thread.account.key else None,
+        "record": to_builtins(thread.record),
         "show_id": show_id,
         "ended_at": iso(task.ended),
         "ending": (task.boundary or "receipt") if at_boundary else _ENDINGS[task.outcome],

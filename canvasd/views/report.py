@@ -6,7 +6,7 @@ from canvasd.model.account import Account, Thread
 from canvasd.model.cut import cut_words
 from canvasd.views import words
 from canvasd.views.digest import headline
-from canvasd.views.screen import full_time
+from canvasd.views.screen import Screen, full_time
 from canvasd.views.text import code, counted
 
 MOST_CHARS = 140  # of a reason
@@ -14,17 +14,21 @@ MOST_DONE = 12  # lines for one project; what was shipped and what needs the use
 
 
 def report(threads: Sequence[Thread], since: float, until: float) -> str:
+    screen = Screen(until)
     lines = [f"# {full_time(since)} to {full_time(until)}", "", f"{headline(threads)}."]
     for project in sorted({thread.account.project for thread in threads}, key=lambda each: (each.name, each.root)):
         own = [thread for thread in threads if thread.account.project == project]
-        accounts = [thread.account for thread in own]
         lately = [task for thread in own for task in reversed(thread.tasks) if task.ended >= since]
-        done = sorted((each for each in accounts if each.state == "done"), key=lambda each: -len(each.files))
+        calm = [thread for thread in own if not thread.why]
+        done = sorted(
+            (each for each in calm if each.account.state == "done"), key=lambda each: -len(each.account.files)
+        )
+        more = [f"and {len(done) - MOST_DONE} more"] * (len(done) > MOST_DONE)
         parts = {
             "Shipped": list(_shipped(lately)),
-            "Done": [*map(_line, done[:MOST_DONE]), *[f"and {len(done) - MOST_DONE} more"] * (len(done) > MOST_DONE)],
-            "In hand": [_line(each) for each in accounts if each.state != "done" and not each.needs_you],
-            "Needs you": [_line(each) for each in accounts if each.needs_you],
+            "Done": [_line(each, screen) for each in done[:MOST_DONE]] + more,
+            "In hand": [_line(each, screen) for each in calm if each.account.state != "done"],
+            "Needs you": [_line(each, screen) for each in own if each.why],
         }
         lines += ["", f"## {code(project.name)}"]
         for name, items in parts.items():
@@ -43,9 +47,10 @@ def _shipped(tasks: Sequence[Account]) -> Iterator[str]:
         yield f"{counted(counts['commit'], 'commit')}, {pushes}"
 
 
-def _line(account: Account) -> str:
-    line = code(words.title_of(account)) + (f" on {code(account.machine)}" if account.machine else "")
-    if account.state != "done":
-        line += f" ({words.STATE_WORDS[account.state]})"
-    reasons = words.outcome(account) if account.needs_you else []
-    return line + "".join(f": {code(cut_words(fact.text, MOST_CHARS))}" for fact in reasons[:1])
+def _line(thread: Thread, screen: Screen) -> str:
+    account, (name, title) = thread.account, words.heading(thread, screen)
+    line = code(f"{name}: {title}" if thread.record else title)
+    line += f" on {code(account.machine)}" if account.machine else ""
+    if (state := thread.why or account.state) != "done":
+        line += f" ({words.STATE_WORDS[state]})"
+    return f"{line}: {code(cut_words(words.reason(thread, screen.now), MOST_CHARS))}" if thread.why else line

@@ -23,6 +23,8 @@ TASK_MARKS = {
     "waiting": ("?", "magenta"),
     "failing": ("✗", "red"),
     "cut_short": ("!", "red"),
+    "stalled": ("!", "yellow"),
+    "overdue": ("!", "yellow"),
     "running": ("…", "blue"),
     "open": ("○", "yellow"),
     "done": ("✓", "green"),

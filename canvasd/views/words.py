@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from canvasd.model.account import Account, Failure, Finding, Thread
+from canvasd.model.account import Account, Failure, Finding, Thread, seconds
 from canvasd.model.checks import Shipment
+from canvasd.views.screen import Screen
 from canvasd.views.text import counted, fit, plain
 
 STATE_WORDS = {
@@ -16,6 +17,8 @@ STATE_WORDS = {
     "running": "running",
     "open": "work left",
     "done": "done",
+    "stalled": "stalled",
+    "overdue": "overdue",
 }
 REASONS = {"waiting": "Asks", "cut_short": "Stopped", "failing": "Failing"}  # the facts that explain a state
 _FEW_FACTS = 3
@@ -47,6 +50,43 @@ class Fact(NamedTuple):
 
 def title_of(account: Account) -> str:
     return plain(account.title) or "(no prompt)"
+
+
+def heading(thread: Thread, screen: Screen) -> tuple[str, str]:
+    """Where and what: its project and title, or a routine's name and record."""
+    account, record = thread.account, thread.record
+    if not (record and account.routine):
+        return plain(account.project.name), title_of(account)
+    told = f"{record.worked} of {record.runs} worked" if record.runs else "First run"
+    if record.failing_since:
+        since = screen.when(seconds(record.failing_since)).removeprefix("today ")
+        told = f"Failing since {since}, {counted(record.failed_in_a_row, 'run')}" + f"; {told}" * bool(record.worked)
+    elif record.usual_gap is not None and record.due and record.due <= screen.now:
+        told = f"Overdue: ran every {span(record.usual_gap)}, last seen {screen.when(account.ended)}"
+    return plain(account.routine.name or account.routine.id), told
+
+
+def reasons(thread: Thread, now: float, label_columns: int = 1000) -> list[Fact]:
+    """Its outcome, led by why it needs the user."""
+    account = thread.account
+    found = outcome(account, label_columns)
+    if thread.why == "stalled" or (
+        account.outcome == "incomplete" and account.state == "cut_short" and account.running
+    ):
+        pending = f" at: {account.running[-1].label}" if account.running else ""
+        return [Fact("Stalled", f"Silent for {span(now - account.ended)}{pending}", "blocked"), *found]
+    return found
+
+
+def reason(thread: Thread, now: float) -> str:
+    found = reasons(thread, now, 80)
+    return plain(found[0].text) if found else "Its last run worked."
+
+
+def span(length: float) -> str:
+    units = (("day", 86_400), ("hour", 3600), ("minute", 60))
+    name, size = next((unit for unit in units if length >= 0.98 * unit[1]), ("second", 1))
+    return counted(round(length / size), name)
 
 
 def facts(account: Account) -> list[Fact]:

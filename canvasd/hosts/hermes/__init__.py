@@ -12,6 +12,7 @@ from canvasd.stores.base import Store
 class Hermes(Host):
     name = "hermes"
     home_variables = ("HERMES_HOME",)
+    resumes_anywhere = True
 
     def resume(self, session_id: str, key: str | None, path: str) -> str:
         home = Path(path).parent

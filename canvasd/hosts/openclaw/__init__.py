@@ -21,6 +21,7 @@ class OpenClaw(Host):
     name = "openclaw"
     home_variables = ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME")
     resume_command = "openclaw agent --session-id {} --message continue"
+    resumes_anywhere = True
 
     def resume(self, session_id: str, key: str | None, path: str) -> str | None:
         return super().resume(session_id, key, path) if key else None  # pi's sessions have no key

@@ -12,7 +12,7 @@ from canvasd.canvas.storyboard import Rows, rows_of
 from canvasd.model.account import Account, Thread
 from canvasd.model.receipt import Draft, Trace
 from canvasd.views import words
-from canvasd.views.digest import headline, sections
+from canvasd.views.digest import headline, older_note, sections
 from canvasd.views.receipt import in_story_order
 from canvasd.views.screen import TASK_MARKS, Screen, full_time
 from canvasd.views.text import counted, dotted, plain, plain_lines
@@ -30,8 +30,12 @@ def page(
     since: float,
     screen: Screen,
     problems: Sequence[str] = (),
+    older: int = 0,
 ) -> str:
-    tasks = [thread.tasks[0] for thread in threads] + [task for thread in threads for task in thread.tasks[1:]]
+    tasks = [thread.tasks[0] for thread in threads]
+    tasks += [
+        task for thread in threads for task in thread.tasks[1:] if not thread.record or task.id == thread.account.id
+    ]
     return _render(
         "digest.html",
         sections=sections(threads),
@@ -41,6 +45,7 @@ def page(
         since=since,
         screen=screen,
         problems=problems,
+        older=older and older_note(older, screen),
     )
 
 
