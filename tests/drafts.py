@@ -6,7 +6,7 @@ from pathlib import Path
 
 from canvasd.index.file import Index
 from canvasd.model.filter import Filter
-from canvasd.model.policy import Policy
+from canvasd.model.policy import Notify, Policy
 from canvasd.model.source import Source
 from canvasd.pipeline.compose import draft_of
 from canvasd.pipeline.history import Troubles, past_runs
@@ -30,6 +30,6 @@ def threads_in(**homes):
     live = LiveTasks(
         [Source(host.replace("_", "-"), path) for host, path in homes.items()], Policy(), Index(None), Workers()
     )
-    found = live.threads(Filter(), [], time.time())
+    found = live.threads(Filter(), [], time.time(), Notify(), ())
     assert not live.problems
     return found

@@ -38,6 +38,7 @@ class Rig:
         self.config = self.root / "config.toml"
         self.sources = [("chat", self.sessions)] if sources is None else sources
         self.auto_build = {"enabled": True}
+        self.notify = {}
         self.now = 0.0
         self.daemon = None
         self.configure(**auto_build)
@@ -45,6 +46,8 @@ class Rig:
     def configure(self, **changes):
         self.auto_build |= changes
         document = {"stateDir": str(self.root), "symbolicCanvas": {"autoBuild": self.auto_build}}
+        if self.notify:
+            document["notify"] = self.notify
         if self.sources:
             document["sources"] = [{"host": host, "path": str(path)} for host, path in self.sources]
         self.replace_config(tomli_w.dumps(document))

@@ -1,5 +1,7 @@
 """What a task amounts to at some moment. Only `canvasd.account` decides these; every view lays them out."""
 
+import re
+import shlex
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Literal
@@ -63,6 +65,7 @@ class Account(Struct, kw_only=True):
     remote: str | None = None
     branch: str | None = None
     resume: str | None = None  # the command that reopens the session
+    resume_in: str | None = None  # the folder to run it in, where that matters
     machine: str | None = None  # where the session ran, if its source is a copy
     subagent: bool = False
     outcome: Outcome = "success"  # of its last run
@@ -117,7 +120,11 @@ class Account(Struct, kw_only=True):
 
     @property
     def how_to_resume(self) -> str | None:
-        return ": ".join(filter(None, (self.machine and f"on {self.machine}", self.resume))) or None
+        command = self.resume
+        if command and self.resume_in and self.resume_in.isprintable():
+            quoted = re.sub(" (?= )", " ''", shlex.quote(self.resume_in))  # views fold a run of spaces into one
+            command = f"cd {quoted} && {command}"
+        return ": ".join(filter(None, (self.machine and f"on {self.machine}", command))) or None
 
     @property
     def needs_you(self) -> bool:

@@ -1,7 +1,6 @@
 """A decided run as its receipt."""
 
 import re
-import shlex
 from collections.abc import Container
 from typing import TypeVar
 
@@ -35,6 +34,8 @@ def identity_of(ended: Ended) -> Account:
     """An account that says only where and when a run ended."""
     session, host = ended.session, ended.stream.host
     root, cwd = session.task_root, session.cwd
+    # People paste the resume command into a shell, so an id that is more than a plain word gets none.
+    resumable = not session.subagent and _PLAIN_ID.fullmatch(session.id)
     return Account(
         id=ended.id,
         host=host.name,
@@ -44,23 +45,13 @@ def identity_of(ended: Ended) -> Account:
         repository=session.repository,
         remote=session.remote,
         branch=session.branch,
-        resume=_resume(ended),
+        resume=host.resume(session.id, session.key, ended.stream.path) if resumable else None,
+        resume_in=None if host.resumes_anywhere else session.first_cwd,
         machine=ended.machine,
         subagent=session.subagent,
         boundary=ended.decision.boundary,
         links=Links(continues=session.continues, parent=session.parent),
     )
-
-
-def _resume(ended: Ended) -> str | None:
-    """People paste it into a shell, so an id that is more than a plain word gets none, and nor does an odd folder."""
-    session, host = ended.session, ended.stream.host
-    folder = "" if host.resumes_anywhere else session.first_cwd or ""
-    if session.subagent or not _PLAIN_ID.fullmatch(session.id) or not folder.isprintable():
-        return None
-    command = host.resume(session.id, session.key, ended.stream.path)
-    quoted = re.sub(" (?= )", " ''", shlex.quote(folder))  # views fold a run of spaces into one
-    return f"cd {quoted} && {command}" if command and folder else command
 
 
 def draft_of(ended: Ended, policy: Policy, published: Container[str] = ()) -> Draft:

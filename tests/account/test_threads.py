@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from canvasd.account import threads
-from canvasd.account.inbox import need_of
+from canvasd.account.inbox import with_needs
 from canvasd.model.account import Account, Failure, Finding, Links, timestamp
 from canvasd.model.checks import Routine, Shipment
 from canvasd.shell import understand
@@ -165,6 +165,10 @@ def test_only_a_pass_after_a_subagents_failure_clears_it(hours, state):
     assert threads([parent, child], START)[0].account.state == state
 
 
+def need_of(runs):
+    return with_needs(threads(runs, START), START, 900, ())[0].need
+
+
 def ticks(*states):
     job = Routine("j1", "backup")
     return [
@@ -177,10 +181,11 @@ def test_a_routine_is_one_row_with_its_record():
     runs = ticks("failing", "done", "failing", "failing")
     (thread,) = threads(runs, START)
     assert (thread.record.runs, thread.record.worked, thread.record.failed_in_a_row) == (4, 1, 2)
-    assert need_of(thread, 900).key == need_of(threads(runs[:3], START)[0], 900).key
+    assert need_of(runs).since == runs[2].ended
     assert [each.needs_you for each in thread.tasks] == [True, False, False, False]
 
 
 def test_a_routine_is_overdue_after_twice_its_longest_gap_once_it_has_five_runs():
-    assert need_of(threads(ticks(*["done"] * 4), START)[0], 900) is None
-    assert need_of(threads(ticks(*["done"] * 5), START)[0], 900)[:2] == ("overdue", START + 6 * HOUR)
+    assert need_of(ticks(*["done"] * 4)) is None
+    need = need_of(ticks(*["done"] * 5))
+    assert (need.why, need.since) == ("overdue", START + 6 * HOUR)

@@ -1,7 +1,6 @@
 """One session with a real host, in a small project whose test fails."""
 
 import os
-import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -58,7 +57,7 @@ class Conversation:
         """Run `command` on a terminal, type `prompt` if it wants one, and return what the model was sent."""
         is_interactive = self.driver.ready_mark is not None
         self.model.script(prompt if is_interactive else "", [reply])
-        terminal = Terminal(shlex.split(command), Path.home() / "screen.log")
+        terminal = Terminal(["sh", "-c", f"cd / && {command}"], Path.home() / "screen.log")
         if is_interactive:
             wait_for(lambda: terminal.shows(self.driver.ready_mark), f"a prompt in {terminal.screen}", terminal.process)
             terminal.enter(prompt, until=self.model.is_played_out)

@@ -4,6 +4,7 @@ python -m tests.live.scenario HOST REPORT_FILE
 """
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -89,7 +90,7 @@ def play(host):
     time.sleep(QUIET_TIME)
 
     # Last, since Codex leaves a server behind that keeps hold of the session.
-    command = daemon.receipts()[0]["receipt"]["resume"]
+    command = re.search(r"(?m)^Resume +(.*)", next(daemon.output.glob("*/summary.txt")).read_text())[1]
     sent_on_resume = talk.resume(command, "Are you still there", Say(UNSEEN_LETTERS))
 
     return {

@@ -43,8 +43,11 @@ def test_an_agent_drills_down_without_seeing_or_changing_a_path(home):
 
     async def conversation(client, ask):
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} == {"recent", "search", "read_map", "read_evidence", "brief"}
+        assert {tool.name for tool in tools} == {"inbox", "recent", "search", "read_map", "read_evidence", "brief"}
         assert all(tool.annotations.read_only_hint for tool in tools)
+
+        [entry] = json.loads(await ask("inbox", project="shop-api"))["entries"]
+        assert entry["why"] == json.loads(await ask("read_map", id=entry["id"]))["state"]
 
         recent = json.loads(await ask("recent", limit=2))
         assert [row["project"] for row in recent["receipts"]] == ["docs-site", "商店前台"] and recent["more"]
