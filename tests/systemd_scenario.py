@@ -6,6 +6,7 @@ Arguments: the installed command, and the SQL dump of an OpenClaw database in wh
 import json
 import os
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -16,6 +17,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import zstandard
+from hook import Hook
 
 COMMAND, DUMP = sys.argv[1:]
 HOME = Path.home()
@@ -68,6 +70,39 @@ def chat_hands_off(session):
             print(json.dumps({**message, "timestamp": datetime.now(UTC).isoformat()}), file=file)
 
 
+def chat_asks(session):
+    turns = [("user", "Migrate the orders table"), ("assistant", "Which database should I migrate, the ${A} or 100%?")]
+    with (HOME / "chats" / f"{session}.jsonl").open("w") as file:
+        for role, text in turns:
+            print(json.dumps({"role": role, "content": text, "timestamp": datetime.now(UTC).isoformat()}), file=file)
+
+
+def alerts_get_out():
+    """Node needs both a network and writable code. The send is slow, so that a restart falls into it."""
+    hook, log = Hook(), HOME / "daemon.log"
+    script = f"""console.log(process.env.CANVASD_BODY); require('fs').writeFileSync('{HOME}/sending', '');
+        setTimeout(() => fetch('http://{hook.address}', {{method: 'POST', body: process.env.CANVASD_BODY + '$HOME %h'}}), 2000)"""
+    with CONFIG.open("a") as file:
+        file.write(f"[notify]\nafterSeconds = 0\ncommand = {json.dumps(['node', '-e', script])}\n")
+    wait_for("the new config", lambda: log.read_text().count("config.loaded") == 2)
+    chat_asks("asks")
+    wait_for("the send", (HOME / "sending").exists)
+    systemctl("restart")
+    assert len(hook.bodies) == 1 and "the ${A} or 100%?" in hook.bodies[0] and hook.bodies[0].endswith("$HOME %h")
+    assert "Seccomp:\t2" in Path(f"/proc/{unit('MainPID')}/status").read_text()
+
+    for name in ("canvasd-inbox.service", "canvasd-inbox.timer"):
+        shutil.copy(Path(__file__).with_name(name), UNITS)
+    (HOME / ".local/bin").mkdir(parents=True)
+    (HOME / ".local/bin/canvasd").symlink_to(COMMAND)
+    (HOME / ".config/canvasd").mkdir()
+    (HOME / ".config/canvasd/config.toml").write_text(CONFIG.read_text())
+    run("systemctl", "--user", "enable", "--now", "canvasd-inbox.timer")
+    run("systemctl", "--user", "start", "canvasd-inbox.service")
+    assert len(hook.bodies) == 2
+    assert not any("igrate" in path.read_text() for path in HOME.glob("*.log"))
+
+
 def openclaw_hands_off_and_exits():
     """Replay the dump as if it all happened just now."""
     now = datetime.now(UTC)
@@ -105,6 +140,9 @@ def main():
     assert any((STATE_HOME / "canvasd").iterdir())
     assert "Seccomp:\t2" in Path(f"/proc/{unit('MainPID')}/status").read_text()
     print("starts and writes")
+
+    alerts_get_out()
+    print("alerts")
 
     pid, pinged = unit("MainPID"), unit("WatchdogTimestampMonotonic")
     systemctl("reload")

@@ -13,6 +13,7 @@ from canvasd.session.state import Session
 from canvasd.shell.places import is_within
 
 OPT_OUT = "[no-canvas]"
+MAX_PATH = 4096
 MAX_PARTS = 16
 MAX_TEXTS = 200
 MAX_REMARK_BYTES = 32 * 1024
@@ -89,7 +90,7 @@ class SessionFold:
         session.id = latest(event.session_id, session.id) or ""
         session.key = latest(event.key, session.key)
         session.cwd = latest(event.cwd, session.cwd)
-        session.first_cwd = session.first_cwd or session.cwd
+        session.first_cwd = session.first_cwd or (event.cwd and self.scrub.excerpt(event.cwd, MAX_PATH))
         session.branch = latest(event.branch, session.branch)
         session.repository = latest(event.repository, session.repository)
         session.remote = latest(event.remote, session.remote)

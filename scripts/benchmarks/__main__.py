@@ -16,7 +16,7 @@ from benchmarks import peer, report
 from benchmarks.harness import CACHE, ROOT, Bench, BenchError
 from benchmarks.report import Row
 
-FAMILIES = ("latency", "idle", "backfill", "start", "append", "reconfigure", "build", "scale", "history", "reading")
+FAMILIES = ("latency", "idle", "backfill", "start", "append", "reconfigure", "build", "scale", "history", "reading", "alert")
 WITH_PEER = {"latency", "idle", "backfill"}
 
 

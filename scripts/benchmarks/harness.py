@@ -153,14 +153,14 @@ class Daemon(Service):
 
 
 @contextmanager
-def watching(home: Path, host: str, source: Path) -> Iterator[Daemon]:
+def watching(home: Path, host: str, source: Path, **notify: object) -> Iterator[Daemon]:
     """`canvasd watch`, enabled and otherwise on its defaults, once it is ready. Receipts go to `home/out`."""
     config = home / "config.toml"
     if not config.exists():
         (home / "out").mkdir()
         auto_build = {"autoBuild": {"enabled": True, "outputDir": "out"}}
         sources = [{"host": host, "path": str(source)}]
-        config.write_text(tomli_w.dumps({"stateDir": str(home), "symbolicCanvas": auto_build, "sources": sources}))
+        config.write_text(tomli_w.dumps({"stateDir": str(home), "symbolicCanvas": auto_build, "sources": sources, "notify": notify}))
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
         notices.bind("")  # the kernel picks a free abstract name
         notices.settimeout(1)

@@ -25,7 +25,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         if bench.with_peer:
             services["peer"] = stack.enter_context(peer.serving(bench.home(), everyday))
         for name, (host, source) in cases.items():
-            services[name] = stack.enter_context(watching(bench.home(), host, source))
+            services[name] = stack.enter_context(watching(bench.home(), host, source, command=["true"]))
         for service in services.values():
             service.await_quiet(1.5)
         started, before = time.perf_counter(), {name: service.cpu() for name, service in services.items()}

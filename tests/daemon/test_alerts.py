@@ -9,7 +9,7 @@ from canvasd.daemon import courier
 from canvasd.daemon.alerting import look
 from canvasd.views.alert import Alert
 from tests.needs import DAY, alerts, death, failure, keep_alerts, question, rig_for, stall, tick
-from tests.rig import a_moment, handoff, run, user
+from tests.rig import a_moment, edit, handoff, run, sh, user
 from tests.support import canvasd
 from tests.watch_process import Watch, eventually
 
@@ -87,14 +87,14 @@ def test_nothing_from_before_the_command_or_the_switch(tmp_path):
 
 def test_transcript_text_is_redacted_bounded_and_only_text(rig):
     keep_alerts(rig, command=[*rig.notify["command"], "$CANVASD_TITLE", "{title} %s"])
-    text = "Is ghp_" + "a1B2c3" * 6 + " the token for $(touch run) \x1b[31m\0, or " + "很長" * 90 + "?"
+    error = "FAILED a.py::test - $(touch run) ghp_" + "a1B2c3" * 6 + " \x1b[31m\0 " + "很長" * 2000
     for number in range(40):
-        rig.append(run("-@ migrate " + "表" * 500, text), f"{number}.jsonl")
+        rig.append(run("-@ Fix " + "表" * 500, "很長" * 500, edit("a.py"), sh("pytest", 1, error)), f"{number}.jsonl")
     told(rig, 1)
 
     [alert] = alerts(rig)
     assert alert["argv"] == ["$CANVASD_TITLE", "{title} %s"] and alert["stdin"] == alert["BODY"] + "\n"
-    assert alert["TITLE"] == "canvasd: 40 tasks need you" and alert["BODY"].startswith("Waiting: ")
+    assert alert["TITLE"] == "canvasd: 40 tasks need you" and alert["BODY"].startswith("Failing: ")
     assert "$(touch run)" in alert["BODY"] and "And 34 more" in alert["BODY"]
     assert len(alert["BODY"]) < 4000 and len(alert["JSON"].encode()) <= 32_000
     assert not any(code in alert[name] for code in ("a1B2c3", "\x1b") for name in ("BODY", "JSON"))

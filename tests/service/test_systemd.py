@@ -11,49 +11,21 @@ from pathlib import Path
 
 import pytest
 
-from tests.installing import build_wheel, install
+from tests.user_manager import installed_for_anyone, under_a_manager
 from tests.support import ROOT, canvasd, require, shared
 
-CANNOT_HOST_A_MANAGER = 77
 DUMP = "hosts/openclaw/captures/2026.9.6/fix-and-handoff/.openclaw/agents/main/agent/openclaw-agent.sqlite.sql"
 
 
-def python_that_anyone_can_run():
-    for candidate in (sys.executable, "/usr/bin/python3"):
-        python = Path(candidate).resolve()
-        hidden = python.is_relative_to("/home") or not all(up.stat().st_mode & stat.S_IXOTH for up in python.parents)
-        probe = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
-        if python.exists() and not hidden and subprocess.run(probe).returncode == 0:
-            return python
-    return None
-
-
-@pytest.fixture
-def public():
-    """A folder that the throwaway user can read, as pytest's own are not."""
-    with tempfile.TemporaryDirectory(prefix="canvasd-test-", dir="/tmp") as folder:
-        os.chmod(folder, 0o755)
-        yield Path(folder)
-
-
-def test_the_installed_service_from_start_to_uninstall(tmp_path, public):
-    manager = ["bash", shared("tools/with-user-systemd.sh"), tmp_path / "home"]
-    require(os.geteuid() == 0, "root")
-    probe = subprocess.run([*manager, "true"], capture_output=True, text=True, timeout=60)
-    require(probe.returncode != CANNOT_HOST_A_MANAGER, f"a systemd user manager ({probe.stderr.strip()})")
-    python = python_that_anyone_can_run()
-    require(python, "a Python 3.11 that other users can run")
-    command = install(build_wheel(tmp_path), public / "my 100% venv", python)
-    script, dump = (shutil.copy(file, public) for file in (ROOT / "tests/systemd_scenario.py", shared(DUMP)))
-    for file in (script, dump):
-        os.chmod(file, 0o644)
-
-    scenario = [*manager, command.with_name("python"), script, command, dump]
-    done = subprocess.run(scenario, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=400)
-
-    logs = "\n".join(log.read_text() for log in (tmp_path / "home").glob("*.log"))
-    assert done.returncode == 0, f"{done.stdout}\n{done.stderr}\n{logs}"
-    assert done.stdout.splitlines()[-1] == "uninstalls"
+def test_the_installed_service_from_start_to_uninstall(tmp_path):
+    require(shutil.which("node", path="/usr/local/bin:/usr/bin"), "Node.js")
+    files = [ROOT / "tests/systemd_scenario.py", shared(DUMP), ROOT / "tests/hook.py", *ROOT.glob("systemd/*-inbox.*")]
+    with installed_for_anyone(tmp_path) as (public, command):
+        script, dump, *others = (shutil.copy(file, public) for file in files)
+        for file in (script, dump, *others):
+            os.chmod(file, 0o644)
+        output = under_a_manager(tmp_path / "home", command.with_name("python"), script, command, dump)
+    assert output.splitlines()[-1] == "uninstalls"
 
 
 @pytest.fixture
