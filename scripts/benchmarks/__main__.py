@@ -16,7 +16,19 @@ from benchmarks import peer, report
 from benchmarks.harness import CACHE, ROOT, Bench, BenchError
 from benchmarks.report import Row
 
-FAMILIES = ("latency", "idle", "backfill", "start", "append", "reconfigure", "build", "scale", "history", "reading", "alert")
+FAMILIES = (
+    "latency",
+    "idle",
+    "backfill",
+    "start",
+    "append",
+    "reconfigure",
+    "build",
+    "scale",
+    "history",
+    "reading",
+    "alert",
+)
 WITH_PEER = {"latency", "idle", "backfill"}
 
 

@@ -43,7 +43,12 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 def _delay(daemon: Daemon, path: Path, turns: list[tuple[str, str]], sent: Path) -> float:
     sent.unlink(missing_ok=True)
-    path.write_bytes(b"".join(orjson.dumps({"role": role, "content": f"{text} ({path.stem})" if role == "user" else text}) + b"\n" for role, text in turns))
+    path.write_bytes(
+        b"".join(
+            orjson.dumps({"role": role, "content": f"{text} ({path.stem})" if role == "user" else text}) + b"\n"
+            for role, text in turns
+        )
+    )
     written = time.time()
     while not sent.exists():
         if time.time() > written + 60:

@@ -160,7 +160,9 @@ def watching(home: Path, host: str, source: Path, **notify: object) -> Iterator[
         (home / "out").mkdir()
         auto_build = {"autoBuild": {"enabled": True, "outputDir": "out"}}
         sources = [{"host": host, "path": str(source)}]
-        config.write_text(tomli_w.dumps({"stateDir": str(home), "symbolicCanvas": auto_build, "sources": sources, "notify": notify}))
+        config.write_text(
+            tomli_w.dumps({"stateDir": str(home), "symbolicCanvas": auto_build, "sources": sources, "notify": notify})
+        )
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
         notices.bind("")  # the kernel picks a free abstract name
         notices.settimeout(1)

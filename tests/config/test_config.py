@@ -264,7 +264,7 @@ def test_the_example_is_what_init_writes_and_changes_no_default(home):
 
 
 def test_the_example_still_loads_with_every_key_uncommented(path):
-    text = re.sub(r"(?m)^# (?=\w+ = |\[\[)", "", EXAMPLE.read_text(encoding="utf-8"))
+    text = re.sub(r"(?m)^# (?=\w+ = |\[)", "", EXAMPLE.read_text(encoding="utf-8"))
     assert len(loaded(path, text).sources) == 2
     document = tomllib.loads(text)
     assert set(document) == set(FIELDS[""])

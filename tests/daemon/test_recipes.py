@@ -27,7 +27,11 @@ def follow(tmp_path, monkeypatch):
 
     def recipe(program, address=""):
         require(shutil.which(program), program)
-        [text] = [each for each in re.findall(r"```toml\n(.*?)```", (ROOT / "docs/alerts.md").read_text(), re.S) if program in each]
+        [text] = [
+            each
+            for each in re.findall(r"```toml\n(.*?)```", (ROOT / "docs/alerts.md").read_text(), re.S)
+            if program in each
+        ]
         rig = rig_for(tmp_path)
         keep_alerts(rig, **tomllib.loads(text.replace("alerts.example", address))["notify"])
         rig.append(question(text=QUESTION))
@@ -36,7 +40,9 @@ def follow(tmp_path, monkeypatch):
     return recipe
 
 
-@pytest.mark.parametrize(("program", "message_in"), [("curl", str), ("apprise", lambda body: json.loads(body)["message"])])
+@pytest.mark.parametrize(
+    ("program", "message_in"), [("curl", str), ("apprise", lambda body: json.loads(body)["message"])]
+)
 def test_to_a_web_hook(follow, program, message_in):
     hook = Hook()
     canvasd(*follow(program, hook.address))

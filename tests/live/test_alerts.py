@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 from tests.hook import Hook
+from tests.installing import PIP_ENVIRONMENT, run
 from tests.live.conversation import Conversation
 from tests.live.install import RELEASES, install
 from tests.live.jobs import ERROR, Job
@@ -34,7 +36,11 @@ def a_job_fails_and_recovers():
     backup.fail("NO_REPLY")
     time.sleep(QUIET_TIME)
     [entry] = inbox()
-    assert (entry["why"], entry["routine"]["name"], entry["record"]["failed_in_a_row"]) == ("failing", "nightly-backup", 3)
+    assert (entry["why"], entry["routine"]["name"], entry["record"]["failed_in_a_row"]) == (
+        "failing",
+        "nightly-backup",
+        3,
+    )
     assert len(hook.bodies) == 1 and "nightly-backup" in hook.bodies[0] and ERROR in hook.bodies[0]
 
     backup.work()
@@ -51,7 +57,7 @@ def a_job_fails_and_recovers():
 def test_a_job_that_fails_three_times_alerts_once(tmp_path):
     with installed_for_anyone(tmp_path) as (public, command):
         python = command.with_name("python")
-        subprocess.run([python, "-m", "pip", "install", "-q", "pytest"], check=True)
+        run(sys.executable, "-m", "pip", "--python", python, "install", "pytest", env=PIP_ENVIRONMENT)
         shutil.copytree(ROOT / "tests", public / "tests")
         programs = []
         for folder in install(RELEASES[0]):

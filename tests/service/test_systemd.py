@@ -3,16 +3,11 @@
 import json
 import os
 import shutil
-import stat
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from tests.user_manager import installed_for_anyone, under_a_manager
 from tests.support import ROOT, canvasd, require, shared
+from tests.user_manager import installed_for_anyone, under_a_manager
 
 DUMP = "hosts/openclaw/captures/2026.9.6/fix-and-handoff/.openclaw/agents/main/agent/openclaw-agent.sqlite.sql"
 
