@@ -81,7 +81,8 @@ def alerts_get_out():
     """Node needs both a network and writable code. The send is slow, so that a restart falls into it."""
     hook, log = Hook(), HOME / "daemon.log"
     script = f"""console.log(process.env.CANVASD_BODY); require('fs').writeFileSync('{HOME}/sending', '');
-        setTimeout(() => fetch('http://{hook.address}', {{method: 'POST', body: process.env.CANVASD_BODY + '$HOME %h'}}), 2000)"""
+        const body = process.env.CANVASD_BODY + '$HOME %h';
+        setTimeout(() => fetch('http://{hook.address}', {{method: 'POST', body}}), 2000)"""
     with CONFIG.open("a") as file:
         file.write(f"[notify]\nafterSeconds = 0\ncommand = {json.dumps(['node', '-e', script])}\n")
     wait_for("the new config", lambda: log.read_text().count("config.loaded") == 2)
