@@ -21,7 +21,7 @@ _WIDTH, _HEIGHT = 1384, 880
 _LETTER, _LINE = 7, 16
 _AROUND_COLUMN, _AROUND_NODE, _AROUND_ROW = 120, 72, 80
 _LINE_WIDTHS = (28, 18, 13)  # letters. Mermaid 11 wraps by itself at the first, and Mermaid 13 at the second
-_MOST_LINES, _TITLE_WIDTH = 5, 130
+_MOST_LINES, _TITLE_WIDTH = 7, 130
 
 _BRACKETS = {"asked": "([ ])", "work": "[ ]", "edit": "[/ /]", "subagent": "[/ \\]", "folded": "[( )]"}
 _BRACKETS |= {"check": "{{ }}", "shipped": "[[ ]]", "reply": "( )", "open": "> ]"}
@@ -66,6 +66,8 @@ def draw(index: Index, meta: Mapping[str, Any]) -> str | None:
         longest = [max(_cells(part) for name in column for part in said[name]) for column in row]
         widths.append(_line_width(longest, [_cells(edge["label"]) for edge, at, _ in arrows if at == y]))
     wrapped = {name: [_wrap(part, widths[y]) for part in said[name]] for name, (y, _) in places.items()}
+    for name in (name for name in places if looks[name].shape == "edit"):  # the taller it is, the wider it slants
+        wrapped[name][0] = _cut(wrapped[name][0], 3)
     shown = _cut_to_height(rows, wrapped)
 
     lines, loops = [*_title(text(meta.get("heading"))), "graph TB"], []
@@ -76,7 +78,7 @@ def draw(index: Index, meta: Mapping[str, Any]) -> str | None:
             lines.append(f"n_{name}{start}{_quoted(shown[name], widths[y])}{end}:::{looks[name].tone}")
         lines.append("end")
     for number, (edge, y, back) in enumerate(arrows):
-        label = f"|{_quoted([_cut(_wrap(edge['label'], widths[y]), 2)], widths[y])}|" if edge["label"] else ""
+        label = f"|{_quoted([_cut(_wrap(edge['label'], widths[y]), 4)], widths[y])}|" if edge["label"] else ""
         lines.append(f"n_{edge['from']} {'-.->' if back else '-->'}{label} n_{edge['to']}")
         loops += [f"linkStyle {number} stroke:#dc2626,font-size:12px"] * back
     steps = [f"step{y + 1}" for y in range(len(rows))]
@@ -116,8 +118,11 @@ def _cells(line: str) -> int:
 
 
 def _wrap(label: str, width: int) -> list[str]:
-    label = one_line(label)
-    return textwrap.wrap(label, width * len(label) // _cells(label), break_on_hyphens=False) if label else []
+    """A word that is too long, such as a file's name, is broken at a joint if it has one."""
+    width = width * len(label) // _cells(label) if (label := one_line(label)) else width
+    piece = rf"\S{{1,{width}}}"
+    pieces = re.findall(rf"{piece}(?!\S)|{piece}(?<=\w/)|{piece}(?<=\w[_-])|{piece}(?<=\w)(?=[.A-Z])|{piece}", label)
+    return textwrap.wrap(" ".join(pieces), width, break_on_hyphens=False)
 
 
 def _cut(lines: list[str], most: int) -> list[str]:

@@ -16,7 +16,7 @@ from canvasd.pipeline.follower import Ended
 from canvasd.session.task import Task
 from canvasd.trace.messages import message_chain
 from canvasd.trace.sheet import Sheet
-from canvasd.trace.storyboard import storyboard
+from canvasd.trace.storyboard import heading, storyboard
 
 _PLAIN_ID = re.compile(r"\w[\w.:-]{0,127}", re.ASCII)
 
@@ -105,13 +105,6 @@ def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
     meta = TraceMeta("canvasd", "task", account.host, account.session_id, closing=sheet.closing)
     meta.caption, meta.constraints = f"{account.project.name} · {account.ended_at[:10]}", account.decisions
     if sheet.storyboard:
-        about = [
-            account.title,
-            account.project.name,
-            account.branch,
-            account.ended_at[:10],
-            account.state.replace("_", " "),
-        ]
-        meta.heading, meta.storyboard = " · ".join(filter(None, about)), sheet.storyboard
+        meta.heading, meta.storyboard = heading(account), sheet.storyboard
     trace = Trace(task_id=account.task_id, nodes=nodes, edges=sheet.edges, meta=meta)
     return Draft(receipt, trace, {each.node.id: each.excerpt for each in sheet.drawn if with_excerpts})

@@ -14,16 +14,8 @@ from canvasd.trace.sheet import Drawn
 
 MAX_LOCATORS = 3
 
-_NO_RESULT = {"not seen": "result not seen"}
-_NOUNS = {
-    "read": "reads",
-    "command": "commands",
-    "commit": "commits",
-    "subagent": "subagents",
-    "plan": "plan items",
-    "compaction": "compactions",
-    "request": "messages",
-}
+_NOUNS = {kind: f"{kind}s" for kind in ("read", "command", "commit", "subagent", "compaction")}
+_NOUNS |= {"plan": "plan items", "request": "messages"}
 
 
 def asked(kind: str, said: Message, option: str | None = None) -> Drawn:
@@ -40,9 +32,8 @@ def reply(said: Message, *, closing: bool) -> Drawn:
 
 def work(item: Item) -> Drawn:
     step = item.step
-    node = Node(
-        item.id, step.kind, step.subject, step.state, detail=_NO_RESULT.get(step.no_result, step.no_result) or None
-    )
+    detail = "result not seen" if step.no_result == "not seen" else step.no_result or None
+    node = Node(item.id, step.kind, step.subject, step.state, detail=detail)
     drawn = Drawn(node, cut_middle(f"{step.excerpt}\n", EXCERPT_BYTES), step.locators, [item.id])
     return mended(drawn, item.failures) if step.state == "done" and step.kind != "edit" else drawn
 
@@ -69,12 +60,18 @@ def mended(drawn: Drawn, failures: Sequence[Step]) -> Drawn:
 def edits(items: list[Item], steps: list[Step]) -> Drawn:
     """All that one request edited. A file may be edited for several, so the node is known by its first record."""
     paths = list(dict.fromkeys(step.subject for step in steps))
-    names = ", ".join(path.rpartition("/")[2] for path in paths) if len(paths) > 1 else paths[0]
+    names = ", ".join(dict.fromkeys(path.rpartition("/")[2] for path in paths)) if len(paths) > 1 else paths[0]
     label, first = f"edit {len(paths)} files: {names}" if len(paths) > 3 else f"edit {names}", steps[0].locators[0]
     node = Node(node_id("edit", f"{first.record_id} {first.call_id}"), "edit", label, "done")
     excerpt = "".join(f"Edited {path}\n" for path in paths)
     locators = [step.locators[0] for step in steps[-MAX_LOCATORS:]]
     return Drawn(node, cut_middle(excerpt, EXCERPT_BYTES), locators, [item.id for item in items])
+
+
+def pushed(commit: Drawn, push: Drawn) -> Drawn:
+    both = together([commit, push])
+    both.node, commit.node.detail = commit.node, f"↗ {push.node.label}"
+    return both
 
 
 def at_most(most: int, nodes: list[Drawn]) -> list[Drawn]:
@@ -86,11 +83,14 @@ def together(nodes: list[Drawn], label: str = "", of: str = "") -> Drawn:
     first, count = nodes[0].node, sum(each.node.count or 1 for each in nodes)
     states = [each.node.state for each in nodes]
     state = next((state for state in ("failed", "blocked", "running", "pending", "done") if state in states), states[0])
-    names = ", ".join(dict.fromkeys(each.node.label for each in nodes))
+    labels = [each.node.label.removeprefix("commit ") for each in nodes]
+    if first.kind in ("read", "command") and set(states) != {"failed"} and state != "running":  # errands on the way
+        labels, state = [label.partition(" ")[0] for label in labels], "done" if "done" in states else state
+    names = ", ".join(dict.fromkeys(labels))
     noun = _NOUNS.get(first.kind) or ("more" if state != "done" else None)
-    node = Node(
-        node_id(first.kind, f"{first.id} and others"), first.kind, f"{count} {noun}: {names}" if noun else names, state
-    )
+    told = f"{count} {noun}: {names}" if noun else names
+    node = Node(node_id(first.kind, f"{first.id} and others"), first.kind, told, state)
+    node.detail = f"{states.count('failed')} failed" if state == "done" and "failed" in states else None
     node.count, node.of, node.summary = count, of or f"{first.kind}s", nodes[-1].node.summary
     if label:
         node.id, node.kind, node.label, node.state = node_id("folded", first.id), "folded", label, "done"

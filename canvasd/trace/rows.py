@@ -4,12 +4,15 @@ from dataclasses import dataclass, field
 
 from canvasd.account.failures import Ruling
 from canvasd.account.work import Item, is_errand
+from canvasd.prose.prompts import picked, request_in
+from canvasd.prose.replies import closing_ask
 from canvasd.session.facts import Message, Run, Step
 from canvasd.trace import nodes
 from canvasd.trace.nodes import at_most
 from canvasd.trace.sheet import Drawn
 
 MAX_COLUMNS = 6
+_TERSE = 24  # characters of a prompt that may need the question before it
 
 # From left to right, each with its rank: when room runs out, the highest goes first.
 COLUMNS = {
@@ -26,17 +29,18 @@ COLUMNS = {
     "reply": 3,
     "left": 2,
 }
+ASIDES = ("compaction", "plan")  # worth a column only in a short row
 Columns = dict[str, list[Drawn]]
 
 _ENDINGS = {"failed": "the run failed", "aborted": "stopped", "incomplete": "not finished"}
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Row:
     """One request, and the runs that served it."""
 
     runs: list[Run]
-    option: str | None = None  # the item of the agent's list that the prompt picked
+    answers: str = ""  # the reply before it
     items: list[Item] = field(default_factory=list)  # that were last touched here
     edits: list[Step] = field(default_factory=list)
 
@@ -46,27 +50,26 @@ class Row:
 
     def asked(self, kind: str) -> Drawn:
         first, last = self.runs[0], self.runs[-1]
-        drawn = nodes.asked(
-            kind, Message("user", first.prompt or "(started by the host)", [first.started]), self.option
-        )
+        prompt = first.prompt or "(started by the host)"
+        drawn = nodes.asked(kind, Message("user", prompt, [first.started]), option := picked(prompt, self.answers))
         if first.undone or last.outcome in _ENDINGS:
-            drawn.node.state, drawn.node.summary = "skipped", "undone" if first.undone else None
-            drawn.node.detail = (
-                "undone" if first.undone else " · ".join(filter(None, [_ENDINGS[last.outcome], last.cause]))
-            )
+            why = ["undone"] if first.undone else [_ENDINGS[last.outcome], last.cause or ""]
+            drawn.node.state, drawn.node.detail = "skipped", " · ".join(filter(None, why))
+        elif len(prompt) <= _TERSE and not (option or request_in(prompt).weight) and (ask := closing_ask(self.answers)):
+            drawn.node.detail = f"(asked: {ask.text})" if request_in(ask.text).weight else None
         return drawn
 
 
 def work_columns(row: Row, items: list[Item], rulings: dict[str, Ruling], most: int) -> Columns:
     """At most `most` nodes to a column, and fewer where none of them needs a reader."""
-    few = _few(most)
+    few = max(most // 5, 1)
     kinds: dict[str, list[Item]] = {}
-    urgent: Columns = {}
+    red: list[Drawn] = []
     for item in items:
         ruling = rulings.get(item.id)
         if ruling and ruling.weight in ("failing", "left_red"):
             drawn = nodes.red(item, ruling.failure, ruling.reason if ruling.weight == "left_red" else None)
-            urgent.setdefault("check", []).insert(0 if ruling.weight == "failing" else len(items), drawn)
+            red.insert(0 if ruling.weight == "failing" else len(items), drawn)
         elif not (ruling and item.step.check):
             kinds.setdefault(item.step.kind, []).append(item)
 
@@ -79,12 +82,15 @@ def work_columns(row: Row, items: list[Item], rulings: dict[str, Ruling], most: 
         "subagent": at_most(min(most, few + 1), drawn_of("subagent", "done", "running", "failed", "unknown")),
         "command": at_most(few, drawn_of("command", "running")),
         "edit": [nodes.edits(kinds.get("edit", []), row.edits)] if row.edits else [],
-        "check": _checks(items, kinds.get("check", []), rulings, urgent.get("check", []), most),
+        "check": _checks(items, kinds.get("check", []), rulings, red, most),
         "commit": at_most(few, drawn_of("commit", "done")),
         "shipment": at_most(min(most, few + 1), _shipments(kinds.get("shipment", []))),
         "action": at_most(min(most, few + 2), drawn_of("action", "done", "running", "unknown")),
     }
-    if not any(columns[name] for name in ("command", "edit", "check", "commit", "shipment", "action")):
+    sent = [item.step.shipment.kind for item in items if item.step.shipment and item.step.state == "done"]
+    if columns["commit"] and sent[-1:] == ["push"] and set(sent) == {"commit", "push"}:
+        columns["commit"][-1] = nodes.pushed(columns["commit"][-1], columns["shipment"].pop())
+    if not any(columns[name] for name in ("subagent", "command", "edit", "check", "commit", "shipment", "action")):
         # What was run or read is worth a node only where nothing else came of it.
         commands = [item for item in kinds.get("command", ()) if is_errand(item.step)] or kinds.get("command", [])
         columns["command"] = at_most(min(most, few + 1), [nodes.work(item) for item in commands[::-1]])[::-1]
@@ -92,15 +98,11 @@ def work_columns(row: Row, items: list[Item], rulings: dict[str, Ruling], most: 
     return columns
 
 
-def _few(most: int) -> int:
-    return max(most // 5, 1)
-
-
 def _checks(
     items: list[Item], checks: list[Item], rulings: dict[str, Ruling], red: list[Drawn], most: int
 ) -> list[Drawn]:
     """A failure that another spelling of the check made good is told on the last that passed."""
-    few, passed = _few(most), [item for item in checks if item.step.state == "done"]
+    few, passed = max(most // 5, 1), [item for item in checks if item.step.state == "done"]
     elsewhere = [ruling.failure for item in items if (ruling := rulings.get(item.id)) and ruling.weight == "mended"]
     drawn = [nodes.work(item) for item in passed]
     for at, item in reversed(list(enumerate(passed))):
@@ -123,6 +125,4 @@ def _shipments(items: list[Item]) -> list[Drawn]:
     """A push goes without saying beside what it led to."""
     shown = [item for item in items if item.step.state == "done"]
     public = [item for item in shown if item.step.shipment and item.step.shipment.kind != "push"]
-    return [
-        nodes.work(item) for item in public or shown[-1:] or [each for each in items if each.step.state == "unknown"]
-    ]
+    return list(map(nodes.work, public or shown[-1:] or [item for item in items if item.step.state == "unknown"]))

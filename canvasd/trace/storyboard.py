@@ -1,5 +1,6 @@
 """`traceMode = "task"`: a row for each request that led to work, as many of the latest as fit a screen."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -11,15 +12,17 @@ from canvasd.model.account import Account
 from canvasd.model.cut import cut_words
 from canvasd.model.policy import Policy
 from canvasd.model.receipt import Edge, Node
-from canvasd.prose.prompts import picked, request_in
+from canvasd.prose.prompts import request_in
 from canvasd.session.task import Task
 from canvasd.trace import nodes
-from canvasd.trace.rows import COLUMNS, MAX_COLUMNS, Columns, Row, work_columns
+from canvasd.trace.rows import ASIDES, COLUMNS, MAX_COLUMNS, Columns, Row, work_columns
 from canvasd.trace.sheet import Drawn, Sheet
 
 # In pixels, about: the screen that the default `maxNodes` is to fit, a row's frame, and a node.
 _SCREEN, _FRAME, _NODE = 880, 80, 108
 _USUAL_NODES = Policy().max_nodes
+# Folders, and the file before a test's name, would crowd out the error.
+_FOLDERS = re.compile(r"(?<![^\s'\"(@])/?(?:[\w.@~-]+/)+[\w.@~-]+(?=/[\w.-]+\.\w)|^FAILED \S+(?=::)")
 _WARNINGS = {
     "unsupported_claim": "last failed",
     "unchecked_claim": "no such check was seen",
@@ -44,6 +47,12 @@ def storyboard(task: Task, account: Account, policy: Policy) -> Sheet:
     return _sheet(rows, account, policy.max_label_chars)
 
 
+def heading(account: Account) -> str:
+    branch, state = cut_words(account.branch or "", 30), account.state.replace("_", " ")
+    about = " · ".join(filter(None, [account.project.name, branch, account.ended_at[:10], state]))
+    return f"{cut_words(account.title, max(120 - len(about), 40))} · {about}"
+
+
 def _rows(task: Task, items: list[Item]) -> list[Row]:
     """From the goal to the last word. Work from before or after those goes to the nearest row."""
     goal, last = goal_of(task), last_word(task)
@@ -51,7 +60,7 @@ def _rows(task: Task, items: list[Item]) -> list[Row]:
     for before, run in pairwise([None, *task.runs]):
         if run and min(goal.number, last.number) <= run.number <= last.number:
             if run.prompt or not rows:
-                rows.append(Row([], picked(run.prompt or "", before.reply.text) if before and before.reply else None))
+                rows.append(Row([], before.reply.text if before and before.reply else ""))
             rows[-1].runs.append(run)
     places = {run.number: row for row in rows for run in row.runs}
 
@@ -76,9 +85,7 @@ class _Board:
 
     def drawn(self, shown: list[Row], most: int) -> list[list[list[Drawn]]]:
         """These rows, below the goal and one node for all the others."""
-        hidden = (
-            [] if shown[0] is self.rows[0] else [row for row in self.rows if not any(row is each for each in shown)]
-        )
+        hidden = [] if shown[0] is self.rows[0] else [row for row in self.rows if row not in shown]
         first = [self._older(hidden)[: max(self.max_nodes - 2, 1)]] if hidden else []
         middle = [_in_order(self._columns(row, row.items, most * 2 // 5), self.max_nodes) for row in shown[:-1]]
         # What is still red is never folded away with its row.
@@ -112,11 +119,7 @@ class _Board:
         edits = [nodes.edits([], [step for row in rows for step in row.edits])] if files else []
         folded = [nodes.together([*later, *edits], ", ".join(told), "rows")] if told else []
         done = work_columns(Row([]), [item for row in rows for item in row.items if item.id not in self.rulings], {}, 1)
-        return [
-            column
-            for column in ([rows[0].asked("goal")], folded, done["commit"], done["shipment"], done["action"])
-            if column
-        ]
+        return list(filter(None, ([rows[0].asked("goal")], folded, done["commit"], done["shipment"], done["action"])))
 
     def _left(self) -> list[Drawn]:
         run, plan = last_word(self.task), {item.id: item for item in self.items}
@@ -133,40 +136,36 @@ def _in_order(columns: Columns, room: int) -> list[list[Drawn]]:
     """The columns that matter most, within `room` nodes."""
     kept: Columns = {}
     for name in sorted(columns, key=COLUMNS.__getitem__):
-        if columns[name] and len(kept) < MAX_COLUMNS and len(columns[name]) <= room:
+        if columns[name] and len(kept) < MAX_COLUMNS - 2 * (name in ASIDES) and len(columns[name]) <= room:
             kept[name], room = columns[name], room - len(columns[name])
     return [kept[name] for name in COLUMNS if name in kept]
 
 
 def _sheet(rows: list[list[list[Drawn]]], account: Account, limit: int) -> Sheet:
+    def short(text: str) -> str:
+        return cut_words(_FOLDERS.sub("…", text), limit)
+
     sheet = Sheet([each for row in rows for column in row for each in column])
     sheet.storyboard = [[[each.node.id for each in column] for column in row] for row in rows]
     for before, after in pairwise(column for row in sheet.storyboard for column in row):
         # Two stacks are joined side by side: an arrow from each to each would be a thicket.
-        pairs = (
-            zip(before + before[-1:] * len(after), after, strict=False)
-            if len(before) > 1 < len(after)
-            else product(before, after)
-        )
-        sheet.edges += [Edge(start, end) for start, end in pairs]
+        abreast = zip(before + before[-1:] * len(after), after, strict=False)
+        sheet.edges += [Edge(*pair) for pair in (abreast if len(before) > 1 < len(after) else product(before, after))]
     for row in rows:
         edit = next((each.node.id for column in row for each in column if each.node.kind == "edit"), None)
         looped = [each for column in row for each in column if each.loop is not None and each.node.kind == "check"]
-        sheet.edges += [Edge(each.node.id, edit, cut_words(each.loop or "", limit)) for each in looped if edit]
+        sheet.edges += [Edge(each.node.id, edit, short(each.loop or "")) for each in looped if edit]
     closing = next((each.node for column in rows[-1] for each in column if each.node.kind == "reply"), None)
     if closing:
         sheet.closing, red = closing.id, {failure.node_id: failure.label for failure in account.failing}
-        warnings = [
-            f"⚠ {red.get(each.node_id, '')} {_WARNINGS[each.code]}"
-            for each in account.findings
-            if each.code in _WARNINGS
-        ]
-        closing.detail = (
-            " ".join(warnings[0].split()) if warnings else f"? {account.asks}" if account.state == "waiting" else None
-        )
+        if found := next((each for each in account.findings if each.code in _WARNINGS), None):
+            check = re.sub(r" \S*/.*", "", red.get(found.node_id, ""))  # its name, without its files
+            closing.detail = " ".join(filter(None, ["⚠", check, _WARNINGS[found.code]]))
+        elif account.state == "waiting" and account.asks:
+            closing.detail = f"? {account.asks}"
     for each in sheet.drawn:
-        each.node.label = cut_words(each.node.label or "(no text)", limit)
-        each.node.detail = each.node.detail and cut_words(each.node.detail, limit)
+        each.node.label = short(each.node.label or "(no text)")
+        each.node.detail = each.node.detail and short(each.node.detail)
         each.node.summary = each.node.summary or each.node.detail  # the node index has no place for a detail
     sheet.drawn[0].node.state = "done" if account.state == "done" else "running"
     return sheet

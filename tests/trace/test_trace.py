@@ -42,7 +42,7 @@ def codes(draft):
 
 def test_the_sample_says_what_fails_what_is_open_and_what_was_done(tmp_path):
     canvasd("scan", SAMPLE, "--out", tmp_path)
-    (folder,) = tmp_path.iterdir()
+    (folder,) = tmp_path.glob("*Z-*")
     trace, receipt = (json.loads((folder / name).read_text()) for name in ("trace.json", "receipt.json"))
     nodes = {node["label"]: node for node in trace["nodes"]}
 
@@ -55,7 +55,7 @@ def test_the_sample_says_what_fails_what_is_open_and_what_was_done(tmp_path):
     ]
     assert receipt["counts"] == {"failing": 2, "open": 1, "blocked": 1}
     assert "assert 2000 == 1800" in (folder / failing["refs"][0]).read_text()
-    assert "last failed" in (folder / "canvas.mmd").read_text()
+    assert "⚠ pytest last failed" in " ".join((folder / "canvas.mmd").read_text().split())
     assert {path.stat().st_mode & 0o777 for path in [folder, *folder.rglob("*")]} == {0o700, 0o600}
 
     canvasd("build", "--from-file", folder / "trace.json", "--base-dir", folder, "--out", tmp_path / "again.json")
@@ -364,3 +364,27 @@ def test_the_map_is_a_row_for_each_request_that_led_to_work(maps):
     assert [(trace.node(edge.start).kind, trace.node(edge.end).kind) for edge in trace.edges if edge.label] == [
         ("check", "edit")
     ]
+
+
+def test_folders_do_not_crowd_out_an_error_and_stay_in_the_excerpt(maps):
+    (draft,) = maps(run(GOAL, "ok", edit("src/shop/cart.py"), sh("mypy", 1, "src/shop/cart.py:4: error: No return")))
+    assert shown(draft, "edit", "check") == [
+        ("edit …/cart.py", "done"),
+        ("mypy (…/cart.py:4: error: No return)", "failed"),
+    ]
+    assert "Edited src/shop/cart.py\n" in draft.excerpts.values()
+
+
+def test_a_push_is_told_on_the_commit_only_if_it_came_after_it(maps):
+    commit = sh("git commit -m Round", 0, "[main 1a2b3c4] Round")
+    push = sh("git push", 0, "To forge.test:shop.git\n   0a0a0a0..1a2b3c4  main -> main")
+    (after,), (before,) = maps(run(GOAL, "ok", commit, push)), maps(run(GOAL, "ok", push, commit))
+    assert shown(after, "commit", "shipment") == [("commit 1a2b3c4 Round (↗ push main)", "done")]
+    assert shown(before, "commit", "shipment") == [("commit 1a2b3c4 Round", "done"), ("push main", "done")]
+
+
+def test_a_bare_yes_shows_its_question_and_errands_are_counted(maps):
+    errands = [sh("curl x.test/a", 22, "404"), sh("curl x.test/b"), sh("curl x.test/c")]
+    draft = maps(run(GOAL, "Shall I fetch the release notes?") + run("yes", "They are read.", *errands))[-1]
+    assert shown(draft, "request") == [("yes ((asked: Shall I fetch the release notes?))", "done")]
+    assert shown(draft, "command") == [("2 commands: curl (1 failed)", "done"), ("curl x.test/c", "done")]

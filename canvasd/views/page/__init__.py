@@ -106,7 +106,7 @@ def _rows(trace: Trace) -> Rows:
 def _around_error(excerpt: str, errors: Iterable[str | None]) -> tuple[list[str], int | None]:
     """An excerpt's lines, and which of them holds one of these errors, which may have been cut."""
     lines = plain_lines(excerpt).splitlines()
-    starts = [start for error in errors if (start := plain(error or "").removesuffix("…"))]
+    starts = [start for error in errors if (start := max(plain(error or "").split("…"), key=len))]
     return lines, next((at for start in starts for at, line in enumerate(lines) if start in plain(line)), None)
 
 
