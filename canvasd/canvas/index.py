@@ -42,7 +42,12 @@ class Index:
         self._exists = exists
         self.by_source_id: dict[str, str] = {}
         self._last_suffix: dict[str, int] = {}  # has every node id as a key
-        nodes, edges = _node_list(trace), _edge_list(trace)
+        field = next((field for field in ("nodes", "steps", "events") if trace.get(field) is not None), None)
+        if field is None:
+            raise TraceError('the trace has no list of nodes; add "nodes", "steps" or "events"')
+        nodes = _bounded_list(trace[field], field, MAX_NODES)
+        field = "edges" if trace.get("edges") else "links"
+        edges = _bounded_list(trace.get(field) or [], field, MAX_EDGES)
         self.nodes = [self._node(position, node) for position, node in enumerate(nodes, 1)]
         self.edges = [self._edge(position, edge) for position, edge in enumerate(edges, 1)]
         self.given: Sequence[Any] = nodes  # with the fields that the index drops
@@ -124,18 +129,6 @@ def text(value: object) -> str:
 
 def digest(value: object) -> str:
     return sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()
-
-
-def _node_list(trace: Mapping[str, Any]) -> Sequence[object]:
-    field = next((field for field in ("nodes", "steps", "events") if trace.get(field) is not None), None)
-    if field is None:
-        raise TraceError('the trace has no list of nodes; add "nodes", "steps" or "events"')
-    return _bounded_list(trace[field], field, MAX_NODES)
-
-
-def _edge_list(trace: Mapping[str, Any]) -> Sequence[object]:
-    field = "edges" if trace.get("edges") else "links"
-    return _bounded_list(trace.get(field) or [], field, MAX_EDGES)
 
 
 def _bounded_list(value: object, field: str, limit: int) -> Sequence[object]:

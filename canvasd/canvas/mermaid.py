@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
 
 from canvasd.canvas.index import Edge, Entry
 from canvasd.model.cut import cut_line
@@ -45,7 +46,9 @@ _SYNTAX = re.compile(
 
 def draw(nodes: Sequence[Entry], edges: Sequence[Edge], caption: str = "") -> str:
     """The diagram. If not everything fits, what needs attention is kept and a last node counts the rest."""
-    chosen = _fitting(((at, _node_line(nodes[at])) for at in _by_importance(nodes)), _ROOM_FOR_NODES)
+    wanted = {at: _node_line(nodes[at]) for at in _by_importance(nodes)}
+    totals = accumulate(size(line) + 1 for line in wanted.values())
+    chosen = {at: wanted[at] for at, total in zip(wanted, totals, strict=True) if total <= _ROOM_FOR_NODES}
     drawn = {nodes[at]["node_id"] for at in chosen}
     left_out = [node for node in nodes if node["node_id"] not in drawn]
     hidden = {node["node_id"] for node in left_out}
@@ -86,16 +89,6 @@ def _by_importance(nodes: Sequence[Entry]) -> list[int]:
     last = len(nodes) - 1
     ranks = [(_URGENCY.get(node["state"], len(_URGENCY)), min(at, last - at)) for at, node in enumerate(nodes)]
     return sorted(range(len(nodes)), key=ranks.__getitem__)[:MAX_DRAWN_NODES]
-
-
-def _fitting(lines: Iterable[tuple[int, str]], room: int) -> dict[int, str]:
-    kept = {}
-    for at, line in lines:
-        room -= size(line) + 1
-        if room < 0:
-            break
-        kept[at] = line
-    return kept
 
 
 def _node_line(node: Entry) -> str:

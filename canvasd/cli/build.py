@@ -7,10 +7,11 @@ from typing import Any, NoReturn
 
 import click
 
-from canvasd.build import build_with_files, read_trace, write_files
+from canvasd.build import build_with_files, read_trace
 from canvasd.canvas import TraceError, canvas_json, canvas_mermaid
 from canvasd.canvas.document import KIND
 from canvasd.canvas.index import text
+from canvasd.stores.writing import write_files
 
 EXAMPLES = """\b
 Examples:

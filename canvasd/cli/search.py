@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from canvasd.cli.options import filter_options, json_option
 from canvasd.cli.reading import dir_option, note, reading, say, say_json, terminal_lines

@@ -1,7 +1,6 @@
 """`canvasd show`: one receipt's summary and node index, or one node's evidence."""
 
 import os
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -67,7 +66,7 @@ def show(
             node, proof = lookup.evidence(subject, node_id, excerpt)
             if as_json:
                 about = {"node_id": node.id, "kind": node.kind, "label": node.label, "state": node.state}
-                say_json({"id": subject.id} | about | asdict(proof))
+                say_json({"id": subject.id} | about | to_builtins(proof))
             else:
                 say(evidence_view(node, proof, screen, most_lines))
         elif as_markdown:

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from canvasd.build import write_files
 from canvasd.config.document import ConfigError, Document, parse, plain_lines, read_bytes
 from canvasd.stores.text import codec_of
+from canvasd.stores.writing import write_files
 
 _SWITCH = ("symbolicCanvas", "autoBuild", "enabled")
 _ASSIGNMENT = re.compile(r"""\benabled["']?[ \t]*=[ \t]*("[^"\r\n]*"|'[^'\r\n]*'|[^\s,}#]*)""")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from canvasd import config
 from canvasd.daemon.log import log
+from canvasd.stores.walk import file_mark
 
 
 class ConfigFile:
@@ -14,7 +15,7 @@ class ConfigFile:
         self.path = path
         self.settings: config.Config | None = None  # None while the file does not load
         self._problems: list[str] = []
-        self._stamp: object = object()
+        self._mark: str | None = None
 
     @property
     def status(self) -> str:
@@ -23,7 +24,7 @@ class ConfigFile:
         return "enabled" if self.settings.enabled else "disabled"
 
     def changed(self) -> bool:
-        return self._current_stamp() != self._stamp
+        return file_mark(str(self.path)) != self._mark
 
     def saved_at(self) -> float:
         now = time.time()
@@ -32,7 +33,7 @@ class ConfigFile:
         return now
 
     def load(self) -> None:
-        self._stamp = self._current_stamp()  # first, so that an edit made while we read is seen next time
+        self._mark = file_mark(str(self.path))  # first, so that an edit made while we read is seen next time
         try:
             self.settings, self._problems = config.load(self.path), []
         except config.ConfigError as error:
@@ -43,10 +44,3 @@ class ConfigFile:
         log.info("config.loaded", path=str(self.path), enabled=self.settings.enabled)
         for warning in self.settings.warnings:
             log.warning("config.warning", warning=warning)
-
-    def _current_stamp(self) -> object:
-        try:
-            status = os.stat(self.path)
-        except OSError as error:
-            return error.errno
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -114,10 +114,10 @@ class Feed:
     def _file_news(self, changes: Iterator[Change]) -> Iterator[News]:
         for change in changes:
             key = Key(self.name, printable(change.path))
-            unchanged = self._saved.pop(key, None) == str(change.mark)
+            unchanged = self._saved.pop(key, None) == change.mark
             if not (change.first_sight and (unchanged or self._is_old(change.modified))):
                 stream = self._host.stream(change.path)
-                yield News(key, stream, str(change.mark), change.modified, gone=change.mark is None)
+                yield News(key, stream, change.mark, change.modified, gone=not change.mark)
 
     def _database_news(self, watched: WatchedDatabase, timed: bool, at_once: bool) -> Iterator[News]:
         database = watched.database

@@ -10,7 +10,6 @@ from canvasd.daemon.ledger import DATED_BEFORE, CannotPublish, Ledger
 from canvasd.daemon.log import log
 from canvasd.hosts.reader import Reader
 from canvasd.index.sessions import key_of
-from canvasd.model.errors import StoreError
 from canvasd.model.record import Health
 from canvasd.pipeline import snapshot
 from canvasd.pipeline.follower import Ended, Follower
@@ -154,7 +153,7 @@ class Followed:
         """At the session's end. `too_early` is its last run, if that is dated before the switch."""
         if self.settle_at is not None and self._clock() >= self.settle_at:
             self.settle_at, self._unsaved_since = None, self._unsaved_since or self._clock()
-            if (last := _as_if_ended(follower)) and not self._hand_on(last):
+            if (last := follower.as_if_ended()) and not self._hand_on(last):
                 too_early = last
         if too_early and self._written_to:  # earlier runs are plain history, but this one has only just arrived
             self._ledger.pass_over(too_early, DATED_BEFORE)
@@ -175,16 +174,6 @@ class Followed:
                 log.error("source.drifted", path=path, unknown=health.unknown, unreadable=health.unreadable)
             elif health.unreadable or health.repaired:
                 log.warning("record.damaged", path=path, unreadable=health.unreadable, repaired=health.repaired)
-
-
-def _as_if_ended(follower: Follower) -> Ended | None:
-    try:
-        return follower.as_if_ended()
-    except StoreError:
-        raise
-    except Exception as error:
-        follower.faults.append(type(error).__name__)
-        return None
 
 
 def _damage(health: Health) -> tuple[int, int, bool]:

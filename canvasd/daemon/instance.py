@@ -12,6 +12,7 @@ import msgspec
 
 from canvasd.config import state_home
 from canvasd.model.errors import UserError
+from canvasd.stores.writing import lock
 
 
 class Report(msgspec.Struct):
@@ -51,7 +52,7 @@ def sole_instance(config: Path) -> Iterator[None]:
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}; make that folder writable, or set XDG_STATE_HOME") from error
     try:
-        if not _take(descriptor):
+        if not lock(descriptor, patience=0.2):  # `status` holds it for an instant when it looks
             raise UserError(
                 f"{config}: a daemon is already running on this config (pid {running_pid(config)}); "
                 "see `canvasd status`, or stop it first"
@@ -100,16 +101,6 @@ def overwrite(path: Path, data: bytes) -> None:
     with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
         file.write(data)
         file.truncate()
-
-
-def _take(descriptor: int) -> bool:
-    for _ in range(10):  # `status` holds the lock for an instant when it looks
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-        except BlockingIOError:
-            time.sleep(0.02)
-    return False
 
 
 def _notes(config: Path) -> list[Path]:

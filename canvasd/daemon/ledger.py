@@ -139,7 +139,7 @@ class Ledger:
             with closing(Publisher(self.output, self.policy)) as publisher:
                 prepared = publisher.prepare(ended)
                 self._check_switch(ended)
-                return prepared, publisher.publish([prepared.staged] if prepared.staged else [])
+                return prepared, self.output.publish([prepared.staged]) if prepared.staged else []
         except OSError as error:
             place = printable(str(self.output.path))
             raise CannotPublish(f"{place}: cannot write receipts ({error.strerror})") from error

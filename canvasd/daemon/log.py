@@ -1,5 +1,6 @@
 """The daemon's log: fixed event names with ids, paths and counts. Transcript text never goes here."""
 
+import logging
 import os
 import sys
 
@@ -15,6 +16,8 @@ def configure_log() -> None:
     renderer: Processor = structlog.processors.JSONRenderer()
     if terminal:
         renderer = structlog.dev.ConsoleRenderer(colors=not os.environ.get("NO_COLOR"), sort_keys=False)
+    stderr = logging.Logger("canvasd")
+    stderr.addHandler(logging.StreamHandler())  # unlike print, it lets no full disk or closed pipe stop the receipts
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
@@ -23,7 +26,7 @@ def configure_log() -> None:
             renderer,
         ],
         wrapper_class=structlog.make_filtering_bound_logger("info"),
-        logger_factory=lambda *_: _Stderr(),
+        logger_factory=lambda *_: stderr,
     )
 
 
@@ -33,13 +36,3 @@ def _printable(_: WrappedLogger, __: str, event: EventDict) -> EventDict:
         key: ascii(value)[1:-1] if isinstance(value, str) and not value.isprintable() else value
         for key, value in event.items()
     }
-
-
-class _Stderr:
-    def msg(self, line: str) -> None:
-        try:
-            print(line, file=sys.stderr, flush=True)
-        except OSError:  # a full disk or a closed pipe must not stop the receipts
-            return
-
-    debug = info = warning = error = critical = msg

@@ -14,9 +14,9 @@ from canvasd.daemon.state import State, open_state
 from canvasd.hosts import HOSTS
 from canvasd.model.errors import StoreError, UserError
 from canvasd.model.source import Source
+from canvasd.pipeline.sources import catalogue
 from canvasd.stores.jsonl import Cursor, end_of
 from canvasd.stores.paths import printable
-from canvasd.stores.walk import files_under
 
 # With no sources listed, a host or profile that appears later counts from the same moment as the others.
 USUAL_PLACES = "*"
@@ -94,11 +94,8 @@ def _record(config: Path, change: Callable[[State], object], warn: Callable[[str
 
 
 def _baselines(source: Source) -> dict[str, Cursor]:
-    host = HOSTS[source.host]
     ends = {}
-    for folder in () if host.has_timestamps else host.folders(source.path):
-        for path in files_under(str(folder)):
-            if host.transcript_of(path) == path:
-                with suppress(OSError, StoreError):
-                    ends[printable(path)] = end_of(path)
+    for found in () if HOSTS[source.host].has_timestamps else catalogue([source]).found:
+        with suppress(OSError, StoreError):
+            ends[printable(found.stream.path)] = end_of(found.stream.path)
     return ends

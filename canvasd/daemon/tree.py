@@ -12,7 +12,7 @@ from heapq import nlargest
 from stat import S_ISREG
 from typing import NamedTuple
 
-from canvasd.stores.walk import entries
+from canvasd.stores.walk import entries, mark_of
 
 RECENT_FILES = 8
 RECENT_FOLDERS = 16
@@ -24,13 +24,9 @@ _CLOCK_GRAIN_NS = 20_000_000
 
 class Change(NamedTuple):
     path: str
-    mark: int | None  # None when the file is gone
+    mark: str  # empty when the file is gone
     modified: float = 0.0
     first_sight: bool = False
-
-
-def mark_of(status: os.stat_result) -> int:
-    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 class Tree:
@@ -39,7 +35,7 @@ class Tree:
         self.identity: tuple[int, int] | None = None
         self.errors: dict[str, OSError] = {}
         self._is_transcript = is_transcript
-        self._marks: dict[str, int] = {}
+        self._marks: dict[str, int] = {}  # hashed
         self._recent: dict[str, float] = {}
         self._folders: dict[str, int] = {}  # when each last changed
         self._names: dict[tuple[int, int] | None, str] = {}  # links can give one folder several
@@ -102,9 +98,9 @@ class Tree:
         if status is None or not S_ISREG(status.st_mode):
             self._recent.pop(path, None)
             if self._marks.pop(path, None) is not None:
-                yield Change(path, None)
-        elif (known := self._marks.get(path)) != (mark := mark_of(status)):
-            self._marks[path] = UNSURE if _just_now(status.st_ctime_ns) else mark
+                yield Change(path, "")
+        elif (known := self._marks.get(path)) != hash(mark := mark_of(status)):
+            self._marks[path] = UNSURE if _just_now(status.st_ctime_ns) else hash(mark)
             self._recent[path] = status.st_mtime
             if len(self._recent) > 2 * RECENT_FILES:
                 self._recent = dict(nlargest(RECENT_FILES, self._recent.items(), key=lambda entry: entry[1]))

@@ -74,9 +74,6 @@ class SessionEntries:
         changed = [(key,) for key, mark in known if mark and marks.get(key, mark) != mark and key not in spared]
         self._index.write((_DELETE, gone + changed), (_DELETE_FAMILY, changed))  # it may have turned private
 
-    def forget(self, key: str, family: Sequence[str] = ()) -> None:
-        forget(self._index, key, family)
-
     def marks(self) -> list[tuple[int, str, str]]:
         self.forget_other_settings()
         return self._index.rows(

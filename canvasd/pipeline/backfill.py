@@ -4,8 +4,9 @@ import shutil
 import time
 from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from canvasd.config import Config
 from canvasd.config.paths import resolve, state_home
@@ -26,11 +27,10 @@ PUBLISH_EVERY = 500  # receipts that share one sync
 ALREADY_THERE = "already_there"
 
 
-@dataclass(slots=True)
-class Backfill:
+class Backfill(Struct):
     sessions: int = 0
     runs: int = 0
-    written: list[str] = field(default_factory=list)
+    written: list[str] = []
     skipped: Counter[str] = field(default_factory=Counter)
     troubles: Troubles = field(default_factory=Troubles)
 
@@ -39,29 +39,25 @@ class _SessionRuns(CachedReading):
     runs: list[PastRun]
 
 
-@dataclass(slots=True)
-class _Job:
+class _Job(Struct):
     policy: Policy
     since: float | None
     publisher: Publisher
     cache: ReadingCache[_SessionRuns]
     privacy: Privacy
-    met: set[str] = field(default_factory=set)
+    met: set[str] = set()
 
     def read(self, found: FoundSession) -> tuple[list[Prepared], _SessionRuns]:
-        prepared_runs, runs, troubles = [], [], Troubles()
+        prepared, runs, troubles = [], [], Troubles()
         for ended in past_runs(found.stream, self.policy, troubles, self.privacy):
             runs.append(PastRun.of(ended))
             if ended.id not in self.met and ended.ended_at >= (self.since or 0):
                 if ended.end.outcome != "running":
                     self.met.add(ended.id)
-                prepared_runs.append(prepared := self.publisher.prepare(ended))
-                if prepared.problem and prepared.problem not in troubles.problems:
-                    troubles.problems.append(prepared.problem)
+                prepared.append(self.publisher.prepare(ended))
+        problems = list(dict.fromkeys([*(run.problem for run in prepared if run.problem), *troubles.problems]))
         version = self.cache.versions[found]
-        return prepared_runs, _SessionRuns(
-            runs, version=version, warnings=troubles.warnings, problems=troubles.problems
-        )
+        return prepared, _SessionRuns(runs, version=version, warnings=troubles.warnings, problems=problems)
 
     def lost(self, found: FoundSession, problem: str) -> tuple[list[Prepared], _SessionRuns]:
         return [], _SessionRuns([], version=self.cache.versions[found], problems=[problem])
@@ -112,7 +108,7 @@ def backfill(
             result.skipped.update([BEYOND_RETENTION] * _keep_newest(staged, ends, retention))
             if not at_end:  # a session yet to be read may outrank these
                 return
-        written = publisher.publish(staged)
+        written = output.publish(staged) if staged else []
         result.written += written
         result.skipped.update([ALREADY_THERE] * (len(staged) - len(written)))
         staged.clear()

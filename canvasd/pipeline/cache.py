@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from canvasd.index.file import Index
-from canvasd.index.sessions import Entry, Purpose, SessionEntries, name_of, pack, unpack
+from canvasd.index.sessions import Entry, Purpose, SessionEntries, forget, name_of, pack, unpack
 from canvasd.model.account import Account
 from canvasd.model.errors import StoreError
 from canvasd.model.policy import Policy
@@ -69,7 +69,7 @@ class ReadingCache(Generic[R]):
         self.outdated: dict[FoundSession, R] = {}  # as they were when last read
         self.versions: dict[FoundSession, Version] = {}
         self._swept = False
-        self._entries, self._schema = SessionEntries(index, purpose, policy), schema
+        self._index, self._entries, self._schema = index, SessionEntries(index, purpose, policy), schema
 
     def look_up(self, catalogue: Catalogue, sessions: Sequence[FoundSession]) -> list[FoundSession]:
         """Returns those that must be read. The catalogue is left closed, ready for a fork."""
@@ -91,12 +91,12 @@ class ReadingCache(Generic[R]):
     def remember(self, found: FoundSession, reading: R, parts: Mapping[str, bytes], family: Sequence[str] = ()) -> None:
         self.current[found] = reading
         if reading.problems:
-            self._entries.forget(found.key)
+            forget(self._index, found.key)
         else:
             self._entries.put(Entry(found.key, found.mark, pack(reading), parts, family))
 
     def forget_family(self, found: FoundSession, name: str) -> None:
-        self._entries.forget(found.key, (found.key, name))
+        forget(self._index, found.key, (found.key, name))
 
     def save(self) -> None:
         self._entries.save()

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import deepcopy
-from dataclasses import dataclass
 from hashlib import sha256
+
+from msgspec import Struct
 
 from canvasd.account.boundary import boundary_of
 from canvasd.account.tasks import is_news, new_task
@@ -22,8 +23,7 @@ from canvasd.session.state import Session
 from canvasd.trigger.table import decide
 
 
-@dataclass(slots=True)
-class Ended:
+class Ended(Struct):
     """A decided run. `session` is as it stood at the run's end only until the follower reads on."""
 
     id: str
@@ -109,7 +109,7 @@ class Follower:
     def as_if_ended(self) -> Ended | None:
         """The open run, decided as it looks now. The session is untouched, since the run may yet go on."""
         end = self.reader.ending()
-        return self._close(self._fold(deepcopy(self.fold.session)), end, self.exclusion()) if end else None
+        return self._close(self._fold(deepcopy(self.fold.session)), end) if end else None
 
     def exclusion(self) -> str | None:
         """What keeps the session off the record, if anything. Raises StoreError."""
@@ -120,19 +120,21 @@ class Follower:
         self.fold = self._fold(session)
 
     def _end(self, end: End) -> Iterator[Ended]:
-        exclusion = self.exclusion()
-        try:
-            ended = self._close(self.fold, end, exclusion)
-        except Exception as error:
-            self._fault(error)
-            return
-        if ended:
+        if ended := self._close(self.fold, end):
             if not ended.session.inherited:
                 yield ended
             if ended.decision.write:
                 self.fold.note_receipt(ended.id)
 
-    def _close(self, fold: SessionFold, end: End, exclusion: str | None) -> Ended | None:
+    def _close(self, fold: SessionFold, end: End) -> Ended | None:
+        exclusion = self.exclusion()
+        try:
+            return self._decide(fold, end, exclusion)
+        except Exception as error:
+            self._fault(error)
+            return None
+
+    def _decide(self, fold: SessionFold, end: End, exclusion: str | None) -> Ended | None:
         if (run := fold.close(end.outcome)) is None:
             return None
         session, joined = fold.session, is_news(run)

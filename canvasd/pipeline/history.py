@@ -1,7 +1,8 @@
 """Read whole sessions, once: for `explain`, `scan` and `digest`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError
@@ -13,10 +14,9 @@ from canvasd.pipeline.sources import describe_error, describe_session
 from canvasd.redact import describe_timeout
 
 
-@dataclass(slots=True)
-class Troubles:
-    problems: list[str] = field(default_factory=list)  # a whole session could not be read, or tripped our own code
-    warnings: list[str] = field(default_factory=list)  # some records could not
+class Troubles(Struct):
+    problems: list[str] = []  # a whole session could not be read, or tripped our own code
+    warnings: list[str] = []  # some records could not
 
 
 def past_runs(

@@ -1,6 +1,5 @@
 """From decided runs to their receipts. `watch` and `scan` both publish through this."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -45,20 +44,18 @@ class PastRun(Struct, array_like=True):
 
 
 class Publisher:
-    """One batch of receipts. Closing it removes whatever was staged and not published."""
+    """Stages one batch of receipts for the output folder. Closing it removes whatever was not published."""
 
     def __init__(self, output: OutputFolder, policy: Policy, *, earliest: float = float("-inf")) -> None:
         """Runs that ended before `earliest` get no receipt, since retention would delete it at once."""
-        self.output = output
-        self._earliest = earliest
-        self._policy = policy
+        self._output, self._policy, self._earliest = output, policy, earliest
         self._published = frozenset(output.ids())
         self._cleanup = ExitStack()
         self._scratch = ""
 
     def open(self) -> None:
         """Make the scratch folder, as the first receipt otherwise does. Raises OSError."""
-        self._scratch = self._scratch or self._cleanup.enter_context(self.output.scratch())
+        self._scratch = self._scratch or self._cleanup.enter_context(self._output.scratch())
 
     def passed_over(self, run: PastRun) -> Prepared | None:
         """None if it is due a receipt."""
@@ -83,10 +80,6 @@ class Publisher:
             return Prepared(ended.id, BUILD_FAILED, problem=f"run {ended.id} has no receipt: {error}")
         except Exception as error:
             return Prepared(ended.id, BUG, problem=describe_bug(ended.stream, [type(error).__name__]))
-
-    def publish(self, staged: Sequence[Staged]) -> list[str]:
-        """The names of the receipts that were new. Raises OSError."""
-        return self.output.publish(staged) if staged else []
 
     def close(self) -> None:
         self._cleanup.close()

@@ -176,11 +176,11 @@ class Catalogue(Struct):
         if not isinstance(store, SessionDatabase):
             yield FoundSession(Stream(host, store), key_of(path, ""), status.st_mtime, status.st_size, mark_of(status))
             return
-        with closing(store):
-            if store.probe():
-                self._stores[path] = store
-                for name, stamp in store.sessions().items():
-                    yield FoundSession(Stream(host, store, name), key_of(path, name), stamp.time, 0, stamp.mark)
+        with closing(database := self._stores.get(path, store)):
+            if database.probe():
+                self._stores[path] = database
+                for name, stamp in database.sessions().items():
+                    yield FoundSession(Stream(host, database, name), key_of(path, name), stamp.time, 0, stamp.mark)
 
 
 def catalogue(sources: Iterable[Source] = (), paths: Sequence[Path] = ()) -> Catalogue:

@@ -3,10 +3,9 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple, TypeVar
 
 from canvasd.pipeline.sources import FoundSession, describe_session
 
@@ -15,20 +14,13 @@ SESSIONS_PER_TURN = 16
 _KILLS = "the process that read it died, so it is left out; if memory was not short, please report it"
 
 T = TypeVar("T")
-Advance = Callable[[int], None]
 
 _forked_job: Callable[[int], Any] | None = None
 
 
-@contextmanager
-def _unshown(sessions: int, size: int) -> Iterator[Advance]:
-    yield lambda _: None
-
-
-@dataclass(frozen=True, slots=True)
-class Workers:
-    count: int | None = 1  # None for as many as there are cores, and work for them
-    progress: Callable[[int, int], AbstractContextManager[Advance]] = _unshown  # of so many sessions and bytes
+class Workers(NamedTuple):
+    jobs: int | None = 1  # None for as many as there are cores, and work for them
+    progress: Callable[[Sequence[FoundSession]], Iterable[object]] = iter  # goes through them as they are done
 
     def each(
         self, job: Callable[[FoundSession], T], sessions: Sequence[FoundSession], lost: Callable[[FoundSession, str], T]
@@ -37,18 +29,12 @@ class Workers:
 
         For a session that kills its worker, `lost` makes the result from the problem.
         """
-        size = sum(found.weight for found in sessions)
-        count = min(self.count or min(_cores(), size // BYTES_PER_WORKER), len(sessions))
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        worth = sum(found.weight for found in sessions) // BYTES_PER_WORKER
+        count = min(self.jobs or min(cores, worth), len(sessions))
         in_workers = count > 1 and sys.platform != "darwin"  # there, system libraries can crash after a fork
-        results = _in_workers(job, sessions, count, lost) if in_workers else (job(found) for found in sessions)
-        with closing(results), self.progress(len(sessions), size) as advance:
-            for found, result in zip(sessions, results, strict=True):
-                advance(found.weight)
-                yield result
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        with closing(_in_workers(job, sessions, count, lost) if in_workers else (job(one) for one in sessions)) as done:
+            yield from (result for _, result in zip(self.progress(sessions), done, strict=True))
 
 
 def _in_workers(

@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
+
+from msgspec import Struct
 
 from canvasd.model.account import Account
 from canvasd.model.hit import Match
@@ -16,8 +17,7 @@ COMMIT_HASH = rf"^[0-9a-fA-F]{{{SHORTEST_HASH},64}}$"
 _LAST_NUMBER = re.compile(r"(?<!\w)\d{1,12}$")
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(Struct, frozen=True):
     """A task must match all that is given."""
 
     text: str | None = None  # literal, in any case
@@ -37,25 +37,20 @@ class Query:
         self, account: Account, draft: Callable[[], Draft | None], *, title_only: bool = False
     ) -> list[Match] | None:
         """None unless all is found. The map is drawn last, if at all. `title_only` leaves out the other fields."""
-        asked = ((self.file, self._files), (self.commit, self._commits), (self.pr is not None, self._pull_requests))
-        found = [next(look(account), None) for given, look in asked if given]
+        found: list[Match | None] = []
+        if self.file:
+            edited = (file for file in account.files for at in self.file if _is_at(account, _normal(file), _normal(at)))
+            found.append(next((Match("files", file) for file in edited), None))
+        if commit := (self.commit or "").lower():  # either hash may be the shortened one
+            made = (match for ref, match in _commits(account) if ref.startswith(commit) or commit.startswith(ref))
+            found.append(next(made, None))
+        if self.pr is not None:
+            found.append(next((match for number, match in _pull_requests(account) if number == self.pr), None))
         if self.text and all(found):
             needle, fields = self.text.casefold(), islice(_fields(account), 1 if title_only else None)
             holding = (each for each in chain(fields, _on_the_map(draft)) if needle in each.text.casefold())
             found.insert(0, next((each._replace(text=_around(each.text, needle)) for each in holding), None))
         return list(filter(None, found)) if all(found) else None
-
-    def _files(self, account: Account) -> Iterator[Match]:
-        edited = (file for file in account.files for path in self.file if _is_at(account, _normal(file), _normal(path)))
-        return (Match("files", file) for file in edited)
-
-    def _commits(self, account: Account) -> Iterator[Match]:
-        """Either hash may be the shortened one."""
-        wanted = (self.commit or "").lower()
-        return (match for made, match in _commits(account) if made.startswith(wanted) or wanted.startswith(made))
-
-    def _pull_requests(self, account: Account) -> Iterator[Match]:
-        return (match for number, match in _pull_requests(account) if number == self.pr)
 
 
 def searchable(account: Account, draft: Draft | None) -> str:
@@ -99,11 +94,8 @@ def _normal(path: str) -> str:
 
 
 def _commits(account: Account) -> list[tuple[str, Match]]:
-    return [
-        (each.ref.lower(), Match("shipped", each.label))
-        for each in account.shipped
-        if each.kind == "commit" and each.ref
-    ]
+    commits = (each for each in account.shipped if each.kind == "commit")
+    return [(each.ref.lower(), Match("shipped", each.label)) for each in commits if each.ref]
 
 
 def _pull_requests(account: Account) -> list[tuple[int, Match]]:

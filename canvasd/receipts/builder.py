@@ -2,27 +2,25 @@
 
 import json
 import os
-import selectors
 import shutil
 import signal
-import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, Popen
+from tempfile import TemporaryFile
 from typing import Any
 
 from canvasd.model.errors import BuildFailed
 from canvasd.model.policy import OutsideBuilder
 
 _DEFAULT_COMMAND = "openclaw-mem"
-_EXIT_POLL_SECONDS = 0.02
 
 
 def run_builder(builder: OutsideBuilder, folder: Path) -> bool:
     """Have the builder turn `folder`/trace.json into canvas.json and canvas.mmd, in one attempt.
 
-    Returns False if the command is `openclaw-mem` and it is not installed. Raises BuildFailed on any other failure,
-    and then leaves neither file.
+    Returns False if the command is `openclaw-mem` and it is not installed. Raises BuildFailed on any other failure.
     """
     if builder.command == _DEFAULT_COMMAND and shutil.which(_DEFAULT_COMMAND) is None:
         return False
@@ -31,67 +29,48 @@ def run_builder(builder: OutsideBuilder, folder: Path) -> bool:
     argv = [os.path.expanduser(builder.command), *builder.args, "symbolic-canvas", "build"]
     argv += ["--from-file", str(folder / "trace.json"), "--json", "--out", str(canvas), "--mermaid-out", str(diagram)]
     argv += ["--base-dir", str(folder)]
-    try:
-        _remove(canvas, diagram)  # or an earlier attempt's files would pass for this one's
-        if (_json_object(_run(argv, builder)) or {}).get("ok") is False:
-            raise BuildFailed('the builder answered "ok": false; run it by hand on a trace to see why')
-        _accept(canvas, diagram)
-    except BuildFailed:
-        _remove(canvas, diagram)
-        raise
+    for path in (canvas, diagram):
+        with suppress(OSError):
+            path.unlink()  # or an earlier attempt's files would pass for this one's
+    if (_json_object(_run(argv, builder)) or {}).get("ok") is False:
+        raise BuildFailed('the builder answered "ok": false; run it by hand on a trace to see why')
+    _accept(canvas, diagram)
     return True
 
 
 def _run(argv: list[str], builder: OutsideBuilder) -> bytes:
-    try:
-        process = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={name: value for name, value in os.environ.items() if not name.startswith(("NOTIFY_", "WATCHDOG_"))},
-            start_new_session=True,
-            umask=0o077,
-        )
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise BuildFailed(f"cannot start {builder.command!r}: {cause}; check `command` in the config") from None
-    with process:
-        try:
-            output = _collect(process, builder)
-        finally:
-            # Also after a success, so that nothing it started goes on writing into a published receipt.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-    if code := process.returncode:
-        how = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
-        raise BuildFailed(f"the builder {how}; run it by hand on a trace to see why")
-    return output
-
-
-def _collect(process: subprocess.Popen[bytes], builder: OutsideBuilder) -> bytes:
-    """Its stdout, once it has exited. Waiting for the pipes to close would wait for its children too."""
-    assert process.stdout and process.stderr
+    """Its stdout. It prints to files, since waiting for a pipe to close would wait for its children too."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("NOTIFY_", "WATCHDOG_"))}
     deadline = time.monotonic() + builder.timeout_ms / 1000
-    stdout = bytearray()
-    with selectors.DefaultSelector() as pipes:
-        pipes.register(process.stdout, selectors.EVENT_READ, stdout)
-        pipes.register(process.stderr, selectors.EVENT_READ, bytearray())
-        while time.monotonic() < deadline:
-            exited = process.poll() is not None
-            ready = pipes.select(0 if exited else _EXIT_POLL_SECONDS if pipes.get_map() else 0.001)
-            if exited and not ready:
-                return bytes(stdout)
-            for pipe, _ in ready:
-                if chunk := os.read(pipe.fd, 65536):
-                    pipe.data.extend(chunk)
-                else:
-                    pipes.unregister(pipe.fileobj)
-                if len(pipe.data) > builder.max_buffer_bytes:
-                    raise BuildFailed(
-                        f"the builder printed over {builder.max_buffer_bytes} bytes; raise maxBufferBytes"
-                    )
-    raise BuildFailed(f"the builder took over {builder.timeout_ms} ms; raise timeoutMs")
+    with TemporaryFile() as stdout, TemporaryFile() as stderr:
+
+        def printed_too_much() -> bool:
+            return any(os.fstat(file.fileno()).st_size > builder.max_buffer_bytes for file in (stdout, stderr))
+
+        try:
+            process = Popen(
+                argv, stdin=DEVNULL, stdout=stdout, stderr=stderr, env=environment, start_new_session=True, umask=0o077
+            )
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise BuildFailed(f"cannot start {builder.command!r}: {cause}; check `command` in the config") from None
+        with process:
+            try:
+                while (code := process.poll()) is None and time.monotonic() < deadline and not printed_too_much():
+                    time.sleep(0.002)
+            finally:
+                # Also after a success, so that nothing it started goes on writing into a published receipt.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        if printed_too_much():
+            raise BuildFailed(f"the builder printed over {builder.max_buffer_bytes} bytes; raise maxBufferBytes")
+        if code is None:
+            raise BuildFailed(f"the builder took over {builder.timeout_ms} ms; raise timeoutMs")
+        if code:
+            how = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
+            raise BuildFailed(f"the builder {how}; run it by hand on a trace to see why")
+        stdout.seek(0)
+        return stdout.read()
 
 
 def _accept(canvas: Path, diagram: Path) -> None:
@@ -112,9 +91,3 @@ def _json_object(data: bytes) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
-
-
-def _remove(*paths: Path) -> None:
-    for path in paths:
-        with suppress(OSError):
-            path.unlink()

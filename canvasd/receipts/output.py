@@ -5,17 +5,16 @@ own scratch folder, so that one left by a dead process can be told from one in u
 """
 
 import errno
-import fcntl
 import os
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from canvasd.build import write_files
 from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
+from canvasd.stores.writing import lock, sync, write_files
 
 SYNC_EACH = 4  # more receipts than this share one sync of all disks
 
@@ -49,33 +48,33 @@ class OutputFolder:
     def scratch(self) -> Iterator[str]:
         _make_private(self.path)
         path = f"{self.path}/{SCRATCH_PREFIX}{os.urandom(6).hex()}"
-        held = None
-        try:
-            with self._turn():
-                os.mkdir(path, 0o700)
-                held = _open_folder(path)
-                fcntl.flock(held, fcntl.LOCK_EX)
-            yield path
-        finally:
-            if os.path.lexists(path):
+        with ExitStack() as in_use:
+            try:
+                with self._turn():
+                    os.mkdir(path, 0o700)
+                    in_use.enter_context(_locked(path, 0))
+                yield path
+            finally:
                 with suppress(OSError), self._turn():
                     shutil.rmtree(path)
-            self.untidy |= os.path.lexists(path)
-            if held is not None:
-                os.close(held)
+                self.untidy |= os.path.lexists(path)
 
     def publish(self, staged: Sequence[Staged]) -> list[str]:
         """Move each into place unless its id is here already. Returns the names that were new."""
         # Dying before the rename leaves only scratch; dying after it leaves a whole receipt.
-        _sync([folder for folder, *_ in staged])
+        if len(staged) > SYNC_EACH:
+            os.sync()
+        else:
+            for folder, *_ in staged:
+                sync(*Path(folder).rglob("*"), folder)
         published = []
-        with self._turn() as descriptor:
+        with self._turn():
             for folder, name, *_ in staged:
                 if name[-12:] not in self._ids and not os.path.lexists(self.path / name):
                     os.rename(folder, self.path / name)
                     self._ids.add(name[-12:])
                     published.append(name)
-            _fsync(descriptor)
+            sync(self.path)
         return published
 
     def replace(self, name: str, content: bytes) -> None:
@@ -92,24 +91,19 @@ class OutputFolder:
             with self._turn():
                 for name in os.listdir(self.path):
                     if name.startswith(SCRATCH_PREFIX):
-                        self._remove_unless_in_use(f"{self.path}/{name}")
+                        with suppress(OSError), _locked(self.path / name, 0):
+                            shutil.rmtree(self.path / name)
+                        self.untidy |= os.path.lexists(self.path / name)
         except OSError as error:
             self.untidy = not isinstance(error, FileNotFoundError)
 
-    def _remove_unless_in_use(self, scratch: str) -> None:
-        try:
-            with _locked(scratch, 0):
-                shutil.rmtree(scratch)
-        except OSError:
-            self.untidy = True
-
     @contextmanager
-    def _turn(self) -> Iterator[int]:
-        with _locked(str(self.path), self._patience) as descriptor:
+    def _turn(self) -> Iterator[None]:
+        with _locked(self.path, self._patience):
             self.ids()
-            yield descriptor
+            yield
             with suppress(OSError):  # the file system's own clock is too coarse to tell our turn from the next
-                os.utime(descriptor, ns=(time.time_ns(),) * 2)
+                os.utime(self.path, ns=(time.time_ns(),) * 2)
             self._listed = self.stamp()  # our own change needs no new listing
 
     def stamp(self) -> tuple[int, ...]:
@@ -118,64 +112,18 @@ class OutputFolder:
 
 
 @contextmanager
-def _locked(folder: str, patience: float) -> Iterator[int]:
-    descriptor, deadline = _open_folder(folder), time.monotonic() + patience
+def _locked(folder: Path | str, patience: float) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        while not _try_lock(descriptor):
-            if time.monotonic() >= deadline:
-                raise OSError(
-                    errno.EBUSY, "another process keeps it locked; resume or end any suspended `canvasd scan`"
-                )
-            time.sleep(0.005)
-        yield descriptor
+        if not lock(descriptor, patience):
+            raise OSError(errno.EBUSY, "another process keeps it locked; resume or end any suspended `canvasd scan`")
+        yield
     finally:
         os.close(descriptor)
-
-
-def _try_lock(descriptor: int) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False
-
-
-def _open_folder(path: str) -> int:
-    return os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_CLOEXEC)
 
 
 def _make_private(folder: Path) -> None:
     if not folder.is_dir():
         _make_private(folder.parent)
         folder.mkdir(0o700, exist_ok=True)
-        _sync_one(str(folder.parent))
-
-
-def _sync(folders: list[str]) -> None:
-    if len(folders) > SYNC_EACH:
-        os.sync()
-        return
-    for folder in folders:
-        _sync_tree(folder)
-
-
-def _sync_tree(folder: str) -> None:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            (_sync_tree if entry.is_dir(follow_symlinks=False) else _sync_one)(entry.path)
-    _sync_one(folder)
-
-
-def _sync_one(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY | os.O_CLOEXEC)
-    try:
-        _fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def _fsync(descriptor: int) -> None:
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some shared folders cannot be synced at all
-            raise
+        sync(folder.parent)

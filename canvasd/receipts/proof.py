@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from canvasd.model.receipt import Draft, Node
 from canvasd.model.record import Locator
-from canvasd.receipts.read import Damaged, Stored, id_of, read_json, read_text
+from canvasd.receipts.read import Damaged, Stored, id_of, read_json
 
 STATUSES = ("intact", "moved", "changed", "gone")  # from the best to the worst
 SOUND = STATUSES[:2]
 EARLIER = "[an earlier attempt]"
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """What a locator leads to today."""
 
     status: Literal["intact", "moved", "changed", "gone"]
@@ -26,20 +26,18 @@ class Evidence:
 Resolve = Callable[[str, Locator], Evidence]  # takes the host's name
 
 
-@dataclass(frozen=True, slots=True)
-class Proof:
+class Proof(Struct, frozen=True):
     source: Literal["transcript", "excerpt", "label"]  # the label is all there is when the other two are missing
     status: str | None  # of the node's records in the transcript; None if it names none
     text: str
     store: str | None
 
 
-@dataclass(slots=True)
-class Verification:
+class Verification(Struct):
     id: str
     folder: str
     damage: str | None = None
-    refs: dict[str, str] = field(default_factory=dict)  # node id: status
+    refs: dict[str, str] = {}  # node id: status
 
     @property
     def ok(self) -> bool:
@@ -82,21 +80,12 @@ def verify(folder: str, resolve: Resolve) -> Verification:
         for node in draft.trace.nodes:
             if status := _worst(_look_up(draft, node, resolve)):
                 result.refs[node.id] = status
-        _check_files(folder)
+        read_json(folder, "canvas.json", dict)
+        stored.look_over()
         stored.whole_draft()
     except Damaged as error:
         result.damage = error.cause
     return result
-
-
-def _check_files(folder: str) -> None:
-    read_json(folder, "canvas.json", dict)
-    try:
-        diagram = read_text(f"{folder}/canvas.mmd")
-    except OSError:
-        diagram = ""
-    if not diagram:
-        raise Damaged(folder, "canvas.mmd is missing or empty")
 
 
 def _look_up(draft: Draft, node: Node, resolve: Resolve) -> list[Evidence]:

@@ -3,12 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from canvasd.model.policy import Retention
-from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX
-from canvasd.receipts.order import place_in_time
+from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX, place_in_time
 from canvasd.receipts.read import Damaged, Stored, folder_names, id_of, read_receipt
 
 
@@ -53,15 +53,11 @@ def earliest_kept(retention: Retention, now: float) -> float:
 def our_receipts(output_dir: Path) -> Iterator[Stored]:
     for name in folder_names(output_dir):
         folder = f"{output_dir}/{name}"
-        if not FOLDER_NAME.fullmatch(name) or os.path.islink(folder):
-            continue
-        try:
-            receipt = read_receipt(folder)
-        except Damaged:
-            continue
-        if receipt.id == id_of(name):
-            receipt.locators = {}  # the daemon holds every receipt here at once, and needs none of their locators
-            yield Stored(folder, receipt)
+        with suppress(Damaged):
+            is_ours = FOLDER_NAME.fullmatch(name) and not os.path.islink(folder)
+            if is_ours and (receipt := read_receipt(folder)).id == id_of(name):
+                receipt.locators = {}  # the daemon holds every receipt here at once, and needs none of their locators
+                yield Stored(folder, receipt)
 
 
 def _remove(folder: Path) -> None:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -16,8 +15,7 @@ from canvasd.model.errors import UserError
 from canvasd.model.filter import Filter
 from canvasd.model.receipt import FORMAT, Draft, Node, Receipt, Trace, ref_of
 from canvasd.receipts import imported
-from canvasd.receipts.layout import FOLDER_NAME
-from canvasd.receipts.order import newest_first
+from canvasd.receipts.layout import FOLDER_NAME, newest_first
 from canvasd.receipts.redacted import redacted
 from canvasd.stores.text import decode
 
@@ -34,11 +32,8 @@ class Damaged(UserError):
     """One receipt cannot be read. The others are unaffected."""
 
     def __init__(self, folder: str, cause: str) -> None:
-        super().__init__(f"{folder}: {cause}")
+        super().__init__(f"{folder}: damaged receipt: {cause}; {REPAIR}")
         self.folder, self.cause = folder, cause
-
-    def __str__(self) -> str:
-        return f"{self.folder}: damaged receipt: {self.cause}; {REPAIR}"
 
 
 class NotFound(UserError):
@@ -55,11 +50,7 @@ class _Versioned(msgspec.Struct):
 
 def read_text(path: str) -> str:
     """A link is refused, or a copied receipt could show any of the user's files. A pipe reads as empty."""
-
-    def opener(name: str, flags: int) -> int:
-        return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
-
-    with open(path, "rb", opener=opener) as file:
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)) as file:
         return decode(file.read() or b"", "replace")
 
 
@@ -90,8 +81,7 @@ def read_receipt(folder: str) -> Receipt:
         raise Damaged(folder, "its name holds no valid date") from error
 
 
-@dataclass(slots=True)
-class Stored:
+class Stored(msgspec.Struct):
     """A receipt on disk. Its methods raise Damaged."""
 
     folder: str
@@ -127,6 +117,15 @@ class Stored:
     def draft(self) -> Draft:
         trace = self.trace()
         return Draft(self.receipt, trace, {node.id: text for node in trace.nodes if (text := self.excerpt(node.id))})
+
+    def look_over(self) -> None:
+        """A quick look for a copy or a deletion that stopped midway. `verify` looks at everything."""
+        first_refs = [ref for node in self.trace().nodes[:1] for ref in node.refs if ref.startswith("refs/")]
+        for name in ("canvas.json", "canvas.mmd", *first_refs):
+            with suppress(OSError):
+                if os.path.getsize(f"{self.folder}/{name}"):
+                    continue
+            raise Damaged(self.folder, f"{name} is missing or empty")
 
     def whole_draft(self) -> Draft:
         draft = self.draft()
@@ -189,13 +188,9 @@ class StoredReceipts:
             for stored in sorted(found, key=lambda stored: -stored.receipt.ended):
                 if stored.receipt.id not in hidden and wanted.matches_account(stored.receipt):
                     hidden.add(stored.receipt.id)
-                    if self.is_public(stored):
-                        yield stored
-
-    def is_public(self, stored: Stored) -> bool:
-        with self.noting_damage():
-            return not self._is_private(stored)
-        return False
+                    with self.noting_damage():
+                        if not self._is_private(stored):
+                            yield stored
 
     def folders(self, *, private: bool) -> list[str]:
         """The folders of the private receipts, or else all the others, damaged and superseded ones too."""
@@ -208,12 +203,8 @@ class StoredReceipts:
         return [folder for name in self.names if is_private(folder := f"{self.path}/{name}") == private]
 
     def whole(self, stored: Stored) -> bool:
-        """A quick look for a copy or a deletion that stopped midway. `verify` looks at everything."""
         with self.noting_damage():
-            first_refs = [ref for node in stored.trace().nodes[:1] for ref in node.refs if ref.startswith("refs/")]
-            for name in ("canvas.json", "canvas.mmd", *first_refs):
-                if not os.path.exists(f"{stored.folder}/{name}"):
-                    raise Damaged(stored.folder, f"{name} is missing")
+            stored.look_over()
             return True
         return False
 

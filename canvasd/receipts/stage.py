@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -14,8 +15,6 @@ from canvasd.receipts.builder import run_builder
 from canvasd.receipts.output import Staged
 
 BUILD_ATTEMPTS = 3
-
-_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_CLOEXEC
 
 
 def stage(draft: Draft, views: dict[str, str], scratch: str, builder: OutsideBuilder | None) -> Staged:
@@ -37,10 +36,8 @@ def stage(draft: Draft, views: dict[str, str], scratch: str, builder: OutsideBui
 
 def _built_outside(builder: OutsideBuilder, folder: str) -> bool:
     for _ in range(BUILD_ATTEMPTS - 1):
-        try:
+        with suppress(BuildFailed):
             return run_builder(builder, Path(folder))
-        except BuildFailed:
-            continue
     return run_builder(builder, Path(folder))
 
 
@@ -49,7 +46,7 @@ def _json(document: msgspec.Struct) -> bytes:
 
 
 def _write(path: str, data: bytes) -> None:
-    descriptor = os.open(path, _NEW_FILE, 0o600)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
         while data:
             data = data[os.write(descriptor, data) :]

@@ -14,7 +14,6 @@ from canvasd.daemon.ledger import BEFORE_ENABLED, DATED_BEFORE
 from canvasd.daemon.state import Key, State, is_damage
 from canvasd.daemon.suspects import SET_ASIDE, deaths
 from canvasd.daemon.switch import USUAL_PLACES, source_key
-from canvasd.daemon.tree import mark_of
 from canvasd.model.account import timestamp
 from canvasd.model.record import Health
 from canvasd.model.source import Source
@@ -23,8 +22,7 @@ from canvasd.pipeline.history import health_warning
 from canvasd.pipeline.publisher import BUILD_FAILED
 from canvasd.pipeline.snapshot import flavour_of
 from canvasd.pipeline.sources import FoundSession, active_sources, catalogue
-from canvasd.receipts.layout import FOLDER_NAME
-from canvasd.receipts.order import newest_first
+from canvasd.receipts.layout import FOLDER_NAME, newest_first
 from canvasd.service.obstacles import is_suspended, why_unwritable
 from canvasd.stores.paths import actual, printable
 
@@ -152,7 +150,8 @@ def _source_status(source: Source, memory: _Memory, report: Report, overall: Sta
     since = memory.since.get(name, memory.since.get(USUAL_PLACES))
     if overall.enabled and since is not None:
         until = now - SAVE_ALLOWANCE * overall.running
-        behind = [one for one in newest if since <= one.modified <= until and _is_behind(name, one, memory)]
+        due = [one for one in newest if since <= one.modified <= until]
+        behind = [one for one in due if memory.marks.get(_key(name, one)) != one.mark]
         status.behind, status.lag_seconds = len(behind), round(now - behind[-1].modified) if behind else 0
     for key, (when, health) in healths.items():
         status.unreadable += health.unreadable
@@ -185,10 +184,3 @@ def _sample(session: FoundSession) -> Health | None:
 
 def _key(source: str, session: FoundSession) -> Key:
     return Key(source, printable(session.stream.path), session.stream.session)
-
-
-def _is_behind(source: str, session: FoundSession, memory: _Memory) -> bool:
-    try:
-        return memory.marks.get(_key(source, session)) != (session.mark or str(mark_of(os.stat(session.stream.path))))
-    except OSError:
-        return False

@@ -6,11 +6,13 @@ heading nor close a fence.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import Enum
 from itertools import filterfalse, groupby
 from textwrap import wrap
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from canvasd.model.account import Account, Point
 from canvasd.model.cut import cut_words
@@ -58,8 +60,7 @@ class Section(Enum):
 _ASKED, _URGENT, _BOUNDS, _PLACE, _SAID, _CONTEXT, _DETAIL, _ROUTINE = 0, 1, 4, 8, 12, 18, 26, 40
 
 
-@dataclass(frozen=True, slots=True)
-class _Line:
+class _Line(Struct, frozen=True):
     section: Section
     rank: float
     text: str

@@ -1,6 +1,6 @@
 """One node's evidence, with where it came from."""
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from canvasd.model.receipt import Node
 from canvasd.receipts.proof import EARLIER, Proof
@@ -32,28 +32,16 @@ def evidence_view(node: Node, proof: Proof, screen: Screen, most_lines: int | No
     if proof.store:
         head.append(screen.paint(screen.path(proof.store), "dim"))
     lines = plain_lines(proof.text).split("\n")
-    return "\n".join([*head, "", *(_ends(lines, most_lines - 6, screen) if most_lines else lines)])
+    return "\n".join([*head, "", *(_ends(lines, max(most_lines - 6, 12), screen) if most_lines else lines)])
 
 
-def _ends(lines: list[str], rows: int, screen: Screen) -> list[str]:
+def _ends(lines: list[str], room: int, screen: Screen) -> list[str]:
     """The start and, at more length, the end, where a check gives its verdict. A long line takes several rows."""
-
-    def within(candidates: list[str], room: int) -> list[str]:
-        taken = []
-        for line in candidates:
-            if room <= 0:
-                break
-            taken.append(fit(line, room * screen.columns))
-            room -= max(-(-cell_len(taken[-1].expandtabs()) // screen.columns), 1)
-        return taken
-
-    rows = max(rows, 12)
-    if within(lines, rows + 2) == lines:
+    rows = [row for line in lines for row in chop_cells(line.expandtabs(), screen.columns) or [""]]
+    if len(rows) <= room + 2:
         return lines
-    start = within(lines, rows // 3 if len(lines) > 1 else rows)
-    end = within(lines[len(start) :][::-1], rows - rows // 3)[::-1]
-    left = len(lines) - len(start) - len(end)
+    start, end = room // 3, len(rows) - room * 2 // 3
     # Without these, the end of an old failure would seem to follow from the start of the run that passed.
-    marks = [line for line in lines[len(start) : len(start) + left] if line in _MARKS][-1:]
-    gap = f"[… {counted(left, 'line') if left else 'some text'} left out; --all shows all]"
-    return [*start, screen.paint(gap, "dim"), *marks, *end]
+    marks = [row for row in rows[start:end] if row in _MARKS][-1:]
+    gap = f"[… {counted(end - start, 'line')} left out; --all shows all]"
+    return [*rows[:start], screen.paint(gap, "dim"), *marks, *rows[end:]]

@@ -1,23 +1,16 @@
 """What a view needs to know of the terminal, and the pieces that every text view shares."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
+
+import click
+from msgspec import Struct
 
 from canvasd.views.text import plain, wrap
 
 UNLIMITED = 100_000
 
-_CODES = {
-    "bold": "1",
-    "dim": "2",
-    "red": "31",
-    "green": "32",
-    "yellow": "33",
-    "blue": "34",
-    "magenta": "35",
-    "cyan": "36",
-}
 STATE_COLOURS = {"failed": "red", "blocked": "magenta", "pending": "yellow", "running": "blue", "done": "green"}
 TASK_MARKS = {
     "waiting": ("?", "magenta"),
@@ -31,8 +24,7 @@ TASK_MARKS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Screen:
+class Screen(Struct, frozen=True):
     now: float
     columns: int = UNLIMITED  # a pipe gets whole lines
     colour: bool = False
@@ -41,7 +33,9 @@ class Screen:
     dir_option: str = ""
 
     def paint(self, text: str, style: str | None) -> str:
-        return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self.colour and style and text.strip() else text
+        """`style` is bold, dim or a colour."""
+        how: dict[str, Any] = {style: True} if style in ("bold", "dim") else {"fg": style}
+        return click.style(text, **how) if self.colour and style and text.strip() else text
 
     def hint(self, *words: str) -> str:
         """A command that the user can paste."""

@@ -72,7 +72,6 @@ def test_a_failure_says_why_without_quoting_the_builder(folder, script, cause):
         run_builder(shell(script), folder)
 
     assert "private" not in str(failure.value)
-    assert [path.name for path in folder.iterdir()] == ["trace.json"]
 
 
 @pytest.mark.parametrize("hangs", [True, False])
