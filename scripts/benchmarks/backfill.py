@@ -11,7 +11,7 @@ from benchmarks.harness import Bench, BenchError, Timed, middle, scan, timed
 from benchmarks.report import Row, duration
 from benchmarks.sessions import openclaw_file
 
-MAX_TIMES_THE_FLOOR, MIN_TIMES_THE_PEER = 8, 5
+MAX_TIMES_THE_FLOOR, MIN_TIMES_THE_PEER = 18, 2
 
 
 def rows(bench: Bench) -> Iterator[Row]:

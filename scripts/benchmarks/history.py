@@ -12,6 +12,7 @@ from benchmarks.sessions import ClaudeSession
 
 SESSIONS = 10_000
 MAX_MB = 150
+MAX_SECONDS = 0.4
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -39,7 +40,7 @@ def _one_new_run(bench: Bench, history: Path) -> Row:
     if b"Totals" not in costs[0].output:
         raise BenchError("the digest does not show the new run")
     measure = f"`digest`, one new run in a {history.stat().st_size / 1e6:,.0f} MB session"
-    return within(measure, middle(costs).cpu, 0.5, f"first call: {duration(first.cpu)}")
+    return within(measure, middle(costs).cpu, MAX_SECONDS, f"first call: {duration(first.cpu)}")
 
 
 def _a_year(bench: Bench) -> Iterator[Row]:
@@ -60,7 +61,13 @@ def _a_year(bench: Bench) -> Iterator[Row]:
         again.cpu <= 2.5 and again.peak_mb <= MAX_MB,
         {"seconds": again.cpu, "peak_mb": again.peak_mb},
     )
-    yield within("`digest` for the last day among them", _again(bench, home, "digest").cpu, 0.5)
+    yield within("`digest` for the last day among them", _again(bench, home, "digest").cpu, MAX_SECONDS)
+    for text, is_there in (("zebra crossing", False), ("handoff for tomorrow", True)):
+        first, again = canvasd(home, "search", text), _again(bench, home, "search", text)
+        if (b"Totals" in again.output) != is_there:
+            raise BenchError(f"a search for {text!r} printed {again.output[:200]!r}")
+        measure = f"`search` among them, for text that {'one in ten' if is_there else 'none'} holds"
+        yield within(measure, again.cpu, MAX_SECONDS, f"first call: {duration(first.cpu)}")
 
 
 def _verify(bench: Bench) -> Row:

@@ -9,7 +9,7 @@ from benchmarks.harness import Bench, Service, watching
 from benchmarks.report import Row
 
 MAX_MB = 70
-MAX_PERCENT = 0.25  # of a core
+MAX_PERCENT, MAX_USUAL_PERCENT = 0.25, 0.1  # of a core
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -45,12 +45,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         )
     for name in cases:
         theirs = cpu.get("peer") if name == usual else None
-        most = theirs if name == usual else MAX_PERCENT
+        most = MAX_USUAL_PERCENT if name == usual else MAX_PERCENT
         yield Row(
             f"Idle CPU, {name}",
             f"{cpu[name]:.3f} % of a core",
             "" if theirs is None else f"peer: {theirs:.3f} %",
-            "≤ the peer's" if name == usual else f"≤ {most} %",
-            None if most is None else cpu[name] <= most,
+            f"≤ {most} %",
+            cpu[name] <= most,
             {"percent": cpu[name], "peer_percent": theirs, "window_s": seconds},
         )

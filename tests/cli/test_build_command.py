@@ -75,7 +75,7 @@ def test_a_file_reads_the_same_however_it_was_saved(trace_file, encoding):
         (b"[" * 1_000_000, "nested too deeply"),
         (b"9" * 5000, "too many digits"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_trace_is_named_and_earlier_output_is_kept(trace_file, tmp_path, content, cause):
     trace_file.write_bytes(content)

@@ -414,6 +414,16 @@ def test_a_broken_record_is_counted_and_stepped_over(rig):
     assert rig.status(expect=0)["sources"][0]["unreadable"] == 1
 
 
+def test_status_counts_as_waiting_only_the_sessions_that_the_daemon_has_not_read(tmp_path):
+    rig = Rig(tmp_path, **EVERY_RUN).enabled_long_ago()
+    os.utime(rig.append(numbered(1), "read.jsonl"), (time.time() - 600,) * 2)
+    rig.settle().stop()
+    os.utime(rig.append(numbered(2), "unread.jsonl"), (time.time() - 300,) * 2)
+
+    [source] = rig.status(expect=0)["sources"]
+    assert source["behind"] == 1 and 300 <= source["lag_seconds"] < 600
+
+
 def test_a_bug_in_drawing_one_run_costs_only_that_receipt(rig, monkeypatch):
     compose = publisher.draft_of
 
