@@ -1,5 +1,6 @@
 """The `canvasd` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -9,7 +10,9 @@ from canvasd.model.errors import UserError
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # at the default of 700, a short command spends a tenth of its time looking for cycles
+    # Left as it is, the garbage collector takes a sixth of a short command's time: half as it starts, half at its exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         try:
             cli.main(prog_name="canvasd")

@@ -23,7 +23,7 @@ class Version(Struct, array_like=True):
     mark: str
     size: int
     growth: str  # of a log beside it
-    facts: str  # a hash of what the host keeps about it elsewhere
+    facts: str  # the host, and a hash of what it keeps about it elsewhere
     warm: bool
 
     @property
@@ -105,7 +105,8 @@ class ReadingCache(Generic[R]):
 def version_of(found: FoundSession) -> Version:
     stream, host, now = found.stream, found.stream.host, time.time()
     try:
-        growth, facts = ascii(host.growth_beside(stream)), ascii((host.name, host.facts_beside(stream)))
+        growth, facts = host.growth_beside(stream), host.facts_beside(stream)
     except (OSError, StoreError):  # whoever reads the session will meet the same error
-        growth, facts = "", str(now)
-    return Version(found.mark, found.size, growth, name_of(facts.encode()), abs(now - found.modified) < STILL_WARM)
+        growth, facts = None, now
+    hashed = host.name + (name_of(ascii(facts).encode()) if facts else "")
+    return Version(found.mark, found.size, ascii(growth), hashed, abs(now - found.modified) < STILL_WARM)

@@ -53,6 +53,9 @@ class FoundSession(Struct, eq=False):
     size: int  # of a file; 0 in a database
     mark: str  # differs whenever it has changed
 
+    def is_since(self, moment: float | None) -> bool:
+        return moment is None or self.modified >= moment - 1
+
     @property
     def weight(self) -> int:
         """About how many bytes there are to read."""
@@ -71,8 +74,7 @@ class Catalogue(Struct):
 
     def since(self, moment: float | None, among: Container[str] | None = None) -> list[FoundSession]:
         """Oldest first, so that an original comes before its copies. A database keeps its own order."""
-        wanted = [found for found in self.found if moment is None or found.modified >= moment - 1]
-        wanted = [found for found in wanted if among is None or found.key in among]
+        wanted = [found for found in self.found if (among is None or found.key in among) and found.is_since(moment)]
         newest = {found.stream.path: found.modified for found in sorted(wanted, key=lambda found: found.modified)}
         return sorted(wanted, key=lambda found: (newest[found.stream.path], found.stream.path))
 

@@ -94,15 +94,14 @@ class LiveTasks:
 
     def fitting(self, since: float | None, clues: Clues) -> set[str]:
         """The keys of the sessions in which some task may match."""
-        sessions = {found.key: found for found in self._catalogue.since(since)}
 
         def read(keys: list[str]) -> Iterator[Text]:
-            for found, reading in self._readings([sessions[key] for key in keys]).items():
+            for found, reading in self._readings(self._catalogue.since(since, set(keys))).items():
                 maps = (self._map(found, task, task.account, ROOMY_NODES) for task in reading.tasks)
                 text = "\n".join(map(searchable, (task.account for task in reading.tasks), maps))
                 yield found.key, None if reading.problems else text, reading.privacy.ancestors
 
-        marks = {key: version_of(found).stamp for key, found in sessions.items()}
+        marks = {found.key: version_of(found).stamp for found in self._catalogue.found if found.is_since(since)}
         return fitting(self._index, self._policy, marks, clues, read)
 
     def receipt_ids(self, account: Account) -> list[str]:
