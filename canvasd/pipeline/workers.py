@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,7 +20,7 @@ _forked_job: Callable[[int], Any] | None = None
 
 class Workers(NamedTuple):
     jobs: int | None = 1  # None for as many as there are cores, and work for them
-    progress: Callable[[Sequence[FoundSession]], Iterable[object]] = iter  # goes through them as they are done
+    progress: Callable[[Sequence[FoundSession]], Iterator[object]] = iter  # steps to the one that is in hand
 
     def each(
         self, job: Callable[[FoundSession], T], sessions: Sequence[FoundSession], lost: Callable[[FoundSession, str], T]
@@ -34,7 +34,10 @@ class Workers(NamedTuple):
         count = min(self.jobs or min(cores, worth), len(sessions))
         in_workers = count > 1 and sys.platform != "darwin"  # there, system libraries can crash after a fork
         with closing(_in_workers(job, sessions, count, lost) if in_workers else (job(one) for one in sessions)) as done:
-            yield from (result for _, result in zip(self.progress(sessions), done, strict=True))
+            next(shown := self.progress(sessions), None)
+            for result in done:
+                next(shown, None)
+                yield result
 
 
 def _in_workers(
