@@ -405,8 +405,9 @@ def test_a_bug_in_deciding_one_run_fails_status_and_the_session_goes_on(rig, mon
 
 
 def test_a_broken_record_is_counted_and_stepped_over(rig):
+    rig.poll()
     prompt, reply = numbered(1)
-    rig.poll().append(lines([prompt]) + b"{not json\n" + lines([reply]))
+    rig.append(lines([prompt]) + b"{not json\n" + lines([reply]))
     with capture_logs() as log:
         rig.settle()
 
