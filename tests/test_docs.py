@@ -5,7 +5,7 @@ import re
 import click
 import pytest
 
-from canvasd.cli.root import root
+from canvasd.cli.root import cli
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md"), *ROOT.glob("cases/*/README.md")]
@@ -25,6 +25,6 @@ def test_links_and_anchors_resolve(page):
 def test_examples_name_real_commands_and_options(page):
     code = "".join(re.findall(r"(?s)```sh\n(.*?)```", page.read_text("utf-8")))
     for name, rest in re.findall(r"(?m)^canvasd (\S+)([^#\n]*)", code):
-        command = root.get_command(click.Context(root), name)
+        command = cli.get_command(click.Context(cli), name)
         assert command, name
         assert set(re.findall(r"--[\w-]+", rest)) <= {option for each in command.params for option in each.opts}

@@ -19,7 +19,7 @@ Rows = list[list[list[str]]]
 # Pixels, as Mermaid 11 draws by default. The diagram leaves the viewer's settings alone.
 _WIDTH, _HEIGHT = 1384, 880
 _LETTER, _LINE = 7, 16
-_AROUND_COLUMN, _AROUND_NODE, _AROUND_ROW = 120, 72, 80
+_AROUND_COLUMN, _AROUND_NODE, _AROUND_ROW = 126, 72, 80
 _LINE_WIDTHS = (28, 18, 13)  # letters. Mermaid 11 wraps by itself at the first, and Mermaid 13 at the second
 _MOST_LINES, _TITLE_WIDTH = 7, 130
 

@@ -13,7 +13,7 @@ def cut_line(text: str, limit: int) -> str:
 def cut_words(text: str, limit: int) -> str:
     """The same, but at the end of a word if one is near."""
     space = text.rfind(" ", max(limit - 16, limit // 2), limit) if len(text) > limit else -1
-    return cut_line(text, limit) if space == -1 else text[:space].rstrip(" ·,") + "…"
+    return cut_line(text, limit) if space == -1 else text[:space].rstrip(" ·,…") + "…"
 
 
 def cut_middle(text: str, limit: int) -> str:

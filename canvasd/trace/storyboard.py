@@ -158,6 +158,7 @@ def _sheet(rows: list[list[list[Drawn]]], account: Account, limit: int) -> Sheet
     closing = next((each.node for column in rows[-1] for each in column if each.node.kind == "reply"), None)
     if closing:
         sheet.closing, red = closing.id, {failure.node_id: failure.label for failure in account.failing}
+        closing.state = "failed" if closing.id in red else closing.state  # it says so, though no tool did
         if found := next((each for each in account.findings if each.code in _WARNINGS), None):
             check = re.sub(r" \S*/.*", "", red.get(found.node_id, ""))  # its name, without its files
             closing.detail = " ".join(filter(None, ["⚠", check, _WARNINGS[found.code]]))

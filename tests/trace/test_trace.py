@@ -388,3 +388,10 @@ def test_a_bare_yes_shows_its_question_and_errands_are_counted(maps):
     draft = maps(run(GOAL, "Shall I fetch the release notes?") + run("yes", "They are read.", *errands))[-1]
     assert shown(draft, "request") == [("yes ((asked: Shall I fetch the release notes?))", "done")]
     assert shown(draft, "command") == [("2 commands: curl (1 failed)", "done"), ("curl x.test/c", "done")]
+
+
+def test_a_reply_that_gives_up_is_red_though_no_tool_failed(maps):
+    (draft,) = maps(
+        run("Fetch the exchange rates", "I couldn't fetch the rates: the token was refused.", sh("./rates"))
+    )
+    assert [(node.kind, node.state) for node in draft.trace.nodes if node.state == "failed"] == [("reply", "failed")]
