@@ -95,8 +95,10 @@ class _Red:
         was_last = not any(each.kind not in ("read", "edit", "plan", "compaction") for each in self.later)
         is_current = step.run >= asked_at(self.task, ending.number).number
         gives_up = ending.closing and gave_up(ending.closing.text) and not self.request.asks
+        # A check or a shipment in the same call has its own ruling.
+        others = (each for each in self.earlier + self.later if is_change(each) or each.locators[0] == step.locators[0])
         is_fruitless = is_errand(step) and not (
-            self.request.only_looks or any(map(is_change, self.earlier + self.later))
+            self.request.only_looks or any(each.kind != "command" for each in others)
         )
 
         yield (

@@ -43,6 +43,7 @@ def account_of(task: Task, identity: Account) -> Account:
         started_at=timestamp(task.runs[0].time) if task.runs[0].time else None,
         branch=next((name for name in reversed(branches) if name not in TRUNKS), [identity.branch, *branches][-1]),
         outcome=run.outcome,
+        late_notice=run is not task.runs[-1] and not task.runs[-1].prompt,
         routine=task.runs[0].routine,
         title=title,
         named=request_in(title).stands_alone,

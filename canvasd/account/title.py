@@ -49,7 +49,7 @@ def title_of(task: Task) -> str:
         acted = any(is_change(each) for each in task.steps if each.run >= step.run)
         title = step.text if has_left and acted and not request_in(step.text).only_looks else _both(title, step.text)
     elif subject.is_commit and step is not subject:  # which may name only a part of what was asked
-        title = _both(step.text, title) if len(step.text) <= MAX_TITLE // 3 else step.text
+        title = _both(step.text, title)
     reply = next((run.closing.text for run in reversed(runs) if run.closing and run.calls), None)
     if reply and subject_words(reply[:_SAID]) and not request_in(title).stands_alone and len(subject_words(title)) < 3:
         title = " · ".join(filter(None, [title, first_words(reply, MAX_TITLE)]))

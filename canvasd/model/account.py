@@ -70,6 +70,7 @@ class Account(Struct, kw_only=True):
     subagent: bool = False
     outcome: Outcome = "success"  # of its last run
     boundary: str | None = None  # the kind of boundary at which it stands, if any
+    late_notice: bool = False  # a run that nobody prompted came afterwards, and added nothing
     state: TaskState = "done"
     title: str = ""
     answered: bool = False  # the user has written again since, or a later run of its routine has ended

@@ -9,7 +9,19 @@ T = TypeVar("T")
 # These hold our own names, by which a receipt's parts find each other, and a pattern such as \d+ would break them.
 _OWN_FIELDS = {
     *("id", "task_id", "node_id", "previous", "supersedes", "closing", "refs", "locators", "storyboard", "edges"),
-    *("host", "started_at", "ended_at", "outcome", "state", "boundary", "kind", "includes", "shipping", "code"),
+    *(
+        "host",
+        "started_at",
+        "ended_at",
+        "passed_at",
+        "outcome",
+        "state",
+        "boundary",
+        "kind",
+        "includes",
+        "shipping",
+        "code",
+    ),
 }
 
 

@@ -179,7 +179,7 @@ def _shrink(entries: Sequence[_Entry], room: int) -> bool:
     needy = [entry for entry in entries if entry.section == NEEDS_YOU]
     calm = entries[len(needy) :]
     steps = [(calm, 3), (needy, _ESSENTIAL), (calm, 2), (calm, 1), (calm, 0)]
-    for group, count in (*steps, (needy, 3), (needy, 2), (needy, 1), (needy[1:], 0)):
+    for group, count in (*steps, (needy, 3), (needy, 2), (needy[1:], 0)):
         for entry in reversed(group):
             if height() <= room:
                 return True
@@ -197,7 +197,7 @@ def entry_document(task: Account, thread: Thread, show_id: str, receipts: Mappin
         "show_id": show_id,
         "ended_at": iso(task.ended),
         "ending": (task.boundary or "receipt") if at_boundary else _ENDINGS[task.outcome],
-        "at_boundary": at_boundary,
+        "at_boundary": at_boundary and not task.late_notice,
         "needs_attention": task.needs_you or bool(task.open or task.blocked),
         "counts": counts(task),
         "receipts": [{"id": run_id, "published": published} for run_id, published in receipts.items()],

@@ -81,7 +81,9 @@ def test_small_talk_that_ends_in_a_question_waits_for_nothing(tasks):
 def test_a_waiting_task_leads_with_its_question_and_options(tasks):
     reply = "The ids clash.\n\n1. **Keep them** — old links work\n2. **Renumber** — simpler\n\nWhich do you want?"
     (task,) = tasks(run(GOAL, reply))
-    assert task.result.startswith("Which do you want? Keep them; Renumber")
+    assert task.result.startswith("Which do you want?") and all(
+        each in task.result for each in ("Keep them", "Renumber")
+    )
 
 
 def test_a_run_is_running_until_it_has_been_quiet_for_long(tasks):

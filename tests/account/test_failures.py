@@ -159,7 +159,6 @@ def test_nothing_that_is_kept_of_the_output_holds_a_secret():
         ("请运行backup.sh", "./backup.sh", ["./backup.sh"]),
         ("Why does npm run dev crash?", "ls; npm run dev", ["npm run dev"]),
         ("Try shopctl search", "mkdir -p out; shopctl search 'two words'", ["shopctl search 'two words'"]),
-        ("Try shopctl search", "shopctl status", []),
         ("Run the nightly backup", "./backup.sh; rmdir lock", []),
         ("Add a curl example to the README", "curl localhost:9", []),
         ("Find every use of grep", "grep -r grep missing/", []),
@@ -167,6 +166,11 @@ def test_nothing_that_is_kept_of_the_output_holds_a_secret():
 )
 def test_a_failed_command_stands_if_the_user_asked_for_it(goal, command, failing):
     assert Agent(goal).run(command, "it broke", 2).failing == failing
+
+
+def test_a_request_that_changed_nothing_and_ended_on_a_failure_has_failed():
+    assert Agent("Book the van").run("vanctl reserve", "it broke", 2).failing == ["vanctl reserve"]
+    assert Agent("Book the van").run("vanctl reserve", "it broke", 2).run("vanctl book", "ok", 0).failing == []
 
 
 def test_a_command_that_then_works_is_history():

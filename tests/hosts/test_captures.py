@@ -122,7 +122,7 @@ def test_every_ref_resolves(capture, tmp_path):
 def test_fix_and_handoff_gives_one_receipt_with_the_fixed_test(name, tmp_path):
     canvasd("scan", Capture(name).lay_out(tmp_path / "home"), "--out", tmp_path / "out")
 
-    *closures, folder = sorted((tmp_path / "out").iterdir())
+    *closures, folder = sorted((tmp_path / "out").glob("[0-9]*"))
     assert len(closures) <= name.startswith("next-hosts")  # those scripts also commit the fix
     nodes = json.loads((folder / "trace.json").read_text())["nodes"]
     (check,) = (node for node in nodes if node["kind"] == "check")

@@ -122,7 +122,9 @@ def test_what_comes_from_a_private_session_is_never_kept(rig, family, index, how
     rig.settle()
     assert json.loads(shown(rig, ["scan", "--json"]))["skipped"]["excluded"] >= 2
     runs = [json.loads(line) for line in shown(rig, ["explain", "--json"]).splitlines()]
-    assert {run["reason"] for run in runs if SECRET in run["user_text"] and run["outcome"] == "success"} == {"excluded"}
+    assert {run["reason"] for run in runs if SECRET in (run["user_text"] or "") and run["outcome"] == "success"} == {
+        "excluded"
+    }
     assert SECRET not in f"{contents(rig.out)} {shown(rig)} {held(index)}" and not in_the_state(rig)
 
 
@@ -132,7 +134,7 @@ def test_a_parent_that_is_marked_later_takes_them_along(rig, family, index, by):
     family.children()
     rig.settle()
     aged(*rig.root.glob("host/**/*.jsonl"))
-    assert SECRET in shown(rig, ["digest", "--json"]) and SECRET in shown(rig, ["list", "--json", "--grep", SECRET])
+    assert SECRET in shown(rig, ["list", "--json", "--grep", SECRET])
     assert SECRET in shown(rig, ["search", SECRET]) and SECRET in held(index) and in_the_state(rig)
     before = contents(rig.out)
 

@@ -34,7 +34,7 @@ def result_of(line, code, output):
         ("pytest >/dev/null && echo good || echo bad", 0, "bad", [False]),
         ("pytest | tail -1 && echo good", 0, "...\ngood", ["not seen"]),
         ("tsc >/dev/null && echo good; pytest >/dev/null && echo good; ls", 0, "good", ["not seen", "not seen"]),
-        ("true || pytest && echo good", 0, "good", ["not seen"]),
+        ("true || pytest && echo good", 0, "good", ["did not run"]),
         ("npm run lint && npm run build", 2, "> a@1 lint\n> a@1 build\na.ts(1,1): error TS2304: b", [True, False]),
         ("npm run lint && npm run build", 2, "> a@1 lint\na.ts(1,1): error TS2304: b", [False, "did not run"]),
         ("kubectl apply -f a.yaml && kubectl get pods", 0, "a configured\na-1 0/1 Pending", [True]),

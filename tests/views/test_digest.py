@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 from rich.cells import cell_len
 
+from canvasd.account.inbox import with_needs
 from canvasd.model.account import Account, Failure, Finding, Point, Thread
 from canvasd.model.checks import Shipment
 from canvasd.views.digest import digest_view, entry_document
@@ -24,7 +25,7 @@ def task(number=0, **told):
 def laid_out(*threads, columns=80, lines=None):
     threads = [each if isinstance(each, Thread) else Thread(each.id, each, [each]) for each in threads]
     screen = Screen(now=threads[0].account.ended, columns=columns)
-    return digest_view(threads, lambda account: account.id, 0, screen, lines)
+    return digest_view(with_needs(threads, screen.now, 900, ()), lambda account: account.id, 0, screen, lines)
 
 
 def test_what_needs_the_user_leads_with_the_question_or_the_error():
@@ -39,6 +40,7 @@ def test_what_needs_the_user_leads_with_the_question_or_the_error():
     assert needs_you[2:4] == ["00000002 Keep the old ids, or renumber?", "codex resume s2"]
     assert needs_you[5:] == [
         "00000003 mypy shop: upload.py:41: error: Missing return statement",
+        "canvasd show 00000003",
         "Retries now back off.",
         f"Opened PR #212 · {PULL_REQUEST.url}",
     ]
@@ -72,10 +74,10 @@ def test_one_screen_never_hides_a_need_behind_anything_else(needy, columns):
     text = laid_out(*tasks, columns=columns, lines=22)
     *lines, last = text.splitlines()
     assert len(lines) < 22 and max(map(cell_len, lines)) <= columns
-    assert text.count("Needy") == min(needy, 17)
+    assert text.count("Needy") == min(needy, 8)
     assert ("Calm" in text) == (needy < 8)
-    assert needy > 8 or all(f"Which{number}?" in text for number in range(needy))
-    assert f"({max(needy - 17, 0) or 'none'} for you)" in last or "Calm 109" in text
+    assert all(f"{number:08x}  Which{number}?" in text for number in range(min(needy, 8)))
+    assert f"({max(needy - 8, 0) or 'none'} for you)" in last or "Calm 109" in text
 
 
 def test_trouble_comes_first_with_no_config_and_only_the_index_is_written(home):
