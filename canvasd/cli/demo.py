@@ -3,12 +3,13 @@
 from textwrap import indent
 
 import click
-import orjson
+from msgspec import to_builtins
 
 from canvasd.cli.options import json_option
-from canvasd.cli.show import print_receipt
+from canvasd.cli.reading import say, say_json, terminal
 from canvasd.daemon.demo import demo_receipt
-from canvasd.views.text import json_line
+from canvasd.receipts.read import Stored
+from canvasd.views.receipt import receipt_view
 
 
 @click.command(epilog="\b\nExample:\n  canvasd demo")
@@ -16,13 +17,12 @@ from canvasd.views.text import json_line
 def demo(as_json: bool) -> None:
     """Run the daemon on a sample session and show its receipt. Your own config and agents are not touched."""
     folder, alert = demo_receipt()
+    stored = Stored.open(str(folder))
     if as_json:
-        click.echo(
-            json_line({**orjson.loads((folder / "receipt.json").read_bytes()), "path": str(folder), "alert": alert})
-        )
+        say_json(to_builtins(stored.receipt) | {"path": str(folder), "alert": alert})
         return
-    click.echo("The daemon watched a sample session of four runs, and wrote this at its handoff:\n")
-    print_receipt(folder)
-    click.echo(f"\nIts storyboard, for a browser: {(folder / 'receipt.html').as_uri()}")
-    click.echo(f"\nSince the work needs you, it also sent this alert:\n\n{indent(alert, '  ')}")
-    click.echo("To watch your own agents: canvasd init")
+    say("The daemon watched a sample session of four runs, and wrote this at its handoff:\n")
+    say(receipt_view(stored.receipt, stored.trace(), stored.receipt.id, terminal(folder.parent, unlimited=True)))
+    say(f"\nIts storyboard, for a browser: {(folder / 'receipt.html').as_uri()}")
+    say(f"\nSince the work needs you, it also sent this alert:\n\n{indent(alert, '  ')}")
+    say("To watch your own agents: canvasd init")

@@ -2,21 +2,21 @@
 
 import os
 import shlex
-import time
-from dataclasses import replace
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
-from canvasd.cli.options import Since, filter_options, json_option
-from canvasd.cli.reading import FEW_NOTES, dir_option, note, reading, say, say_json, terminal_lines, write
+from canvasd.cli.options import Since, all_option, filter_options, json_option
+from canvasd.cli.reading import FEW_NOTES, dir_option, note, reading, say, say_json, write
 from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
 from canvasd.query.inbox import window
+from canvasd.query.lookup import Lookup
 from canvasd.views.digest import digest_view, entry_document, headline, older_note
 from canvasd.views.page import page
 from canvasd.views.report import report
-from canvasd.views.screen import full_time
+from canvasd.views.screen import Screen, full_time
 
 EXAMPLES = """\b
 Examples:
@@ -37,18 +37,17 @@ Examples:
     metavar="FILE",
     help="Write one offline page, with each task's map; - for stdout.",
 )
-@click.option("-a", "--all", "unlimited", is_flag=True, help="Do not shorten it to one screen.")
+@all_option
 @dir_option
 @json_option
-@click.pass_obj
+@reading
 def digest(
-    config_option: Path | None,
+    lookup: Lookup,
+    screen: Screen,
     wanted: Filter,
     until: float | None,
     as_markdown: bool,
     html: Path | None,
-    unlimited: bool,
-    directory: Path | None,
     as_json: bool,
 ) -> None:
     """Show the last 24 hours of work: what needs you, and then what came of the rest.
@@ -58,32 +57,30 @@ def digest(
     """
     if as_json + as_markdown + (str(html) == "-") > 1:
         raise click.UsageError("--json, --markdown and `--html -` each write to stdout; give one, or --html a file")
-    since = max((time.time() if until is None else until) - 86_400, 0) if wanted.since is None else wanted.since
+    since = max((screen.now if until is None else until) - 86_400, 0) if wanted.since is None else wanted.since
     if until is not None and until <= since:
         raise click.UsageError("--until must be later than --since, as in --since 14d --until 7d")
     wanted = replace(wanted, since=since, until=until)
-    with reading(config_option, directory) as (lookup, screen):
-        threads, older = window(lookup, wanted)
-        if html:
-            problems = [*lookup.problems, *map(str, lookup.receipts.damaged)]
-            data = page(threads, lookup.draft, lookup.id_of, since, screen, problems, older).encode()
-            if str(html) == "-":
-                write(data)
-            else:
-                write_atomically(Path(os.path.expanduser(html)), data)
-                note(f"Wrote {shlex.quote(str(html))}: {headline(threads)}")
-        if as_json:
-            for thread in threads:
-                for task in [thread.account] if thread.record else filter(wanted.matches_account, thread.tasks):
-                    say_json(entry_document(task, thread, lookup.id_of(task), lookup.receipts_of(task)))
-        elif not threads:
-            further = screen.hint("digest", "--since", "7d" if screen.now - since < 6 * 86_400 else "52w")
-            note(f"No session matches since {full_time(since)}. Try `{further}`; `canvasd status` names the sources.")
-        elif as_markdown:
-            say(report(threads, since, until or screen.now))
-        elif not html:
-            lines = None if unlimited else terminal_lines()
-            for_notes = 2 * min(len(lookup.problems), FEW_NOTES)  # they follow, and must not push the top away
-            say(digest_view(threads, lookup.id_of, since, screen, lines and lines - for_notes - bool(older)))
-        if older and not (as_json or as_markdown or html):
-            say(older_note(older, screen))
+    threads, older = window(lookup, wanted)
+    if html:
+        problems = [*lookup.problems, *map(str, lookup.receipts.damaged)]
+        data = page(threads, lookup.draft, lookup.id_of, since, screen, problems, older).encode()
+        if str(html) == "-":
+            write(data)
+        else:
+            write_atomically(Path(os.path.expanduser(html)), data)
+            note(f"Wrote {shlex.quote(str(html))}: {headline(threads)}")
+    if as_json:
+        for thread in threads:
+            for task in [thread.account] if thread.record else filter(wanted.matches_account, thread.tasks):
+                say_json(entry_document(task, thread, lookup.id_of(task), lookup.receipts_of(task)))
+    elif not threads:
+        further = screen.hint("digest", "--since", "7d" if screen.now - since < 6 * 86_400 else "52w")
+        note(f"No session matches since {full_time(since)}. Try `{further}`; `canvasd status` names the sources.")
+    elif as_markdown:
+        say(report(threads, since, until or screen.now))
+    elif not html:
+        for_notes = 2 * min(len(lookup.problems), FEW_NOTES)  # they follow, and must not push the top away
+        say(digest_view(threads, lookup.id_of, since, screen, screen.lines and screen.lines - for_notes - bool(older)))
+    if older and not (as_json or as_markdown or html):
+        say(older_note(older, screen))

@@ -1,18 +1,19 @@
 """`canvasd inbox` and `canvasd dismiss`: what needs the user now."""
 
 import sys
-from pathlib import Path
 
 import click
 
 from canvasd.cli.options import Since, filter_options, json_option
-from canvasd.cli.reading import load_config, note, reading, say, say_json
+from canvasd.cli.reading import load_config, reading, say, say_json, warn
 from canvasd.model.errors import UserError
 from canvasd.model.filter import Filter
 from canvasd.query import dismissals
 from canvasd.query import inbox as entries
+from canvasd.query.lookup import Lookup
 from canvasd.views.alert import Alert, alert_of
 from canvasd.views.digest import entry_document, inbox_view
+from canvasd.views.screen import Screen
 from canvasd.views.text import counted
 
 
@@ -21,64 +22,58 @@ from canvasd.views.text import counted
 @click.option("--count", is_flag=True, help="Print only how many there are.")
 @click.option("--notify", is_flag=True, help="Send the list through notify.command, even an empty one.")
 @json_option
-@click.pass_obj
-def inbox(config_option: Path | None, wanted: Filter, count: bool, notify: bool, as_json: bool) -> None:
+@reading
+def inbox(lookup: Lookup, screen: Screen, wanted: Filter, count: bool, notify: bool, as_json: bool) -> None:
     """List what needs you, from the last 14 days. An entry stays until it is answered, mended or dismissed."""
-    with reading(config_option, None) as (lookup, screen):
-        threads = entries.inbox(lookup, wanted, screen.now)
-        if notify:
-            _send(config_option, alert_of(threads, lookup.id_of, screen))
-        if count:
-            say(str(len(threads)))
-        elif as_json:
-            for thread in threads:
-                task = thread.account
-                say_json(entry_document(task, thread, lookup.id_of(task), lookup.receipts_of(task)))
-        elif notify:
-            say(f"Sent a list of {len(threads)}.")  # a timer's output goes to the journal
-        else:
-            say(inbox_view(threads, lookup.id_of, screen) if threads else "Nothing needs you.")
+    threads = entries.inbox(lookup, wanted, screen.now)
+    if notify:
+        _send(alert_of(threads, lookup.id_of, screen))
+    if count:
+        say(str(len(threads)))
+    elif as_json:
+        for thread in threads:
+            task = thread.account
+            say_json(entry_document(task, thread, lookup.id_of(task), lookup.receipts_of(task)))
+    elif notify:
+        say(f"Sent a list of {len(threads)}.")  # a timer's output goes to the journal
+    else:
+        say(inbox_view(threads, lookup.id_of, screen) if threads else "Nothing needs you.")
 
 
-def _send(config_option: Path | None, alert: Alert) -> None:
+def _send(alert: Alert) -> None:
     from canvasd.daemon.courier import deliver
 
-    settings = load_config(config_option)
+    settings = load_config()
     if not settings.notify.command:
         raise UserError(f'{settings.path}: has no command to send with; add command = ["..."] under [notify]')
     if not settings.enabled:
         raise UserError(f"{settings.path}: is switched off, so nothing was sent; run `canvasd enable`")
     if problem := deliver(settings.notify.command, alert, shown=sys.stderr.isatty()):
-        note(f"canvasd: {settings.path}: {problem}")
+        warn(f"{settings.path}: {problem}")
         sys.exit(1)
 
 
-@click.command(
-    epilog="\b\nExamples:\n  canvasd dismiss 7f3a9c01\n  canvasd dismiss --before 3d\n  canvasd dismiss --all --undo"
-)
+@click.command(epilog="\b\nExamples:\n  canvasd dismiss 7f3a9c01\n  canvasd dismiss --before 3d --undo")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--all", "everything", is_flag=True, help="Every entry.")
 @click.option("--before", type=Since(), help="The entries that last stirred before this time.")
 @click.option("--undo", is_flag=True, help="Put them back.")
 @json_option
-@click.pass_obj
+@reading
 def dismiss(
-    config_option: Path | None, ids: tuple[str, ...], everything: bool, before: float | None, undo: bool, as_json: bool
+    lookup: Lookup, screen: Screen, ids: list[str], everything: bool, before: float | None, undo: bool, as_json: bool
 ) -> None:
     """Take entries out of the inbox. One comes back only when a new run needs you."""
     if bool(ids) + everything + (before is not None) != 1:
         raise click.UsageError("give ids from `canvasd inbox`, or --all, or --before")
-    with reading(config_option, None) as (lookup, screen):
-        known = [
-            each
-            for each in entries.needs(lookup, Filter(), screen.now)
-            if each.why or (each.need and each.need.dismissed)
-        ]
-        chosen = [entries.named(known, name) for name in ids] or [
-            each for each in known if bool(each.why) != undo and (before is None or each.account.ended < before)
-        ]
-        names = {each.need.key: lookup.id_of(each.account) for each in chosen if each.need}
-        dismissals.change(names, undo=undo)
+    known = [
+        each for each in entries.needs(lookup, Filter(), screen.now) if each.why or (each.need and each.need.dismissed)
+    ]
+    chosen = [entries.named(known, name) for name in ids] or [
+        each for each in known if bool(each.why) != undo and (before is None or each.account.ended < before)
+    ]
+    names = {each.need.key: lookup.id_of(each.account) for each in chosen if each.need}
+    dismissals.change(names, undo=undo)
     if as_json:
         say_json({"restored" if undo else "dismissed": list(names.values())})
     else:

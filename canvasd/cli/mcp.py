@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from canvasd.cli.reading import dir_option, open_lookup
+from canvasd.cli.reading import dir_option, open_lookup, warn
 from canvasd.model.errors import UserError
 from canvasd.pipeline.workers import Workers
 
@@ -24,9 +24,8 @@ def mcp(config_option: Path | None, directory: Path | None) -> None:
     """Serve receipts over MCP on stdin and stdout. It only reads, and only answers when asked."""
     if find_spec("mcp") is None:
         raise UserError("the MCP server needs the extra canvasd[mcp]; in canvasd's source folder: pip install '.[mcp]'")
-    from canvasd.mcp.server import make_server
     from canvasd.mcp.tools import Tools
 
-    tools = Tools(partial(open_lookup, config_option, directory, Workers(1)))  # a server has threads, so must not fork
-    tools.open_lookup().close()  # a mistake shows now, in the client's log
-    make_server(tools).run("stdio")
+    opener = partial(open_lookup, config_option, directory, Workers(1))  # a server has threads, so must not fork
+    warn(*opener().settings.warnings)  # a mistake shows now, in the client's log
+    Tools(opener).server().run("stdio")

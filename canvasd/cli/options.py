@@ -13,10 +13,13 @@ from click.shell_completion import CompletionItem
 
 from canvasd.model.filter import Filter
 
+ONE_SUBJECT = "give one of ID, --session and --project, with a value"
+
 _FAR_FUTURE = 1e11
 _SECONDS = {"minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600, "days": 86_400, "weeks": 604_800}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+all_option = click.option("-a", "--all", "unlimited", is_flag=True, help="Do not shorten it to one screen.")
 
 
 class Since(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -25,8 +28,6 @@ class Since(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "time"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if isinstance(value, int | float):
-            return float(value)
         try:
             return min(max(_moment(value.strip()), 0.0), _FAR_FUTURE)
         except (ValueError, OverflowError, OSError):
@@ -55,8 +56,8 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--session", metavar="ID", help="Only this session; the start of its id is enough.")
     @click.option("--project", metavar="NAME|DIR", help="Only work done in this folder, such as shop-api or `.`.")
     @wraps(command)
-    def with_filter(*args: Any, since: float | None, session: str | None, project: str | None, **others: Any) -> None:
-        command(*args, wanted=make_filter(since, session, project), **others)
+    def with_filter(since: float | None, session: str | None, project: str | None, **others: Any) -> None:
+        command(wanted=make_filter(since, session, project), **others)
 
     return with_filter
 
@@ -70,7 +71,14 @@ def make_filter(since: float | None = None, session: str | None = None, project:
 
 
 def subject_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add --session and --project, which name a task in place of an ID."""
-    project = click.option("--project", metavar="NAME|DIR", help="This project's newest task, receipt or not.")
-    session = click.option("--session", metavar="ID", help="This session's newest task; the start of its id is enough.")
-    return session(project(command))
+    """Add --session and --project, which name a task in place of an ID. The command receives them as `named`."""
+
+    @click.option("--session", metavar="ID", help="This session's newest task; the start of its id is enough.")
+    @click.option("--project", metavar="NAME|DIR", help="This project's newest task, receipt or not.")
+    @wraps(command)
+    def with_subject(session: str | None, project: str | None, **others: Any) -> None:
+        if "" in (session, project) or (session and project):
+            raise click.UsageError(ONE_SUBJECT)
+        command(named=make_filter(None, session, project), **others)
+
+    return with_subject

@@ -1,23 +1,20 @@
 """`canvasd prune`: delete old receipts."""
 
 import sys
-import time
-from contextlib import closing, suppress
-from pathlib import Path
+from contextlib import suppress
 
 import click
 
 from canvasd.cli.options import json_option
-from canvasd.cli.reading import dir_option, load_config, note, reading, say, say_json
-from canvasd.config.paths import index_path
-from canvasd.index.file import Index
-from canvasd.index.texts import forget_deleted_receipts
-from canvasd.model.errors import UserError
+from canvasd.cli.reading import dir_option, load_config, reading, say, say_json, warn
+from canvasd.daemon import forgetting
 from canvasd.model.policy import Retention
 from canvasd.pipeline.contents import NAME, Contents
+from canvasd.query.lookup import Lookup
 from canvasd.receipts.output import OutputFolder
 from canvasd.receipts.prune import prune as prune_folder
 from canvasd.receipts.redacted import redacted
+from canvasd.views.screen import Screen
 from canvasd.views.text import counted, fit, plain
 
 EXAMPLES = """\b
@@ -37,38 +34,23 @@ _NAMED = 10
 @click.option("--dry-run", is_flag=True, help="Name what would go, and delete nothing.")
 @dir_option
 @json_option
-@click.pass_obj
-def prune(
-    config_option: Path | None,
-    keep_days: int | None,
-    keep_count: int | None,
-    private: bool,
-    dry_run: bool,
-    directory: Path | None,
-    as_json: bool,
-) -> None:
+@reading
+def prune(lookup: Lookup, screen: Screen, private: bool, dry_run: bool, as_json: bool, **limits: int | None) -> None:
     """Delete the receipts beyond keepDays or keepCount. Either option replaces both of the config's limits.
 
     Only folders that canvasd wrote are deleted. Transcripts are never touched, so `canvasd scan` can bring them back.
     """
-    if private and (keep_days or keep_count):
+    if private and any(limits.values()):
         raise click.UsageError("--private takes no limit; run it apart from --keep-days and --keep-count")
-    limited = keep_days or keep_count
-    retention = Retention(keep_days, keep_count) if limited else load_config(config_option).retention
-    with reading(config_option, directory) as (lookup, screen):
-        receipts, folder = lookup.receipts, lookup.receipts.path
-        hidden = receipts.folders(private=True) if private or not as_json else []
-        try:
-            removed, failed = prune_folder(folder, retention, time.time(), dry_run, hidden if private else None)
-        except OSError as error:
-            raise UserError(f"{folder}: cannot be listed ({error.strerror}); check outputDir or --dir") from error
-        if removed and not dry_run and (folder / NAME).exists():  # even while disabled, or it would keep their titles
-            with suppress(OSError):
-                Contents(OutputFolder(folder), lookup.policy).update()
-    with closing(Index(index_path(), create=False)) as index:
-        forget_deleted_receipts(index)
-    for path, cause in failed.items():
-        note(f"canvasd: {path}: cannot be deleted ({cause.strerror}); check its permissions")
+    retention = Retention(**limits) if any(limits.values()) else load_config().retention
+    receipts, folder = lookup.receipts, lookup.receipts.path
+    hidden = receipts.folders(private=True) if private or not as_json else []
+    removed, failed = prune_folder(folder, retention, screen.now, dry_run, hidden if private else None)
+    if removed and not dry_run and (folder / NAME).exists():  # even while disabled, or it would keep their titles
+        with suppress(OSError):
+            Contents(OutputFolder(folder), lookup.settings.policy).update()
+    forgetting.deleted_receipts()
+    warn(*(f"{path}: cannot be deleted ({cause.strerror}); check its permissions" for path, cause in failed.items()))
 
     if as_json:
         say_json({"dry_run": dry_run, "removed": [stored.folder for stored in removed], "failed": list(failed)})

@@ -4,10 +4,13 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from itertools import islice
 from pathlib import Path
 from shutil import get_terminal_size
+from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
@@ -34,66 +37,53 @@ dir_option = click.option(
 )
 
 
-def load_config(config_option: Path | None) -> config.Config:
-    """The defaults if there is no file."""
-    path = config.config_path(_named_config(config_option))
-    return config.load(path) if os.path.lexists(path) else config.defaults(path)
+def load_config() -> config.Config:
+    """A config that the user named must exist. The usual one need not: then the defaults apply."""
+    path = config.config_path(option := click.get_current_context().obj)
+    return config.load(path) if option or os.path.lexists(path) else config.defaults(path)
 
 
-def open_lookup(config_option: Path | None, directory: Path | None, workers: Workers, quiet: bool = False) -> Lookup:
-    """A mistake in the config is named, and does not stop the reading."""
-    settings = config.for_reading(config.config_path(_named_config(config_option)))
-    for warning in () if quiet else settings.warnings:
-        note(f"canvasd: {warning}")
+def open_lookup(config_option: Path | None, directory: Path | None, workers: Workers) -> Lookup:
+    """A mistake in the config does not stop the reading."""
+    path = config.config_path(config_option)
+    settings = config.for_reading(path) if config_option or os.path.lexists(path) else config.defaults(path)
     folder = directory and Path(os.path.abspath(os.path.expanduser(directory)))
     if folder and not os.path.isdir(folder):
         raise UserError(f"{directory}: no such folder; name one that `canvasd scan --out` wrote")
     return Lookup(settings, time.time(), Index(index_path()), workers, folder)
 
 
-@contextmanager
-def reading(config_option: Path | None, directory: Path | None) -> Iterator[tuple[Lookup, Screen]]:
-    """Afterwards, whatever could not be read is named on stderr."""
-    lookup = open_lookup(config_option, directory, Workers(None, progress_bar))
-    screen = terminal(config_option, directory)
-    try:
-        yield lookup, screen
-    finally:
-        lookup.close()
-        damaged = lookup.receipts.damaged
-        notes = lookup.problems[:FEW_NOTES]
-        if len(lookup.problems) > FEW_NOTES:
-            notes.append(f"and {len(lookup.problems) - FEW_NOTES} more like these; `canvasd explain` names them")
-        notes += [f"skipped {os.path.basename(each.folder)}: {each.cause}" for each in damaged[:FEW_NOTES]]
-        if damaged:
-            notes.append(f"{counted(len(damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
-        for text in notes:
-            note(f"canvasd: {text}")
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Hand the command a Lookup and a Screen, which obey any --dir and --all. What could not be read is then named."""
+
+    @wraps(command)
+    def opened(directory: Path | None = None, unlimited: bool = False, **options: Any) -> None:
+        lookup = open_lookup(click.get_current_context().obj, directory, Workers(None, progress_bar))
+        screen = terminal(directory, unlimited)
+        warn(*lookup.settings.warnings)
+        try:
+            command(lookup, screen, **options)
+        finally:
+            lookup.close()
+            warn(*lookup.problems, most=FEW_NOTES, rest="; `canvasd explain` names them")
+            if damaged := lookup.receipts.damaged:
+                warn(*(f"skipped {os.path.basename(each.folder)}: {each.cause}" for each in damaged[:FEW_NOTES]))
+                warn(f"{counted(len(damaged), 'damaged receipt')}; `{screen.hint('verify')}` says what to do")
+
+    return opened
 
 
-def _named_config(config_option: Path | None) -> Path | None:
-    if config_option and not os.path.lexists(os.path.expanduser(config_option)):
-        raise UserError(f"{config_option}: there is no config file; check the path, or write one with `canvasd init`")
-    return config_option
-
-
-def terminal(config_option: Path | None = None, directory: Path | None = None) -> Screen:
-    def quoted(path: Path) -> str:
-        return shlex.quote(str(path))
-
+def terminal(directory: Path | None = None, unlimited: bool = False) -> Screen:
+    config_option, size, is_terminal = click.get_current_context().obj, get_terminal_size(), sys.stdout.isatty()
     return Screen(
         now=time.time(),
-        columns=max(get_terminal_size().columns, 40) if sys.stdout.isatty() else UNLIMITED,
-        colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb",
+        columns=max(size.columns, 40) if is_terminal else UNLIMITED,
+        lines=max(size.lines - 2, 20) if is_terminal and not unlimited else None,
+        colour=is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb",
         home=os.path.expanduser("~").rstrip("/"),
-        command=f"canvasd --config {quoted(config_option)}" if config_option else "canvasd",
-        dir_option=f"--dir {quoted(directory)}" if directory else "",
+        command=f"canvasd --config {shlex.quote(str(config_option))}" if config_option else "canvasd",
+        dir_option=f"--dir {shlex.quote(str(directory))}" if directory else "",
     )
-
-
-def terminal_lines() -> int | None:
-    """How many lines fit above the next prompt, or None in a pipe."""
-    return max(get_terminal_size().lines - 2, 20) if sys.stdout.isatty() else None
 
 
 def say(text: str) -> None:
@@ -122,33 +112,34 @@ def note(text: str) -> None:
     click.echo(plain(text), err=True)
 
 
+def warn(*texts: str, most: int | None = None, rest: str = "") -> None:
+    for text in texts[:most]:
+        note(f"canvasd: {text}")
+    if most and len(texts) > most:
+        note(f"canvasd: and {len(texts) - most:,} more like these{rest}")
+
+
 def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
-    found = [CompletionItem("last", help="the newest receipt")] * "last".startswith(incomplete)
-    try:
-        for receipt in (stored.receipt for stored in _receipts_being_typed(ctx).receipts()):
-            if receipt.id.startswith(incomplete) and receipt.id.isalnum():
-                found.append(CompletionItem(receipt.id, help=fit(plain(receipt.title), 60)))
-            if len(found) > 20:
-                break
-    except UserError:
-        pass
-    return found
+    titles = {"last": "the newest receipt"}
+    with suppress(UserError):
+        receipts = (stored.receipt for stored in _receipts_being_typed(ctx).receipts())
+        titles |= islice(((each.id, each.title) for each in receipts if each.id.startswith(incomplete)), 20)
+    return _completions(titles, incomplete)
 
 
 def complete_node(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
-    try:
+    with suppress(UserError):
         receipts = _receipts_being_typed(ctx)
-        nodes = Stored.open(receipts.folder_of(ctx.params.get("receipt_id") or "last"), receipts.patterns).trace().nodes
-    except UserError:
-        return []
-    return [
-        CompletionItem(node.id, help=fit(plain(node.label), 60))
-        for node in nodes
-        if node.id.startswith(incomplete) and node.id.isidentifier()
-    ]
+        stored = Stored.open(receipts.folder_of(ctx.params.get("receipt_id") or "last"), receipts.patterns)
+        return _completions({node.id: node.label for node in stored.trace().nodes}, incomplete)
+    return []
+
+
+def _completions(labels: dict[str, str], start: str) -> list[CompletionItem]:
+    """Only plain words go to the shell."""
+    names = (name for name in labels if name.startswith(start) and name.replace("_", "").isalnum())
+    return [CompletionItem(name, help=fit(plain(labels[name]), 60)) for name in names]
 
 
 def _receipts_being_typed(ctx: click.Context) -> StoredReceipts:
-    return open_lookup(
-        ctx.find_root().params.get("config"), ctx.params.get("directory"), Workers(), quiet=True
-    ).receipts
+    return open_lookup(ctx.find_root().params.get("config"), ctx.params.get("directory"), Workers()).receipts

@@ -1,9 +1,7 @@
 """`canvasd search` finds tasks, and `canvasd list` receipts. Both give the newest first."""
 
 import re
-from collections.abc import Callable
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,9 +9,10 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from canvasd.cli.options import filter_options, json_option
-from canvasd.cli.reading import dir_option, note, reading, say, say_json, terminal_lines
+from canvasd.cli.reading import dir_option, note, reading, say, say_json
 from canvasd.model.filter import Filter
 from canvasd.model.hit import Hit
+from canvasd.query.lookup import Lookup
 from canvasd.query.place import spellings
 from canvasd.query.search import COMMIT_HASH, Query
 from canvasd.receipts.read import EVERYTHING, StoredReceipts
@@ -51,83 +50,67 @@ def _pull_request(_: click.Context, __: click.Parameter, value: str | None) -> i
     return int(found["number"]) if found else None
 
 
-def _options(command: Callable[..., None]) -> Callable[..., None]:
-    options = (
-        click.option("--file", type=click.Path(readable=False), help="Only work that edited this file or folder."),
-        click.option("--commit", metavar="HASH", callback=_hash, help="Only work that made this commit."),
-        click.option("--pr", metavar="N", callback=_pull_request, help="Only work on this pull request or its link."),
-        filter_options,
-        click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="At most N. Default: one screen."),
-        click.option("-a", "--all", "unlimited", is_flag=True, help="Do not stop at one screen. JSON never does."),
-        dir_option,
-        json_option,
-        click.pass_obj,
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
-
-
 @click.command(epilog=SEARCH_EXAMPLES)
-@click.argument("words", metavar="[TEXT]", nargs=-1)
-@_options
-def search(config_option: Path | None, words: tuple[str, ...], **options: Any) -> None:
-    """Find tasks in all of your history, receipt or not, and show what matched. TEXT is literal, in any case."""
-    _report(config_option, "task", " ".join(words), **options)
-
-
-@click.command("list", epilog=LIST_EXAMPLES)
-@click.option("--grep", "text", metavar="TEXT", help="Only those with this text in a title, label or excerpt.")
-@_options
-def list_receipts(config_option: Path | None, **options: Any) -> None:
-    """List receipts, newest first. `search` also finds the work that has none."""
-    _report(config_option, "receipt", **options)
-
-
-def _report(
-    config_option: Path | None,
-    kind: str,
+@click.argument("text", metavar="[TEXT]", nargs=-1, callback=lambda _, __, words: " ".join(words))
+@click.option("--file", type=click.Path(readable=False), help="Only work that edited this file or folder.")
+@click.option("--commit", metavar="HASH", callback=_hash, help="Only work that made this commit.")
+@click.option("--pr", metavar="N", callback=_pull_request, help="Only work on this pull request or its link.")
+@filter_options
+@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="At most N. Default: one screen.")
+@click.option("-a", "--all", "everything", is_flag=True, help="Do not stop at one screen. JSON never does.")
+@dir_option
+@json_option
+@reading
+def search(
+    lookup: Lookup,
+    screen: Screen,
     text: str | None,
     file: str | None,
     commit: str | None,
     pr: int | None,
     wanted: Filter,
     limit: int | None,
-    unlimited: bool,
-    directory: Path | None,
+    everything: bool,
     as_json: bool,
 ) -> None:
+    """Find tasks in all of your history, receipt or not, and show what matched. TEXT is literal, in any case."""
+    kind = "task" if click.get_current_context().command is search else "receipt"
     query = Query(text or None, spellings(file) if file else (), commit, pr)
-    with reading(config_option, directory) as (lookup, screen):
-        find = lookup.search if kind == "task" else lookup.search_receipts
-        is_bare_name = file and file not in query.file and not file.startswith(("/", "~", "./", "../"))
-        if file and is_bare_name and not any(find(wanted, query)):
-            note(f"No {kind} has {screen.path(query.file[0])}; looking for any path that ends in {file}.")
-            query = replace(query, file=(file,))
-        hits = find(wanted, query)
-        if as_json:
-            for hit in islice(hits, limit):
-                if not say_json(_entry(hit) if kind == "task" else to_builtins(hit.account)):
-                    break
-        elif shown := list(islice(hits, limit or (None if unlimited else _screenful(1 + (query != Query()))))):
-            say(table(shown, screen))
-            more = "More with --all. " if not limit and next(hits, None) else ""
-            if more or terminal_lines():
-                note(f"{more}Open one: {screen.hint('show', shown[0].show_id[:8])}")
-        elif kind == "task":
-            note("No task matches. Widen the search; `canvasd status` names the sources.")
-        else:
-            note(_why_empty(lookup.receipts, screen, filtered=query != Query() or wanted != EVERYTHING))
+    find = lookup.search if kind == "task" else lookup.search_receipts
+    is_bare_name = file and file not in query.file and not file.startswith(("/", "~", "./", "../"))
+    if file and is_bare_name and not any(find(wanted, query)):
+        note(f"No {kind} has {screen.path(query.file[0])}; looking for any path that ends in {file}.")
+        query = replace(query, file=(file,))
+    hits = find(wanted, query)
+    screenful = (screen.lines - 2) // (1 if query == Query() else 2) if screen.lines else _PIPED_ROWS
+    if as_json:
+        for hit in islice(hits, limit):
+            if not say_json(_entry(hit) if kind == "task" else to_builtins(hit.account)):
+                break
+    elif shown := list(islice(hits, limit or (None if everything else screenful))):
+        say(table(shown, screen))
+        more = "More with --all. " if not limit and next(hits, None) else ""
+        if more or screen.lines:
+            note(f"{more}Open one: {screen.hint('show', shown[0].show_id[:8])}")
+    elif kind == "task":
+        note("No task matches. Widen the search; `canvasd status` names the sources.")
+    else:
+        note(_why_empty(lookup.receipts, screen, filtered=query != Query() or wanted != EVERYTHING))
+
+
+_GREP = click.Option(["--grep", "text"], metavar="TEXT", help="Only those with this text in a title, label or excerpt.")
+list_receipts = click.Command(
+    "list",
+    help="List receipts, newest first. `search` also finds the work that has none.",
+    epilog=LIST_EXAMPLES,
+    params=[_GREP, *search.params[1:]],
+    callback=search.callback,
+)
 
 
 def _entry(hit: Hit) -> dict[str, Any]:
     entry = entry_document(hit.account, hit.thread, hit.show_id, hit.receipts)
     return entry | {"matched": [match._asdict() for match in hit.matches]}
-
-
-def _screenful(lines_each: int) -> int:
-    lines = terminal_lines()
-    return (lines - 2) // lines_each if lines else _PIPED_ROWS
 
 
 def _why_empty(receipts: StoredReceipts, screen: Screen, filtered: bool) -> str:

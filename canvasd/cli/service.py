@@ -1,13 +1,13 @@
 """`canvasd service`: the systemd user service."""
 
 import json
-import shlex
 from pathlib import Path
 
 import click
 
 from canvasd import config
 from canvasd.cli.options import json_option
+from canvasd.cli.reading import terminal, warn
 from canvasd.config.paths import index_path
 from canvasd.service import unit
 
@@ -30,18 +30,13 @@ def install(config_option: Path | None, force: bool, as_json: bool) -> None:
         report = {"unit": str(unit.unit_path()), "config": str(settings.path), "enabled": settings.enabled}
         click.echo(json.dumps({**report, "lingering": lingering}))
     else:
-        command = f"canvasd --config {shlex.quote(str(settings.path))}" if config_option else "canvasd"
         click.echo(f"Installed and started {unit.unit_path()}.")
         if settings.enabled:
-            click.echo(f"Receipts go to {settings.output_dir}. Check with: {command} status")
+            click.echo(f"Receipts go to {settings.output_dir}. Check with: {terminal().hint('status')}")
         else:
-            click.echo(f"Receipts are switched off. Next: {command} enable")
+            click.echo(f"Receipts are switched off. Next: {terminal().hint('enable')}")
     if not lingering:
-        click.echo(
-            "canvasd: lingering is off, so the service runs only while you are logged in. "
-            "To keep it running: loginctl enable-linger",
-            err=True,
-        )
+        warn("lingering is off, so the service runs only while you are logged in; run `loginctl enable-linger`")
 
 
 @service.command()

@@ -1,9 +1,9 @@
 """`canvasd status`, and a bare `canvasd`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
 from canvasd.cli.options import json_option
 from canvasd.cli.reading import say, say_json, terminal
@@ -28,12 +28,12 @@ def status(config_option: Path | None, as_json: bool) -> None:
     """
     found = current_status(config_path(config_option))
     if as_json:
-        say_json({"ok": not found.problems, **asdict(found)})
+        say_json({"ok": not found.problems, **to_builtins(found)})
     else:
-        say(status_view(found, terminal(config_option)))
+        say(status_view(found, terminal()))
     if found.problems:
         raise SystemExit(1)
 
 
 def overview(config_option: Path | None) -> None:
-    say(overview_view(current_status(config_path(config_option)), terminal(config_option)))
+    say(overview_view(current_status(config_path(config_option)), terminal()))

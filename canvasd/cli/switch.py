@@ -7,6 +7,7 @@ import click
 
 from canvasd import config
 from canvasd.cli.options import json_option
+from canvasd.cli.reading import warn
 from canvasd.daemon import switch
 from canvasd.daemon.instance import running_pid
 
@@ -18,7 +19,7 @@ def enable(config_option: Path | None, as_json: bool) -> None:
     """Write receipts for runs that end from now on. `canvasd scan` covers earlier ones."""
     path = config.config_path(config_option)
     settings = config.load(path)
-    changed = switch.enable(settings, _warn)
+    changed = switch.enable(settings, warn)
     message = f"{'Enabled' if changed else 'Already enabled'}. Receipts go to {settings.output_dir}"
     if running_pid(path) is None:
         message += "\nThe daemon is not running. Next: canvasd service install"
@@ -31,12 +32,8 @@ def enable(config_option: Path | None, as_json: bool) -> None:
 def disable(config_option: Path | None, as_json: bool) -> None:
     """Stop reading transcripts and writing receipts. Existing receipts stay."""
     path = config.config_path(config_option)
-    changed = switch.disable(path, _warn)
+    changed = switch.disable(path, warn)
     _report(path, False, changed, f"{'Disabled' if changed else 'Already disabled'}. No receipt is written.", as_json)
-
-
-def _warn(message: str) -> None:
-    click.echo(f"canvasd: {message}", err=True)
 
 
 def _report(path: Path, enabled: bool, changed: bool, message: str, as_json: bool) -> None:

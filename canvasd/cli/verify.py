@@ -3,14 +3,12 @@
 import os
 import sys
 from collections import Counter
-from contextlib import closing
-from pathlib import Path
 
 import click
 
 from canvasd.cli.options import json_option
-from canvasd.cli.reading import complete_id, dir_option, note, open_lookup, say, say_json, terminal
-from canvasd.pipeline.workers import Workers
+from canvasd.cli.reading import complete_id, dir_option, note, reading, say, say_json
+from canvasd.query.lookup import Lookup
 from canvasd.receipts import proof
 from canvasd.receipts.read import REPAIR
 from canvasd.views.screen import Screen
@@ -28,13 +26,12 @@ Examples:
 @click.argument("receipt_ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
 @dir_option
 @json_option
-@click.pass_obj
-def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: Path | None, as_json: bool) -> None:
+@reading
+def verify(lookup: Lookup, screen: Screen, receipt_ids: tuple[str, ...], as_json: bool) -> None:
     """Check that each ref of these receipts, or of all, still leads to the same record.
 
     A ref is intact, moved, changed or gone. The exit code is 1 for changed or gone, or for a damaged receipt.
     """
-    lookup, screen = open_lookup(config_option, directory, Workers()), terminal(config_option, directory)
     stored = lookup.receipts
     folders = [stored.folder_of(name) for name in receipt_ids] or stored.folders(private=False)
     if not folders:
@@ -43,7 +40,7 @@ def verify(config_option: Path | None, receipt_ids: tuple[str, ...], directory: 
 
     refs: Counter[str] = Counter()
     checked = damaged = 0
-    with closing(lookup), lookup.resolving() as resolve:
+    with lookup.resolving() as resolve:
         for folder in dict.fromkeys(folders):
             result = proof.verify(folder, resolve)
             if result.damage and not os.path.lexists(folder):

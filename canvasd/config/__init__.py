@@ -1,10 +1,11 @@
 """The config file. pydantic is slow to import, so it is brought in only when there is a file to check."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from canvasd.config.document import ConfigError, parse, read_text
 from canvasd.config.paths import config_path, receipts_folder, state_folder, state_home
@@ -17,17 +18,16 @@ if TYPE_CHECKING:
 __all__ = ["Config", "ConfigError", "config_path", "defaults", "for_reading", "load", "state_home"]
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
+class Config(Struct, frozen=True):
     path: Path
     enabled: bool
     state_dir: Path
     output_dir: Path
-    policy: Policy = field(default_factory=Policy)
-    retention: Retention = field(default_factory=Retention)
+    policy: Policy = Policy()
+    retention: Retention = Retention()
     sources: tuple[Source, ...] = ()  # when empty, look for every host
     warnings: tuple[str, ...] = ()
-    notify: Notify = field(default_factory=Notify)
+    notify: Notify = Notify()
 
 
 def load(path: Path) -> Config:
@@ -39,16 +39,13 @@ def load(path: Path) -> Config:
 
 
 def for_reading(path: Path) -> Config:
-    """For commands that write nothing: every valid setting, with the mistakes as warnings. The file need not exist.
+    """For commands that write nothing: every valid setting, with the mistakes as warnings.
 
-    Raises ConfigError if it is not TOML, or if a mistake leaves in doubt what it hides.
+    Raises ConfigError if it is missing or not TOML, or if a mistake leaves in doubt what it hides.
     """
-    path = path.absolute()
-    if not os.path.lexists(path):
-        return defaults(path)
-
     from canvasd.config.check import valid_part
 
+    path = path.absolute()
     document = parse(read_text(path), path)
     empty = [] if document else [f"{path}: the file is empty; the defaults apply"]
     settings, mistakes = valid_part(document, path)

@@ -1,10 +1,10 @@
 """Checking a document against the schema, and saying what is wrong in the file's own terms."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
@@ -31,8 +31,7 @@ _PLACES = {"": "to the top of the file, above every [table]", BLOCK: f"under [{B
 _PLACES |= {table: f"under {_HEADERS[table]}" for table in ("sources", "notify")}
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(Struct, frozen=True):
     key: Key
     message: str  # the cause, then the fix
 

@@ -2,8 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +41,7 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except FileNotFoundError as error:
-        raise ConfigError([f"{path}: there is no config file; write one with `canvasd init`"]) from error
+        raise ConfigError([f"{path}: there is no config file; check the path, or run `canvasd init`"]) from error
     except IsADirectoryError as error:
         raise ConfigError([f"{path}: is a folder; name the config file itself"]) from error
     except OSError as error:
@@ -61,14 +59,8 @@ def plain_lines(text: str) -> str:
 
 
 def parse(text: str, path: Path) -> Document:
-    with explaining_syntax(text, path):
-        return tomllib.loads(text)
-
-
-@contextmanager
-def explaining_syntax(text: str, path: Path) -> Iterator[None]:
     try:
-        yield
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise ConfigError([f"{path}: not valid TOML: {error}; {_syntax_fix(text, str(error))}"]) from error
 

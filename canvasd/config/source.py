@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, TomlConfigSettingsSource
 
 from canvasd.config.check import problems_in
-from canvasd.config.document import ConfigError, explaining_syntax, read_text
+from canvasd.config.document import ConfigError, parse, read_text
 from canvasd.config.schema import Settings
 
 
@@ -26,7 +26,8 @@ class _SavedAsUtf8:
 
 
 def read_settings(path: Path) -> Settings:
-    text = read_text(path)
+    if not parse(text := read_text(path), path):
+        raise ConfigError([f"{path}: the file is empty; restore it, or start again with `canvasd init --force`"])
 
     class FileSettings(Settings, BaseSettings):
         model_config = SettingsConfigDict(case_sensitive=True)
@@ -34,13 +35,9 @@ def read_settings(path: Path) -> Settings:
         @classmethod
         def settings_customise_sources(cls, *_: Any, **__: Any) -> tuple[TomlConfigSettingsSource]:
             """The file alone decides: a variable that overrode `enabled` would break the rollback."""
-            with explaining_syntax(text, path):
-                return (TomlConfigSettingsSource(cls, cast(Any, _SavedAsUtf8(text))),)
+            return (TomlConfigSettingsSource(cls, cast(Any, _SavedAsUtf8(text))),)
 
     try:
-        settings = FileSettings()
+        return FileSettings()
     except ValidationError as error:
         raise ConfigError([f"{path}: {problem}" for problem in problems_in(error)]) from None
-    if not settings.model_fields_set:
-        raise ConfigError([f"{path}: the file is empty; restore it, or start again with `canvasd init --force`"])
-    return settings

@@ -10,9 +10,9 @@ from pathlib import Path
 import orjson
 
 from canvasd.model.errors import UserError
-from canvasd.pipeline.sample import SAMPLE
 
 PATIENCE = 60
+SAMPLE = Path(__file__).with_name("sample.jsonl")  # a `chat` session that ends in a handoff
 
 CONFIG = """\
 stateDir = "."

@@ -1,13 +1,12 @@
 """Which runs, sessions or receipts the user asked about."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from canvasd.model.account import Account
 from canvasd.model.project import Project, project_at
 
 
-@dataclass(frozen=True, slots=True)
-class Filter:
+class Filter(Struct, frozen=True):
     since: float | None = None
     session: str | None = None  # an id, or the start of one
     project: str | None = None  # an absolute folder or the name of one; sub-folders and worktrees belong to it

@@ -1,7 +1,8 @@
 """What decides and shapes a receipt. These defaults are the only copy: the config schema takes them from here."""
 
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 TriggerMode = Literal["qualified", "complex", "always"]
 TraceMode = Literal["task", "messages"]
@@ -9,16 +10,14 @@ EvidenceMode = Literal["excerpt", "pointer"]
 Why = Literal["waiting", "failing", "cut_short", "stalled", "overdue"]
 
 
-@dataclass(frozen=True, slots=True)
-class OutsideBuilder:
+class OutsideBuilder(Struct, frozen=True):
     command: str
     args: tuple[str, ...] = ()
     timeout_ms: int = 2500
     max_buffer_bytes: int = 524_288
 
 
-@dataclass(frozen=True, slots=True)
-class Policy:
+class Policy(Struct, frozen=True):
     min_messages: int = 4
     trigger_mode: TriggerMode = "qualified"
     trigger_patterns: tuple[str, ...] | None = None  # when set, even empty, these replace the detector
@@ -37,15 +36,13 @@ class Policy:
         return next((machine for folder, machine in self.machines if transcript.startswith(f"{folder}/")), None)
 
 
-@dataclass(frozen=True, slots=True)
-class Notify:
+class Notify(Struct, frozen=True):
     command: tuple[str, ...] = ()
     on: tuple[Why, ...] = get_args(Why)
     after_seconds: int = 120
     stalled_seconds: int = 900
 
 
-@dataclass(frozen=True, slots=True)
-class Retention:
+class Retention(Struct, frozen=True):
     keep_days: int | None = None
     keep_count: int | None = None

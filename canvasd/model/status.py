@@ -1,10 +1,9 @@
 """What `canvasd status` reports. The field names are those of its JSON."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 
-@dataclass(slots=True)
-class SourceStatus:
+class SourceStatus(Struct):
     host: str
     path: str
     found: bool
@@ -15,11 +14,10 @@ class SourceStatus:
     unreadable: int = 0
     unknown: int = 0
     unread_calls: int = 0  # tool calls that may hold work which canvasd could not follow
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = []
 
 
-@dataclass(slots=True)
-class Status:
+class Status(Struct):
     config: str
     configured: bool
     running: bool
@@ -28,9 +26,9 @@ class Status:
     enabled_since: str | None = None
     paused: bool = False
     output_dir: str | None = None
-    sources: list[SourceStatus] = field(default_factory=list)
-    skips: dict[str, int] = field(default_factory=dict)
+    sources: list[SourceStatus] = []
+    skips: dict[str, int] = {}
     receipts: int = 0
     last_receipt: str | None = None  # its folder's name
-    problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = []
+    warnings: list[str] = []

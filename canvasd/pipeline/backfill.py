@@ -4,14 +4,11 @@ import shutil
 import time
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
 from msgspec import Struct, field
 
-from canvasd.config import Config
-from canvasd.config.paths import resolve, state_home
+from canvasd.config.paths import state_home
 from canvasd.index.file import Index
-from canvasd.model.errors import UserError
 from canvasd.model.policy import Policy, Retention
 from canvasd.pipeline.cache import CachedReading, ReadingCache
 from canvasd.pipeline.history import Troubles, past_runs
@@ -68,19 +65,10 @@ class _Job(Struct):
         return None if None in prepared_runs else list(filter(None, prepared_runs))
 
 
-def scan_folder(settings: Config, out: Path | None) -> Path:
-    """Raises UserError for the config's own folder while the switch is off."""
-    if out is None and not settings.enabled:
-        fix = "run `canvasd enable`" if settings.path.exists() else "run `canvasd init` and `canvasd enable`"
-        raise UserError(f"{settings.path}: canvasd is not enabled, so nothing was written; {fix}, or give --out DIR")
-    return resolve(str(out), Path.cwd()) if out else settings.output_dir
-
-
 def backfill(
     catalogue: Catalogue,
     output: OutputFolder,
     policy: Policy,
-    *,
     since: float | None = None,
     retention: Retention | None = None,
     workers: Workers | None = None,

@@ -1,7 +1,8 @@
 """The threads that need the user, from the last 14 days."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from canvasd.account.inbox import INBOX_SECONDS, last_stirred
 from canvasd.model.account import Thread

@@ -5,8 +5,9 @@ The code that reads transcripts and draws maps is slow to import, so it is broug
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from canvasd.account import threads
 from canvasd.account.inbox import INBOX_SECONDS, last_stirred, with_needs

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from canvasd.account import threads
 from canvasd.config import Config
@@ -56,8 +56,7 @@ class Lookup:
         """With `only`, tasks come from the receipts in that folder alone."""
         self.privacy, self.problems = Privacy(settings.policy, index, state_home()), list[str]()
         self.receipts = StoredReceipts(only or settings.output_dir, settings.policy.redact_patterns, self.privacy.hides)
-        self._settings, self._now, self._index, self._workers, self._only = settings, now, index, workers, only
-        self.policy = settings.policy
+        self.settings, self._now, self._index, self._workers, self._only = settings, now, index, workers, only
         self._stored: dict[str, Stored] = {}
 
     def close(self) -> None:
@@ -94,7 +93,7 @@ class Lookup:
             yield from (stored.receipt for stored in self._stored.values())
 
         dismissed, problems = dismissals.read()
-        found = self._live.threads(wanted, receipts(), self._now, self._settings.notify, dismissed, sessions)
+        found = self._live.threads(wanted, receipts(), self._now, self.settings.notify, dismissed, sessions)
         self.problems = [*problems, *self._live.problems]
         return found
 
@@ -113,14 +112,14 @@ class Lookup:
             return self._live.draft(task) or self._stored[task.id].draft()
         return None
 
-    def find(self, name: str | None, session: str | None = None, project: Filter = EVERYTHING) -> Subject:
+    def find(self, name: str | None, wanted: Filter = EVERYTHING) -> Subject:
         """What an id, a session or a project names. With none of them, the newest receipt."""
-        if name not in (None, "last") or not (session or project.project):
+        if name not in (None, "last") or not (wanted.session or wanted.project):
             return self._alone(self._by_id(name if name is not None else "last"))
-        if session:
-            return self._alone(self._by_session(session))
-        near = next(map(Place, project.project_aliases), None)  # only a folder on this disk has any
-        if subject := (near and self.newest(near=near)) or self.newest(project):
+        if wanted.session:
+            return self._alone(self._by_session(wanted.session))
+        near = next(map(Place, wanted.project_aliases), None)  # only a folder on this disk has any
+        if subject := (near and self.newest(near=near)) or self.newest(wanted):
             return subject
         raise NotFound("no session or receipt is about that project", "`canvasd digest --since 52w` names the projects")
 
@@ -155,13 +154,13 @@ class Lookup:
     def resolving(self) -> Iterator[Resolve]:
         from canvasd.query.evidence import Resolver
 
-        settings = self._settings
+        settings = self.settings
         with closing(Resolver(active_sources(settings), settings.policy.redact_patterns)) as resolver:
             yield resolver.resolve
 
     @cached_property
     def _live(self) -> LiveTasks:
-        settings = self._settings
+        settings = self.settings
         forget_deleted_receipts(self._index)
         if self._only:
             return LiveTasks([], settings.policy, Index(None), Workers())
@@ -186,7 +185,7 @@ class Lookup:
         forget_deleted_receipts(self._index)
         place, names = str(self.receipts.path), self.receipts.since(wanted.since)
         marks = {printable(f"{place}/{name}"): file_mark(f"{place}/{name}/receipt.json") for name in names}
-        found = fitting(self._index, self._settings.policy, marks, [*query.clues, [_SUPERSEDES]], read)
+        found = fitting(self._index, self.settings.policy, marks, [*query.clues, [_SUPERSEDES]], read)
         ids = {actual(folder)[-12:] for folder in found}  # a copy of a receipt hides the older one
         return [name for name in names if name[-12:] in ids]
 

@@ -4,8 +4,9 @@ import os
 import sqlite3
 import time
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from canvasd import config
 from canvasd.daemon.feed import describe_failure
@@ -32,13 +33,12 @@ SAMPLE_SECONDS = 0.3
 SAVE_ALLOWANCE = 35  # a running daemon saves its cursors lazily
 
 
-@dataclass(slots=True)
-class _Memory:
+class _Memory(Struct):
     """What the daemon's state says."""
 
-    since: dict[str, float] = field(default_factory=dict)
-    healths: dict[Key, tuple[float, Health]] = field(default_factory=dict)
-    marks: dict[Key, str] = field(default_factory=dict)
+    since: dict[str, float] = {}
+    healths: dict[Key, tuple[float, Health]] = {}
+    marks: dict[Key, str] = {}
 
 
 def current_status(path: Path) -> Status:

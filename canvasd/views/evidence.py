@@ -23,7 +23,7 @@ def origin(proof: Proof) -> str:
     return f"{source}; {_RECORDS[proof.status]} ({proof.status})" if proof.status else source
 
 
-def evidence_view(node: Node, proof: Proof, screen: Screen, most_lines: int | None = None) -> str:
+def evidence_view(node: Node, proof: Proof, screen: Screen) -> str:
     state = screen.paint(plain(node.state), STATE_COLOURS.get(node.state))
     start = f"{screen.paint(plain(node.id), 'cyan')}  {state}  "
     label = fit(plain(node.label), screen.columns - cell_len(plain(node.id) + plain(node.state)) - 4)
@@ -32,7 +32,7 @@ def evidence_view(node: Node, proof: Proof, screen: Screen, most_lines: int | No
     if proof.store:
         head.append(screen.paint(screen.path(proof.store), "dim"))
     lines = plain_lines(proof.text).split("\n")
-    return "\n".join([*head, "", *(_ends(lines, max(most_lines - 6, 12), screen) if most_lines else lines)])
+    return "\n".join([*head, "", *(_ends(lines, max(screen.lines - 6, 12), screen) if screen.lines else lines)])
 
 
 def _ends(lines: list[str], room: int, screen: Screen) -> list[str]:

@@ -14,10 +14,8 @@ _SPOKEN = ("goal", "request", "reply", "user", "assistant")
 _FEWEST_NODES = 3
 
 
-def receipt_view(
-    account: Account, trace: Trace, show_id: str, screen: Screen, successor: str | None, most_lines: int | None
-) -> str:
-    """To stay near `most_lines`, routine facts and nodes are left out, so that the top does not scroll away."""
+def receipt_view(account: Account, trace: Trace, show_id: str, screen: Screen, successor: str | None = None) -> str:
+    """To stay within the screen, routine facts and nodes are left out, so that the top does not scroll away."""
     place = [account.project.name, fit(account.branch or "", screen.columns // 3), STATE_WORDS[account.state]]
     top = [screen.paint(fit(dotted(place), screen.columns), "bold")]
     if successor:
@@ -25,17 +23,17 @@ def receipt_view(
         top += screen.section("STALE", "yellow", [f"the {what} went on: {screen.hint('show', successor)}"])
     top += screen.section("TASK", "bold", [title_of(account)])
     for alike, early in grouped_facts(account):
-        folded = early if most_lines else []
+        folded = early if screen.lines else []
         texts = [f"({len(folded)} earlier, with --all)"] if folded else []
         texts += [f"{fact.text} {fact.url or ''}" for fact in alike if fact not in folded]
-        lines_each = 2 if most_lines and len(texts) > 1 else 6
+        lines_each = 2 if screen.lines and len(texts) > 1 else 6
         top += screen.section(alike[0].name.upper(), STATE_COLOURS.get(alike[0].tone), texts, lines_each)
 
     end = list(_whereabouts(account, show_id, screen))
     pressing = [point.node_id for point in (*account.failing, *account.blocked, *account.open)]
     if suggested := next(filter(trace.node, [*pressing, trace.meta.closing]), None):
         end.append(_copyable("Evidence", screen.hint("show", show_id[:8], suggested), screen))
-    room = most_lines - len(top) - len(end) - 3 if most_lines else len(trace.nodes)
+    room = screen.lines - len(top) - len(end) - 3 if screen.lines else len(trace.nodes)
     return "\n".join([*top, "", *_index(trace, screen, room), "", *end])
 
 
@@ -68,12 +66,8 @@ def _index(trace: Trace, screen: Screen, room: int) -> Iterator[str]:
         spoken = is_spoken(node)
         style = "dim" if spoken and node.state == "done" else STATE_COLOURS.get(node.state)
         cells = [screen.paint(pad(plain(node.id), id_columns), "cyan"), screen.paint(pad(plain(node.state), 7), style)]
-        yield "  ".join(
-            [
-                *cells,
-                fit(("" if spoken else "  ") + dotted([node.label, node.detail]), screen.columns - id_columns - 11),
-            ]
-        )
+        label = ("" if spoken else "  ") + dotted([node.label, node.detail])
+        yield "  ".join([*cells, fit(label, screen.columns - id_columns - 11)])
     if left := len(trace.nodes) - len(nodes):
         yield screen.paint(f"… and {left} more with --all", "dim")
 

@@ -27,6 +27,7 @@ TASK_MARKS = {
 class Screen(Struct, frozen=True):
     now: float
     columns: int = UNLIMITED  # a pipe gets whole lines
+    lines: int | None = None  # that fit above the next prompt; None in a pipe, or with --all
     colour: bool = False
     home: str = ""
     command: str = "canvasd"  # how to run us on the same receipts

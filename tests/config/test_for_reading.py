@@ -1,10 +1,9 @@
 """A config with mistakes, as the commands that only read see it."""
 
-import subprocess
-import sys
-from dataclasses import replace
+import os
 
 import pytest
+from msgspec.structs import replace
 
 from canvasd import config
 from tests.config.test_config import EVERY_KEY, HEADER
@@ -25,10 +24,9 @@ def test_a_sound_file_reads_as_it_loads(read):
     assert got == config.load(got.path)
 
 
-def test_no_file_gives_the_defaults_and_imports_no_pydantic(tmp_path):
-    assert config.for_reading(tmp_path / "none") == config.defaults(tmp_path / "none")
-    program = "import sys, pathlib, canvasd.config as c; c.for_reading(pathlib.Path('none')); print(*sys.modules)"
-    assert b"pydantic" not in subprocess.check_output([sys.executable, "-c", program])
+def test_no_file_gives_the_defaults_and_imports_no_pydantic():
+    done = canvasd("list", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "No receipts in" in done.stderr and "pydantic" not in done.stderr
 
 
 def test_a_file_that_cannot_be_opened_is_an_error(tmp_path):

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from canvasd import canvas
+from canvasd.daemon.demo import SAMPLE
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES
-from canvasd.pipeline.sample import SAMPLE
 from tests.drafts import drafts
 from tests.rig import HANDOFF, assistant, edit, run, sh, tool, user
 from tests.samples import Claude, Codex, write
