@@ -1,7 +1,5 @@
 """The `canvasd` command."""
 
-import atexit
-import gc
 import os
 import sys
 
@@ -10,9 +8,6 @@ from canvasd.model.errors import UserError
 
 
 def main() -> None:
-    # Left as it is, the garbage collector takes a sixth of a short command's time: half as it starts, half at its exit.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     try:
         try:
             cli.main(prog_name="canvasd")

@@ -7,14 +7,13 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from canvasd.cli.options import Since, all_option, filter_options, json_option
+from canvasd.cli.options import all_option, filter_options, json_option, when
 from canvasd.cli.reading import FEW_NOTES, dir_option, note, reading, say, say_json, write
 from canvasd.config.edit import write_atomically
 from canvasd.model.filter import Filter
 from canvasd.query.inbox import window
 from canvasd.query.lookup import Lookup
 from canvasd.views.digest import digest_view, entry_document, headline, older_note
-from canvasd.views.page import page
 from canvasd.views.report import report
 from canvasd.views.screen import Screen, full_time
 
@@ -29,7 +28,7 @@ Examples:
 
 @click.command(epilog=EXAMPLES)
 @filter_options
-@click.option("--until", type=Since(), help="Only tasks that last stirred before this time.")
+@click.option("--until", type=when, help="Only tasks that last stirred before this time.")
 @click.option("--markdown", "as_markdown", is_flag=True, help="A short report by project, to paste.")
 @click.option(
     "--html",
@@ -63,6 +62,8 @@ def digest(
     wanted = replace(wanted, since=since, until=until)
     threads, older = window(lookup, wanted)
     if html:
+        from canvasd.views.page import page  # slow to import
+
         problems = [*lookup.problems, *map(str, lookup.receipts.damaged)]
         data = page(threads, lookup.draft, lookup.id_of, since, screen, problems, older).encode()
         if str(html) == "-":

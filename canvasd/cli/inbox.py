@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from canvasd.cli.options import Since, filter_options, json_option
+from canvasd.cli.options import filter_options, json_option, when
 from canvasd.cli.reading import load_config, reading, say, say_json, warn
 from canvasd.model.errors import UserError
 from canvasd.model.filter import Filter
@@ -56,7 +56,7 @@ def _send(alert: Alert) -> None:
 @click.command(epilog="\b\nExamples:\n  canvasd dismiss 7f3a9c01\n  canvasd dismiss --before 3d --undo")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--all", "everything", is_flag=True, help="Every entry.")
-@click.option("--before", type=Since(), help="The entries that last stirred before this time.")
+@click.option("--before", type=when, help="The entries that last stirred before this time.")
 @click.option("--undo", is_flag=True, help="Put them back.")
 @json_option
 @reading

@@ -9,7 +9,6 @@ from functools import wraps
 from typing import Any
 
 import click
-from click.shell_completion import CompletionItem
 
 from canvasd.model.filter import Filter
 
@@ -22,20 +21,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Report as JS
 all_option = click.option("-a", "--all", "unlimited", is_flag=True, help="Do not shorten it to one screen.")
 
 
-class Since(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    """A moment in local time, as seconds since the epoch."""
-
-    name = "time"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        try:
-            return min(max(_moment(value.strip()), 0.0), _FAR_FUTURE)
-        except (ValueError, OverflowError, OSError):
-            self.fail(f"{value!r} is not a time; try yesterday, today, 12h, 3d, 2w, 2026-12-24 or '2026-12-24 18:00'")
-
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
-        words = ("today", "yesterday", "12h", "3d", "1w")
-        return [CompletionItem(word) for word in words if word.startswith(incomplete)]
+def when(text: str) -> float:
+    """The type of an option: a moment in local time, as seconds since the epoch."""
+    try:
+        return min(max(_moment(text.strip()), 0.0), _FAR_FUTURE)
+    except (ValueError, OverflowError, OSError):
+        fix = "try yesterday, today, 12h, 3d, 2w, 2026-12-24 or '2026-12-24 18:00'"
+        raise click.BadParameter(f"{text!r} is not a time; {fix}") from None
 
 
 def _moment(text: str) -> float:
@@ -52,7 +44,7 @@ def _moment(text: str) -> float:
 def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add --since, --session and --project. The command receives them as `wanted: Filter`."""
 
-    @click.option("--since", type=Since(), help="Only from this local time on: yesterday, 12h, 3d or a date.")
+    @click.option("--since", type=when, help="Only from this local time on: yesterday, 12h, 3d or a date.")
     @click.option("--session", metavar="ID", help="Only this session; the start of its id is enough.")
     @click.option("--project", metavar="NAME|DIR", help="Only work done in this folder, such as shop-api or `.`.")
     @wraps(command)

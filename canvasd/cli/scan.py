@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from canvasd.cli.options import Since, json_option
+from canvasd.cli.options import json_option, when
 from canvasd.cli.progress import progress_bar
 from canvasd.cli.reading import say, say_json, terminal
 from canvasd.cli.transcripts import reading_transcripts
@@ -35,7 +35,7 @@ Examples:
 @click.command(epilog=EXAMPLES)
 @reading_transcripts
 @click.option("--out", type=click.Path(), metavar="DIR", help="Write here, even with no config or while disabled.")
-@click.option("--since", type=Since(), help="Only runs that ended from then on: yesterday, 3d or a date.")
+@click.option("--since", type=when, help="Only runs that ended from then on: yesterday, 3d or a date.")
 @click.option("--jobs", type=click.IntRange(1, 64), metavar="N", help="Read with N processes. Default: one per core.")
 @json_option
 def scan(

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from canvasd.config.document import ConfigError, parse, read_text
-from canvasd.config.paths import config_path, receipts_folder, state_folder, state_home
+from canvasd.config.paths import DEFAULT_OUTPUT_DIR, config_path, resolve, state_folder, state_home
 from canvasd.model.policy import Notify, Policy, Retention
 from canvasd.model.source import Source
 
@@ -55,15 +55,14 @@ def for_reading(path: Path) -> Config:
 def _config(settings: "Settings", path: Path, mistakes: Sequence[str] = ()) -> Config:
     block = settings.symbolic_canvas.auto_build
     state_dir = state_folder(settings.state_dir, path)
-    sources = {entry.source(path.parent): entry.machine for entry in settings.sources}
-    machines = tuple(
-        (str(source.path), sources[source]) for source in sorted(sources, key=lambda one: -len(one.path.parts))
-    )
+    sources = {Source(entry.host, resolve(entry.path, path.parent)): entry.machine for entry in settings.sources}
+    innermost_first = sorted(sources, key=lambda source: -len(source.path.parts))
+    machines = tuple((str(source.path), sources[source]) for source in innermost_first)
     return Config(
         path=path,
         enabled=block.enabled,
         state_dir=state_dir,
-        output_dir=receipts_folder(block.output_dir, state_dir),
+        output_dir=resolve(block.output_dir, state_dir),
         policy=replace(block.policy(path.parent), machines=machines if any(sources.values()) else ()),
         retention=Retention(block.keep_days, block.keep_count),
         sources=tuple(sources),
@@ -75,4 +74,4 @@ def _config(settings: "Settings", path: Path, mistakes: Sequence[str] = ()) -> C
 def defaults(path: Path) -> Config:
     """The config that applies when there is no file at `path`."""
     state_dir = state_folder(None, path)
-    return Config(path.absolute(), enabled=False, state_dir=state_dir, output_dir=receipts_folder(None, state_dir))
+    return Config(path.absolute(), False, state_dir, resolve(DEFAULT_OUTPUT_DIR, state_dir))

@@ -39,10 +39,6 @@ def state_folder(state_dir: str | None, config: Path) -> Path:
     return default_state_dir() or state_home()
 
 
-def receipts_folder(output_dir: str | None, state_dir: Path) -> Path:
-    return resolve(output_dir or DEFAULT_OUTPUT_DIR, state_dir)
-
-
 def checked_path(text: str) -> str:
     """Raises ValueError for a spelling that would not lead where its writer meant."""
     text = text.strip()

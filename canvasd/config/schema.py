@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
+from msgspec import convert
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
@@ -13,7 +14,6 @@ from canvasd.config.paths import DEFAULT_OUTPUT_DIR, checked_output_dir, checked
 from canvasd.config.spelling import closest, fold
 from canvasd.hosts import HOST_NAMES
 from canvasd.model.policy import EvidenceMode, Notify, OutsideBuilder, Policy, TraceMode, TriggerMode, Why
-from canvasd.model.source import Source
 
 BLOCK = "symbolicCanvas.autoBuild"
 
@@ -150,27 +150,11 @@ class AutoBuild(Table):
     )
 
     def policy(self, config_dir: Path) -> Policy:
-        return Policy(
-            min_messages=self.min_messages,
-            trigger_mode=self.trigger_mode,
-            trigger_patterns=None if self.trigger_patterns is None else tuple(self.trigger_patterns),
-            extra_trigger_patterns=tuple(self.extra_trigger_patterns),
-            exclude=tuple(os.path.expanduser(glob) for glob in self.exclude),
-            redact_patterns=tuple(self.redact_patterns),
-            trace_mode=self.trace_mode,
-            max_nodes=self.max_nodes,
-            max_label_chars=self.max_label_chars,
-            evidence=self.evidence,
-            settle_ms=self.settle_ms,
-            builder=self._builder(config_dir),
-        )
-
-    def _builder(self, config_dir: Path) -> OutsideBuilder | None:
-        if self.command is None:
-            return None
-        return OutsideBuilder(
+        builder = self.command and OutsideBuilder(
             _program(self.command, config_dir), tuple(self.command_args), self.timeout_ms, self.max_buffer_bytes
         )
+        exclude = list(map(os.path.expanduser, self.exclude))
+        return convert(self.model_dump() | {"exclude": exclude, "builder": builder}, Policy)
 
     def warnings(self) -> Iterator[str]:
         if self.base_dir is not None:
@@ -187,9 +171,6 @@ class SourceEntry(Table):
     host: Annotated[Text, AfterValidator(_host)]
     path: PathText
     machine: Annotated[Text, AfterValidator(_machine)] | None = None
-
-    def source(self, config_dir: Path) -> Source:
-        return Source(self.host, resolve(self.path, config_dir))
 
 
 class Alerts(Table):
@@ -208,7 +189,7 @@ class Alerts(Table):
 
     def notify(self, config_dir: Path) -> Notify:
         command = [*(_program(name, config_dir) for name in self.command[:1]), *self.command[1:]]
-        return Notify(tuple(command), tuple(self.on), self.after_seconds, self.stalled_seconds)
+        return convert(self.model_dump() | {"command": command}, Notify)
 
 
 class Settings(Table):

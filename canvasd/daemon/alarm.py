@@ -28,8 +28,10 @@ class Alarm:
 
     def __init__(self, config: Path) -> None:
         self.problem = ""  # until a look has nothing left to send
-        self._config, self._notify = config, Notify()
+        self._notify = Notify()
         self._confined = os.environ.get("MANAGERPID") == str(os.getppid())
+        self._look = [sys.executable, "-P", "-m", "canvasd.daemon.alerting", str(config)]
+        self._look += ["confined"] * self._confined
         self._child: subprocess.Popen[bytes] | None = None
         self._due, self._not_before, self._retry_gap = math.inf, 0.0, RETRY_SOONEST
 
@@ -50,14 +52,7 @@ class Alarm:
             self._take(msgspec.json.decode(answer, type=Look) if answer else failure)
         if not self._child and time.time() >= max(self._due, self._not_before):
             self._child = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "canvasd.daemon.alerting",
-                    str(self._config),
-                    *["confined"] * self._confined,
-                ],
+                self._look,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,  # a traceback could quote a transcript

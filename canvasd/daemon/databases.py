@@ -1,7 +1,9 @@
 """One host's database: which of its sessions changed."""
 
 import time
+from collections.abc import Iterator
 
+from canvasd.daemon.tree import Change
 from canvasd.hosts.database import SessionDatabase
 from canvasd.stores.base import Stamp
 
@@ -14,13 +16,23 @@ class WatchedDatabase:
         self.files = (database.path, f"{database.path}-wal")
         self.written_at = float("-inf")
         self.error = ""
-        self.marks: dict[str, int] = {}  # of its sessions at the last sweep, hashed
+        self._marks: dict[str, int] = {}  # of its sessions at the last sweep, hashed
         self._version: tuple[int, int] | None = None  # None until it has the tables that we need
         self._unswept = True
         self._next_sweep = 0.0
 
-    def lately_written(self) -> set[str]:
-        """A quick hint at the sessions that changed. Raises OSError or StoreError."""
+    def changes(self, timed: bool, at_once: bool) -> Iterator[Change]:
+        """Each is named by its session. Raises OSError or StoreError."""
+        yield from map(Change, self._lately_written())
+        if (stamps := self._sweep(timed, at_once)) is not None:
+            known, self._marks = self._marks, {session: hash(stamp.mark) for session, stamp in stamps.items()}
+            for session, stamp in stamps.items():
+                if known.get(session) != self._marks[session]:
+                    yield Change(session, *stamp, first_sight=session not in known)
+            yield from (Change(session, gone=True) for session in known.keys() - stamps.keys())
+
+    def _lately_written(self) -> set[str]:
+        """A quick hint at the sessions that changed."""
         before, self._version = self._version, None
         version = self.database.db.version()
         is_new = before is None or before[0] != version[0]
@@ -32,7 +44,7 @@ class WatchedDatabase:
             self._next_sweep = 0.0
         return set() if is_new else sessions
 
-    def sweep(self, *, timed: bool, at_once: bool) -> dict[str, Stamp] | None:
+    def _sweep(self, timed: bool, at_once: bool) -> dict[str, Stamp] | None:
         """Every session, if anything was written since the last sweep and another is due."""
         started = time.monotonic()
         due = at_once or not self._next_sweep or (timed and started >= self._next_sweep)

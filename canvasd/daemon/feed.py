@@ -1,7 +1,7 @@
 """One source: which of its sessions have something new."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from canvasd.daemon.databases import WatchedDatabase
@@ -10,6 +10,7 @@ from canvasd.daemon.state import Key
 from canvasd.daemon.switch import CLOCK_GRAIN, is_before, source_key
 from canvasd.daemon.tree import Change, Tree
 from canvasd.hosts import HOSTS
+from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.source import Source
@@ -49,7 +50,7 @@ class Feed:
             if folder not in self._trees:
                 self._trees[folder] = Tree(folder, lambda path: self._host.transcript_of(path) == path)
         for tree in self._trees.values():
-            yield from self._file_news(tree.rescan(everything=everything))
+            yield from self._news(tree.rescan(everything=everything))
         paths = set(map(str, self._host.databases(self._home)))
         for path in self.databases.keys() - paths:
             self.databases.pop(path).database.close()
@@ -75,14 +76,14 @@ class Feed:
                     self._companions[transcript] = path
                     yield News(Key(self.name, printable(transcript)), self._host.stream(transcript))
                 else:
-                    yield from self._file_news(tree.notice(path))
+                    yield from self._news(tree.notice(path))
 
     def poll_databases(self, *, timed: bool = False, at_once: bool = False) -> Iterator[News]:
         for watched in self.databases.values():
             if watched.error and not timed:
                 continue
             try:
-                yield from self._database_news(watched, timed, at_once)
+                yield from self._news(watched.changes(timed, at_once), watched.database)
                 watched.error = ""
             except Exception as error:
                 why = describe_failure(Stream(self._host, watched.database), error)
@@ -107,33 +108,11 @@ class Feed:
         for watched in self.databases.values():
             watched.database.close()
 
-    def _is_old(self, modified: float) -> bool:
-        """A session that has not changed since the switch was flipped need not even be opened."""
-        return is_before(modified + CLOCK_GRAIN, self.since)
-
-    def _file_news(self, changes: Iterator[Change]) -> Iterator[News]:
-        for change in changes:
-            key = Key(self.name, printable(change.path))
-            unchanged = self._saved.pop(key, None) == change.mark
-            if not (change.first_sight and (unchanged or self._is_old(change.modified))):
-                stream = self._host.stream(change.path)
-                yield News(key, stream, change.mark, change.modified, gone=not change.mark)
-
-    def _database_news(self, watched: WatchedDatabase, timed: bool, at_once: bool) -> Iterator[News]:
-        database = watched.database
-
-        def about(session: str, mark: str = "", gone: bool = False) -> News:
-            stream = Stream(self._host, database, session)
-            return News(Key(self.name, database.store, session), stream, mark, gone=gone)
-
-        yield from map(about, watched.lately_written())
-        if (stamps := watched.sweep(timed=timed, at_once=at_once)) is None:
-            return
-        known = watched.marks
-        for session, (mark, modified) in stamps.items():
-            if known.get(session) != hash(mark):
-                unchanged = self._saved.pop(Key(self.name, database.store, session), None) == mark
-                if session in known or not (unchanged or self._is_old(modified)):
-                    yield about(session, mark)
-        yield from (about(session, gone=True) for session in known.keys() - stamps.keys())
-        watched.marks = {session: hash(stamp.mark) for session, stamp in stamps.items()}
+    def _news(self, changes: Iterable[Change], database: SessionDatabase | None = None) -> Iterator[News]:
+        """A session that has not changed since it was saved, or since the switch was flipped, need not be opened."""
+        for name, mark, modified, first_sight, gone in changes:
+            key = Key(self.name, database.store, name) if database else Key(self.name, printable(name))
+            unchanged = mark and self._saved.pop(key, None) == mark
+            if not (first_sight and (unchanged or is_before(modified + CLOCK_GRAIN, self.since))):
+                stream = Stream(self._host, database, name) if database else self._host.stream(name)
+                yield News(key, stream, mark, None if database else modified, gone)

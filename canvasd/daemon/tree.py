@@ -23,10 +23,11 @@ _CLOCK_GRAIN_NS = 20_000_000
 
 
 class Change(NamedTuple):
-    path: str
-    mark: str  # empty when the file is gone
+    name: str  # a file's path, or a session of a database
+    mark: str = ""
     modified: float = 0.0
     first_sight: bool = False
+    gone: bool = False
 
 
 class Tree:
@@ -98,7 +99,7 @@ class Tree:
         if status is None or not S_ISREG(status.st_mode):
             self._recent.pop(path, None)
             if self._marks.pop(path, None) is not None:
-                yield Change(path, "")
+                yield Change(path, gone=True)
         elif (known := self._marks.get(path)) != hash(mark := mark_of(status)):
             self._marks[path] = UNSURE if _just_now(status.st_ctime_ns) else hash(mark)
             self._recent[path] = status.st_mtime

@@ -63,43 +63,37 @@ class SessionTasks(CachedReading):
 R = TypeVar("R", bound=CachedReading)
 
 
-class ReadingCache(Generic[R]):
+class ReadingCache(SessionEntries, Generic[R]):
     def __init__(self, index: Index, purpose: Purpose, policy: Policy, schema: type[R]) -> None:
+        super().__init__(index, purpose, policy)
         self.current: dict[FoundSession, R] = {}
         self.outdated: dict[FoundSession, R] = {}  # as they were when last read
         self.versions: dict[FoundSession, Version] = {}
-        self._swept = False
-        self._index, self._entries, self._schema = index, SessionEntries(index, purpose, policy), schema
+        self._schema, self._swept = schema, False
 
     def look_up(self, catalogue: Catalogue, sessions: Sequence[FoundSession]) -> list[FoundSession]:
         """Returns those that must be read. The catalogue is left closed, ready for a fork."""
         wanted = {found.key: found for found in sessions if found not in self.current}
         if not self._swept:
-            self._entries.forget_outdated({found.key: found.mark for found in catalogue.found}, spared=wanted)
+            self.forget_outdated({found.key: found.mark for found in catalogue.found}, spared=wanted)
             self._swept = True
         self.versions |= {found: version_of(found) for found in wanted.values()}
         catalogue.close()
-        for key, packed in self._entries.values(wanted).items():
+        for key, packed in self.values(wanted).items():
             if (found := wanted.get(key)) and (known := unpack(packed, self._schema)):
                 is_current = known.version == self.versions[found] and not known.version.warm
                 (self.current if is_current else self.outdated)[found] = known
         return [found for found in wanted.values() if found not in self.current]
-
-    def part(self, found: FoundSession, name: str) -> bytes | None:
-        return self._entries.part(found.key, name)
 
     def remember(self, found: FoundSession, reading: R, parts: Mapping[str, bytes], family: Sequence[str] = ()) -> None:
         self.current[found] = reading
         if reading.problems:
             forget(self._index, found.key)
         else:
-            self._entries.put(Entry(found.key, found.mark, pack(reading), parts, family))
+            self.put(Entry(found.key, found.mark, pack(reading), parts, family))
 
     def forget_family(self, found: FoundSession, name: str) -> None:
         forget(self._index, found.key, (found.key, name))
-
-    def save(self) -> None:
-        self._entries.save()
 
 
 def version_of(found: FoundSession) -> Version:

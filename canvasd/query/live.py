@@ -121,7 +121,7 @@ class LiveTasks:
         from canvasd.query.tasks import draw
 
         policy = replace(self._policy, evidence="excerpt", max_nodes=nodes)
-        packed = self._parts.get(past.part) or self._cache.part(found, past.part)
+        packed = self._parts.get(past.part) or self._cache.part(found.key, past.part)
         return draw(packed, account, policy) or draw(self._read_again(found, past), account, policy)
 
     @cached_property
@@ -147,7 +147,7 @@ class LiveTasks:
 
         cache, children = self._cache, {}
         outdated = {found: cache.outdated[found] for found in unread if found in cache.outdated}
-        earlier = {found: (old, cache.part(found, old.bookmark)) for found, old in outdated.items()}
+        earlier = {found: (old, cache.part(found.key, old.bookmark)) for found, old in outdated.items()}
 
         def read(found: FoundSession) -> tuple[SessionTasks, Parts]:
             return read_tasks(found.stream, self._policy, cache.versions[found], earlier.get(found))

@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from enum import Enum
-from itertools import filterfalse, groupby
+from itertools import filterfalse
 from textwrap import wrap
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from canvasd.model.account import Account, Point
+from canvasd.model.account import Account
 from canvasd.model.cut import cut_words
 from canvasd.model.places import is_scratch
 from canvasd.model.receipt import Draft, Node
@@ -69,20 +69,16 @@ class _Line(Struct, frozen=True):
 def brief_of(account: Account, draft: Draft, drill: str, budget: int, earlier: Sequence[Account] = ()) -> str:
     """At most `budget` characters. `drill` says how to open a node; `earlier` are the thread's other tasks."""
     notice = f"{_LONG_NOTICE if budget >= 1500 else _NOTICE} (task {account.key})"
-    lines = [*_goal(account, draft), *_state(account, draft), *_left(account, earlier)]
-    lines += [
-        *_history(account, draft, earlier),
-        _Line(Section.DRILL, _PLACE, f"For the evidence of a [node id]: {drill}"),
-    ]
+    lines = [*_goal(account, draft), *_state(account), *_left(account, earlier), *_history(account, draft, earlier)]
+    lines.append(_Line(Section.DRILL, _PLACE, f"For the evidence of a [node id]: {drill}"))
     footer = "({} more left out to fit.)"
     room = budget - len(notice) - 1
     counted = sum(len(line.text) + 1 for line in lines) + 200 > room > 400
     kept = _within(lines, room - (len(footer) + 4) * counted)
     parts = [notice]
-    for section, group in groupby(
-        sorted(kept, key=lambda line: list(Section).index(line.section)), lambda line: line.section
-    ):
-        parts.append("\n".join([f"## {section.value}"] * bool(section.value) + [line.text for line in group]))
+    for section in Section:
+        if texts := [line.text for line in kept if line.section is section]:
+            parts.append("\n".join([f"## {section.value}"] * bool(section.value) + texts))
     if counted and len(kept) < len(lines):
         parts.append(footer.format(len(lines) - len(kept)))
     return "\n\n".join(parts) + "\n"
@@ -133,16 +129,14 @@ def _goal(account: Account, draft: Draft) -> Iterator[_Line]:
     yield from _listed(Section.RULES, _BOUNDS, "Said", account.decisions)
 
 
-def _state(account: Account, draft: Draft) -> Iterator[_Line]:
+def _state(account: Account) -> Iterator[_Line]:
     state = f"- It is {_STATES.get(account.state, account.state)}"
     unfinished = account.state in ("running", "cut_short", "waiting") and account.result
-    yield _Line(
-        Section.STATE,
-        _URGENT if unfinished else _BOUNDS,
-        f"{state}: {code(account.result)}" if unfinished else f"{state}.",
-    )
+    rank, why = (_URGENT, f": {code(account.result)}") if unfinished else (_BOUNDS, ".")
+    yield _Line(Section.STATE, rank, state + why)
     for turn, failure in enumerate(account.failing):
-        yield _Line(Section.STATE, _URGENT + turn, f"- Failing: {code(cut_words(failure.label, 200))}{_tag(failure)}")
+        tag = f" [{_name(failure.node_id)}]" if failure.node_id else ""
+        yield _Line(Section.STATE, _URGENT + turn, f"- Failing: {code(cut_words(failure.label, 200))}{tag}")
         if failure.error:
             yield _Line(Section.STATE, _URGENT + turn + 0.5, f"  - Its error: {code(failure.error)}")
     red = (f"{cut_words(each.label, 120)} ({each.reason}) {each.error}" for each in account.left_red)
@@ -154,16 +148,10 @@ def _state(account: Account, draft: Draft) -> Iterator[_Line]:
     yield from _listed(Section.STATE, _PLACE, "Shipped", dict.fromkeys(shipped), step=3)
     if account.unpushed:
         yield _Line(Section.STATE, _PLACE, f"- Commits with no push seen: {account.unpushed}")
-    if account.unread_calls:
-        yield _Line(
-            Section.STATE,
-            _BOUNDS,
-            f"- Calls that could not be read, so work may be missing here: {account.unread_calls}",
-        )
-    for word, names in (
-        ("Edited", sorted(filterfalse(is_scratch, account.files), key=lambda path: not path.startswith(("/", "~")))),
-        ("Passed", [check.text for check in account.passed]),
-    ):
+    if unread := account.unread_calls:
+        yield _Line(Section.STATE, _BOUNDS, f"- Calls that could not be read, so work may be missing here: {unread}")
+    edited = sorted(filterfalse(is_scratch, account.files), key=lambda path: not path.startswith(("/", "~")))
+    for word, names in (("Edited", edited), ("Passed", [check.text for check in account.passed])):
         if names:
             yield _Line(Section.STATE, _PLACE + 2, f"- {word}: {code(cut_words(', '.join(names[::-1]), 330))}")
     done = [point.label for point in account.done[::-1] if point.kind in ("plan", "subagent")]
@@ -186,9 +174,8 @@ def _history(account: Account, draft: Draft, earlier: Sequence[Account]) -> Iter
     """The conversation, of which the newest and the most telling lines are kept."""
     others = [task for task in earlier if task.session_id != account.session_id]
     for age, task in reversed(list(enumerate(others))):
-        yield _Line(
-            Section.EARLIER, _PLACE + 4 * age, f"- In {code(task.host)}: {code(f'{task.title}: {task.result}')}"
-        )
+        told = code(f"{task.title}: {task.result}")
+        yield _Line(Section.EARLIER, _PLACE + 4 * age, f"- In {code(task.host)}: {told}")
     for age, text in reversed(list(enumerate(reversed(draft.before)))):
         yield _Line(Section.EARLIER, _CONTEXT + age, f"- Before this task: {code(text)}")
     spoken = [node for node in draft.trace.nodes if node.kind in ("request", "reply", "user", "assistant")]
@@ -225,11 +212,8 @@ def _closing(text: str) -> Iterator[_Line]:
     for line in lines:
         after -= len(line)
         from_an_end = min(before, 2 * after)
-        yield _Line(
-            Section.CLOSING,
-            _PLACE + from_an_end / 90 - 6 * bool(cue("finding").search(folded(line))) * (from_an_end > 500),
-            f"    | {line}",
-        )
+        is_finding = from_an_end > 500 and bool(cue("finding").search(folded(line)))
+        yield _Line(Section.CLOSING, _PLACE + from_an_end / 90 - 6 * is_finding, f"    | {line}")
         before += len(line)
 
 
@@ -252,10 +236,6 @@ def _text(draft: Draft, node: Node) -> str:
 
 def _undone(node: Node) -> bool:
     return node.summary == "undone"
-
-
-def _tag(point: Point) -> str:
-    return f" [{_name(point.node_id)}]" if point.node_id else ""
 
 
 def _name(identifier: str) -> str:

@@ -1,11 +1,11 @@
 """`explain` as text: one line for each run, under its session."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from typing import Any
 
+from canvasd.model.account import seconds
 from canvasd.views.screen import Screen
-from canvasd.views.text import counted, fit, pad, plain
+from canvasd.views.text import counted, dotted, fit, pad, plain
 
 _LEAD = 2 + 11 + 2 + 5 + 1 + 20 + 1
 
@@ -18,11 +18,11 @@ def decision_lines(runs: Iterable[dict[str, Any]], screen: Screen) -> Iterator[s
             if session:
                 yield ""
             session = (run["host"], run["session_id"])
-            heading = " · ".join(filter(None, (run["host"], plain(run["session_id"]), screen.path(run["cwd"] or ""))))
+            heading = dotted([run["host"], run["session_id"], screen.path(run["cwd"] or "")])
             yield screen.paint(fit(heading, screen.columns), "bold")
         writes = run["decision"] == "write"
         total, written = total + 1, written + writes
-        when = screen.when(datetime.fromisoformat(run["ended_at"]).timestamp())
+        when = screen.when(seconds(run["ended_at"]))
         reason = run["outcome"] if run["reason"] == "agent_not_successful" else run["reason"]
         verdict = screen.paint(f"{run['decision']:<5} {reason:<20}", "green" if writes else "dim")
         room = min(max(screen.columns - _LEAD, 10), 120)

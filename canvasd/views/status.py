@@ -1,7 +1,8 @@
 """`status` as text, and the few lines of a bare `canvasd`."""
 
-from datetime import datetime
+from contextlib import suppress
 
+from canvasd.model.account import seconds
 from canvasd.model.status import SourceStatus, Status
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted
@@ -73,7 +74,6 @@ def _source(source: SourceStatus, screen: Screen) -> str:
 
 
 def _when(moment: str, screen: Screen) -> str:
-    try:
-        return screen.when(datetime.fromisoformat(moment).timestamp())
-    except (ValueError, OverflowError):
-        return moment
+    with suppress(ValueError, OverflowError):
+        return screen.when(seconds(moment))
+    return moment

@@ -14,6 +14,6 @@ def test_on_macos_an_append_to_an_old_file_is_found_within_half_a_minute(tmp_pat
         (tmp_path / f"{number}.jsonl").touch()
     time.sleep(0.05)
     tree = Tree(str(tmp_path), lambda _: True)
-    oldest = min(tree.rescan(), key=lambda change: change.modified).path
+    oldest = min(tree.rescan(), key=lambda change: change.modified).name
     append(tmp_path / oldest, b"{}\n")
-    assert oldest in {change.path for _ in range(7) for change in tree.rescan()}
+    assert oldest in {change.name for _ in range(7) for change in tree.rescan()}

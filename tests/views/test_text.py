@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from canvasd.cli.options import Since, make_filter
+from canvasd.cli.options import make_filter, when
 from canvasd.views.text import fit, json_line, plain, plain_lines, wrap
 
 TRICKY = st.text(
@@ -64,17 +64,17 @@ def in_taipei(monkeypatch):
 
 def test_since_is_in_local_time(in_taipei):
     midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    assert Since()("2026-12-24") == Since()("2026-12-23T16:00:00Z") == 1_798_041_600
-    assert Since()("2026-12-24 18:00") == 1_798_041_600 + 18 * 3600
-    assert Since()("Yesterday") == (midnight - timedelta(days=1)).timestamp()
-    assert Since()("3d") == pytest.approx(time.time() - 3 * 86_400, abs=60)
-    assert Since()("90 minutes ago") == pytest.approx(time.time() - 5400, abs=60)
+    assert when("2026-12-24") == when("2026-12-23T16:00:00Z") == 1_798_041_600
+    assert when("2026-12-24 18:00") == 1_798_041_600 + 18 * 3600
+    assert when("Yesterday") == (midnight - timedelta(days=1)).timestamp()
+    assert when("3d") == pytest.approx(time.time() - 3 * 86_400, abs=60)
+    assert when("90 minutes ago") == pytest.approx(time.time() - 5400, abs=60)
 
 
 @pytest.mark.parametrize("text", ["soon", "", "3", "3 months", "2026-13-01", "-1d"])
 def test_since_says_what_it_takes(text):
     with pytest.raises(click.BadParameter, match="try yesterday"):
-        Since()(text)
+        when(text)
 
 
 @pytest.mark.parametrize(
