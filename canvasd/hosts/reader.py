@@ -27,7 +27,7 @@ MAX_FALSE_ENDS = 64
 Reading = Generator[Iterable[Event], None, None]
 
 
-class Stream(Struct, frozen=True):
+class Stream(Struct, frozen=True, gc=False):
     """The address of one session."""
 
     host: "Host"

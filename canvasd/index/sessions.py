@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections.abc import Collection, Mapping, Sequence
-from hashlib import sha256
+from hashlib import blake2b
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -34,7 +34,7 @@ def key_of(path: str, session: str) -> str:
 
 
 def name_of(value: bytes) -> str:
-    return sha256(value).hexdigest()[:20]
+    return blake2b(value, digest_size=10).hexdigest()
 
 
 def pack(value: object) -> bytes:

@@ -46,7 +46,7 @@ def describe_error(path: str, error: Exception) -> str:
     return f"{printable(path)}: {error}"
 
 
-class FoundSession(Struct, eq=False):
+class FoundSession(Struct, eq=False, gc=False):  # there may be very many, and none is part of a cycle
     stream: Stream
     key: str  # in the index
     modified: float

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 import orjson
@@ -18,8 +17,7 @@ from canvasd.stores.text import decode
 WRITING_SECONDS = 2.0  # a document that does not parse, and is younger than this, is still being written
 
 
-@dataclass(frozen=True, slots=True)
-class Document(JsonlFile):
+class Document(JsonlFile, frozen=True):
     list_key: str
 
     def records(self, session: str) -> Iterator[Record]:

@@ -15,6 +15,7 @@ from typing import BinaryIO
 from zlib import crc32
 
 import zstandard
+from msgspec import Struct
 
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.record import Health, Record
@@ -40,8 +41,7 @@ class Cursor:
     in_long_line: bool = False  # the offset lies inside a line that is being stepped over
 
 
-@dataclass(frozen=True, slots=True)
-class JsonlFile:
+class JsonlFile(Struct, frozen=True, gc=False):
     path: str
 
     def probe(self) -> bool:

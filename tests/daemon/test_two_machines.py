@@ -1,11 +1,13 @@
 """Another machine's transcripts, copied by the real rsync while the real daemon runs."""
 
+import json
 import shutil
 import subprocess
 
 import pytest
 
 from tests.morning import json_lines, night
+from tests.needs import alerts, keep_alerts, question
 from tests.rig import EVERY_RUN, Rig, lines
 from tests.samples import Claude, append, write
 from tests.support import canvasd, require
@@ -59,6 +61,38 @@ def test_files_that_come_whole_late_or_half_copied_give_each_receipt_once(tmp_pa
         copy_and_expect(7)
         assert watch.stop() == 0
     assert rig.numbers() == [1, 2, 3, 4, 5, 6, 7] and {each["machine"] for each in rig.receipts()} == {"server"}
+
+
+def test_a_question_that_is_copied_again_whole_or_in_half_alerts_once(tmp_path):
+    require(shutil.which("rsync"), "rsync")
+    server, mirror = tmp_path / "server", tmp_path / "mirror"
+    rig = Rig(tmp_path, [("chat", mirror)], **EVERY_RUN)
+    keep_alerts(rig, on=["waiting"])
+    rsync = ["rsync", "-a", "--partial", "--ignore-times", f"{server}/", f"{mirror}/"]
+
+    def alerted():
+        return [entry["session_id"] for alert in alerts(rig) for entry in json.loads(alert["JSON"])]
+
+    def ask_and_copy(name, before=()):
+        write(server / f"{name}.jsonl", [*before, *question()])
+        subprocess.run(rsync, check=True)
+        eventually(lambda: name in alerted(), f"an alert for {name}")
+
+    with Watch(rig) as watch:
+        ask_and_copy("first", [{"role": "system", "content": "x" * 1000}] * 2000)
+        ask_and_copy("second")  # which copies the first again, whole
+
+        whole = (mirror / "first.jsonl").stat().st_size
+        with subprocess.Popen([*rsync, "--bwlimit=500"], stderr=subprocess.DEVNULL) as slow:
+            eventually(lambda: any(200_000 < each.stat().st_size < whole for each in mirror.glob("*first.jsonl*")))
+            slow.terminate()
+        eventually(lambda: (mirror / "first.jsonl").stat().st_size < whole, "the half copy")
+        write(mirror / "third.jsonl", question())
+        eventually(lambda: "third" in alerted(), "a look while the first question is missing")
+
+        ask_and_copy("fourth")
+        assert watch.stop() == 0
+    assert alerted() == ["first", "second", "third", "fourth"]
 
 
 def test_the_machine_is_named_wherever_a_task_would_be_resumed(tmp_path, home):
