@@ -440,7 +440,7 @@ def test_two_changes_in_the_same_tick_of_the_file_systems_clock_are_both_seen(ri
     path.write_bytes(b"[]\n")
     new = rig.append(b"{}\n", "new.jsonl")
 
-    assert {change.path for change in files.rescan()} == {str(path), str(new)}
+    assert {change.name for change in files.rescan()} == {str(path), str(new)}
 
 
 def test_a_publisher_sees_anothers_receipt_despite_a_coarse_clock(tmp_path, monkeypatch):
