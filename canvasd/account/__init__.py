@@ -1,5 +1,1 @@
 """What a task amounts to, and how tasks join into threads. No other package decides a state or a title."""
-
-from canvasd.account.threads import threads
-
-__all__ = ["threads"]

@@ -36,9 +36,8 @@ def boundary_of(task: Task, uses_tools: bool) -> Boundary | None:
         return None
     if said and (said.kind in ("handoff", "checkpoint") or not uses_tools):
         return said
-    shipped = {
-        step.shipment.kind for step in task.steps if step.run == run.number and step.shipment and step.state == "done"
-    }
+    done = [step for step in task.steps if step.run == run.number and step.state == "done"]
+    shipped = {step.shipment.kind for step in done if step.shipment}
     if label := next((label for kind, label in _CLOSING.items() if kind in shipped), None):
         return Boundary("closure", label)
     finished = _finished(task, run, "push" in shipped) or said
@@ -57,11 +56,8 @@ def _finished(task: Task, run: Run, pushed: bool) -> Boundary | None:
     if not is_coding and any(step.deed and is_change(step) and step.run == run.number for step in steps):
         return Boundary(kind, "acted in the world")
     is_told = run.closing is not None and len(run.closing.text) >= _A_SENTENCE
-    if (
-        sum(each.calls for each in task.runs if each.number >= since) >= SUBSTANTIAL
-        and is_told
-        and (changed or not request.asks)
-    ):
+    calls = sum(each.calls for each in task.runs if each.number >= since)
+    if calls >= SUBSTANTIAL and is_told and (changed or not request.asks):
         is_review = request.only_looks and not changed
         return Boundary("verifier", "gave a review's verdict") if is_review else Boundary(kind, "did a substantial job")
     return Boundary("subagent", "a subagent's report arrived") if run.got_report else None

@@ -64,7 +64,7 @@ class _Red:
         passed_before = any(each.key == self.step.key and each.state == "done" for each in self.earlier)
         is_own = passed_before or not edited.isdisjoint(map(_module, check.failed_files))
         changed_since = any(is_change(each) and not each.deed for each in self.done_since)
-        is_ci, is_local = check.kind == "ci", check.kind not in ("ci", "deploy")
+        is_ci, is_lint, is_local = check.kind == "ci", check.kind == "lint", check.kind not in ("ci", "deploy")
         alike = [(state, other.folder) for state, other in rivals if check.kind in (other.kind, *other.includes)]
         near = {state for state, at in alike if is_within(at, check.folder) or is_within(check.folder, at)}
 
@@ -74,7 +74,7 @@ class _Red:
         yield "left_red", "run again, result not seen", again
         yield "left_red", "red with the work stashed away", self.step.trait == "stashed"
         yield "left_red", "the code has changed since", is_ci and changed_since
-        yield "left_red", "formatted since", check.kind == "lint" and "formats" in {e.trait for e in self.done_since}
+        yield "left_red", "formatted since", is_lint and any(each.trait == "formats" for each in self.done_since)
         yield "left_red", "red before the work, the agent says", not passed_before and self._is_excused()
         yield "failing", "the reply says that it passes", not alike and self._claim(check)
         yield "left_red", "from an earlier request", not passed_before and self._moved_on()
@@ -83,11 +83,7 @@ class _Red:
         has_another_end = self.request.only_looks or changed_since
         yield "left_red", "red before anything was changed", is_local and not edited and has_another_end
         yield "left_red", "a like check passed later", is_local and "done" in near and not is_own
-        yield (
-            "left_red",
-            "in files that this work left alone",
-            check.kind == "lint" and check.failed_files and not is_own,
-        )
+        yield "left_red", "in files that this work left alone", is_lint and check.failed_files and not is_own
         yield "failing", "red after this work", True
 
     def _other_rows(self, step: Step) -> _Rows:
@@ -96,33 +92,19 @@ class _Red:
         is_current = step.run >= asked_at(self.task, ending.number).number
         gives_up = ending.closing and gave_up(ending.closing.text) and not self.request.asks
         # A check or a shipment in the same call has its own ruling.
-        others = (each for each in self.earlier + self.later if is_change(each) or each.locators[0] == step.locators[0])
-        is_fruitless = is_errand(step) and not (
-            self.request.only_looks or any(each.kind != "command" for each in others)
-        )
+        told = any(is_change(each) or (each.kind != "command" and each.call == step.call) for each in self.task.steps)
+        is_fruitless = is_errand(step) and not (told or self.request.only_looks)
+        replaced = self._shipped_since() or any(each.stem == step.stem != "" for each in self.done_since)
+        retried = step.deed and (went_on or any(each.deed == step.deed for each in self.later))
+        is_past = self._moved_on() or (not is_current and went_on and step.kind != "shipment")
+        is_silent_job = ending.routine and not ending.closing
 
-        yield (
-            "history",
-            "done another way",
-            self._shipped_since() or any(each.stem == step.stem != "" for each in self.done_since),
-        )
-        yield (
-            "history",
-            "tried another way",
-            step.deed and (went_on or any(each.deed == step.deed for each in self.later)),
-        )
-        yield (
-            "history",
-            "from an earlier request",
-            self._moved_on() or (not is_current and went_on and step.kind != "shipment"),
-        )
+        yield "history", "done another way", replaced
+        yield "history", "tried another way", retried
+        yield "history", "from an earlier request", is_past
         yield "failing", "it did not go out", step.shipment or step.deed
         yield "failing", "a merge is left half done", step.trait == "conflict" and was_last
-        yield (
-            "failing",
-            "the job failed in silence",
-            ending.routine and not ending.closing and (was_last or is_errand(step)),
-        )
+        yield "failing", "the job failed in silence", is_silent_job and (was_last or is_errand(step))
         yield "failing", "the attempt ended here", was_last and is_current and (gives_up or is_fruitless)
         yield "failing", "the request named it", was_last and is_named_in(self.asked, step.stem, step.subject)
         yield "history", "a step on the way", True
@@ -149,20 +131,16 @@ class _Red:
 
     def _was_to_be_mended(self, check: Check) -> bool:
         gist = folded(self.request.gist)
-        return (
-            bool({check.kind, "all"} & kinds_named(gist) and cue("mend").search(gist)) and not self.request.only_looks
-        )
+        is_named = not kinds_named(gist).isdisjoint({check.kind, "all"})
+        return is_named and bool(cue("mend").search(gist)) and not self.request.only_looks
 
     def _is_own_ci(self, check: Check) -> bool:
         """It ran on what this work pushed. A run that the user pointed at is older than that."""
         own = {each.number for run in self.task.runs for each in run.pull_requests if each.worked_on}
         own |= {each.shipment.ref or "" for each in self.earlier if each.shipment and each.shipment.kind == "pr"}
         pointed_at = any(f"/runs/{check.text.split()[-1]}" in run.user_text for run in self.task.runs)
-        return (
-            any(each.kind == "shipment" for each in self.earlier)
-            and not pointed_at
-            and own >= {*check.scope * bool(own)}
-        )
+        pushed = any(each.kind == "shipment" for each in self.earlier)
+        return pushed and not pointed_at and (not own or own.issuperset(check.scope))
 
     def _shipped_since(self) -> bool:
         """Finding nothing left to do counts too."""

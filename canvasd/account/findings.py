@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from canvasd.account.failures import Ruling
-from canvasd.account.work import Item, asked_at, is_errand, request_at, steps_for
+from canvasd.account.work import Item, asked_at, is_edit, is_errand, request_at, steps_for
 from canvasd.model.account import Finding
 from canvasd.model.cut import cut_line
-from canvasd.model.places import is_scratch
 from canvasd.prose.claims import Claim, deeds_claimed, passes_claimed
 from canvasd.session.facts import Run, Step, node_id
 from canvasd.session.task import Task
@@ -21,17 +20,15 @@ _COULD_DO = {"saved": ("edit", "action"), "changed": ("edit",), "shipped": ("com
 def findings_of(
     task: Task, items: list[Item], rulings: dict[str, Ruling], run: Run, subagent: bool
 ) -> Iterator[Finding]:
-    yield from (
-        Finding("unsupported_claim", name, ruling.claim.quote) for name, ruling in rulings.items() if ruling.claim
-    )
+    for name, claim in ((name, ruling.claim) for name, ruling in rulings.items() if ruling.claim):
+        yield Finding("unsupported_claim", name, claim.quote)
     if run.closing and not any(each.unread_calls for each in task.runs):
         reply, name = run.closing.text, node_id("reply", run.closing.at[0].record_id)
         unchecked = (claim.quote for claim in passes_claimed(reply) if not _may_be_checked(task, run, claim, subagent))
         yield from (Finding("unchecked_claim", name, quote) for quote in dict.fromkeys(unchecked))
         claims = [claim for claim in deeds_claimed(reply) if subagent or claim.about != "changed"]
-        yield from [Finding("unbacked_action", name, one.quote) for one in claims if not _may_be_done(task, run, one)][
-            :1
-        ]
+        if unbacked := next((one for one in claims if not _may_be_done(task, run, one)), None):
+            yield Finding("unbacked_action", name, unbacked.quote)
     for item in items:
         if item.step.trait == "made no call":
             report = item.step.excerpt.removeprefix(item.step.subject)
@@ -77,8 +74,4 @@ def _may_be_done(task: Task, run: Run, claim: Claim) -> bool:
 
 
 def _needs_check(step: Step) -> bool:
-    return (
-        step.kind == "edit"
-        and step.state == "done"
-        and not (is_scratch(step.key) or step.key.lower().endswith(_PROSE_FILES))
-    )
+    return is_edit(step) and not step.key.lower().endswith(_PROSE_FILES)

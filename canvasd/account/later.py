@@ -11,6 +11,7 @@ from canvasd.model.account import Account, Failure, Finding, seconds
 from canvasd.model.checks import Check
 
 _NEAR = 32  # other checks that may cover a failure; more would make a long thread quadratic
+_UNFOUNDED = ("unbacked_action", "unchecked_claim")
 
 
 def newest_first(tasks: list[Account]) -> list[Account]:
@@ -46,9 +47,8 @@ def made_good(tasks: list[Account]) -> list[Account]:
         found.append(task if same else restated(replace(task, failing=failing, left_red=left_red)))
         for check, time in zip_longest(task.passed, task.passed_at):
             passed.setdefault(task.cwd, {}).setdefault(check.key, (check, seconds(time or task.ended_at)))
-        worked.update(
-            (task.cwd, name) for name in (*(one.kind for one in task.shipped), *(one.label for one in task.done))
-        )
+        worked.update((task.cwd, one.kind) for one in task.shipped)
+        worked.update((task.cwd, one.label) for one in task.done)
     return found
 
 
@@ -65,35 +65,24 @@ def with_their_subagents(tasks: list[Account], shown: str | None) -> Iterator[Ac
         if parents:
             at = bisect_right(parents, task.started, key=lambda parent: parent.started)
             children.setdefault(parents[max(at - 1, 0)].key, []).append(task)
-        if (
-            not task.subagent
-            or (shown is not None and task.session_id.startswith(shown))
-            or (not parents and task.outcome != "success")
-        ):
+        is_asked_for = shown is not None and task.session_id.startswith(shown)
+        if not task.subagent or is_asked_for or (not parents and task.outcome != "success"):
             yield task
 
 
 def _taken_in(parent: Account, children: list[Account]) -> Account:
     """Their failures, warnings, shipments and needs are the parent's."""
     alive = replace(parent, ended_at=max(task.ended_at for task in (parent, *children)), failing=[], left_red=[])
-    children = [
-        task
-        for task in made_good([alive, *(replace(child, cwd=parent.cwd) for child in children)])
-        if task.id != parent.id
-    ]
-    failing = [
-        replace(each, reason="a subagent left it red") for task in children for each in task.failing if each.check
-    ]
-    findings = [
-        each for task in children for each in task.findings if each.code in ("unbacked_action", "unchecked_claim")
-    ]
-    findings += [
-        Finding("unsupported_claim", each.node_id, "the checks pass") for each in failing if parent.called_verified
-    ][:1]
+    family = made_good([alive, *(replace(child, cwd=parent.cwd) for child in children)])
+    children = [task for task in family if task.id != parent.id]
+    red = [each for task in children for each in task.failing if each.check]
+    failing = [replace(each, reason="a subagent left it red") for each in red]
+    findings = [each for task in children for each in task.findings if each.code in _UNFOUNDED]
+    if red and parent.called_verified:
+        findings.append(Finding("unsupported_claim", red[0].node_id, "the checks pass"))
     known = {(one.kind, one.ref and one.ref[:7]) for one in parent.shipped}
-    shipped = [
-        one for task in children[::-1] for one in task.shipped if (one.kind, one.ref and one.ref[:7]) not in known
-    ]
+    theirs = [one for task in children[::-1] for one in task.shipped]
+    shipped = [one for one in theirs if (one.kind, one.ref and one.ref[:7]) not in known]
     account = replace(
         parent,
         ended_at=alive.ended_at if parent.state == "running" else parent.ended_at,

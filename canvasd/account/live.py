@@ -25,8 +25,6 @@ MAX_PROMPT = 1000
 MAX_DONE = 24
 MAX_SETBACKS = 6
 
-_NO_RESULTS = ("read", "compaction")
-
 
 def account_of(task: Task, identity: Account) -> Account:
     """`identity` says only where and when the task's last run ended."""
@@ -34,7 +32,8 @@ def account_of(task: Task, identity: Account) -> Account:
     rulings, reply = rulings_of(task, items, run), run.closing.text if run.closing and run.outcome == "success" else ""
     failures = [(ruling.weight, _failure(name, ruling)) for name, ruling in rulings.items()]
     shipped, ask, title = shipped_by(items), replies.closing_ask(reply), title_of(task)
-    passed = [item.step for item in items if item.step.check and item.step.state == "done"]
+    done = [item for item in items if item.step.state == "done" and item.step.kind not in ("read", "compaction")]
+    passed = [item.step for item in done if item.step.check]
     branches = [*(one.branch for one in shipped if one.branch), *(each.branch for each in task.runs if each.branch)]
     quotes = [name for each in task.runs for name in quoted_ids(each.prompt or "")][-8:]
     account = replace(
@@ -56,16 +55,14 @@ def account_of(task: Task, identity: Account) -> Account:
         unpushed=unpushed(shipped),
         decisions=[] if subagent else decisions_of(task),  # a subagent's prompts are another agent's words
         running=[_point(item) for item in items if _is_under_way(item.step, steps_for(task, run))],
-        done=[_point(item) for item in items if item.step.state == "done" and item.step.kind not in _NO_RESULTS][
-            -MAX_DONE:
-        ],
+        done=[_point(item) for item in done[-MAX_DONE:]],
         findings=list(findings_of(task, items, rulings, run, subagent)),
         setbacks=[_setback(each) for weight, each in failures if weight in ("mended", "history")][-MAX_SETBACKS:],
         called_verified=bool(passes_claimed(reply)),
         unread_calls=sum(each.unread_calls for each in task.runs),
         passed=[step.check for step in passed if step.check],
         passed_at=[timestamp(step.time) if step.time else identity.ended_at for step in passed],
-        files=[item.step.key for item in items if item.step.kind == "edit" and item.step.state == "done"],
+        files=[item.step.key for item in done if item.step.kind == "edit"],
         links=replace(identity.links, pull_requests=_pull_requests(task, identity), quotes=quotes),
     )
     account.open, account.blocked = _left(task, run, items, reply)
@@ -76,10 +73,9 @@ def account_of(task: Task, identity: Account) -> Account:
 def _state_and_result(task: Task, run: Run, account: Account) -> tuple[TaskState, str]:
     words = run.reply.text if run.reply and not run.silent else "".join(run.remarks[-1:])
     if account.asks and (run.pending or not account.subagent) and waits(task, run):
-        # The question comes first, then its options, and a short one gets what led up to it.
-        question = " ".join([account.asks, *replies.options(words) * (not (run.pending or run.proposal))])
-        room = MAX_RESULT - len(question) - 1
-        return "waiting", one_line(f"{question} {replies.upshot(words, room, question) * (room > MAX_RESULT // 2)}")
+        room = MAX_RESULT - len(account.asks) - 1  # a short question gets what led up to it
+        lead_up = replies.upshot(words, room, account.asks) if room > MAX_RESULT // 2 else ""
+        return "waiting", one_line(f"{account.asks} {lead_up}")
     said = one_line(replies.upshot(words, MAX_RESULT))
     if run.outcome == "running":
         return "running", said
@@ -98,17 +94,13 @@ def _admitted(task: Task, run: Run, reply: str) -> list[Failure]:
 
 
 def _failure(name: str, ruling: Ruling) -> Failure:
-    step, tried = ruling.failure, ruling.failure.shipment
-    return Failure(
-        name, step.subject, step.error, step.check, tried.kind if tried else None, ruling.reason, kind=step.kind
-    )
+    step, shipping = ruling.failure, ruling.failure.shipment.kind if ruling.failure.shipment else None
+    return Failure(name, step.subject, step.error, step.check, shipping, ruling.reason, kind=step.kind)
 
 
 def _point(item: Item) -> Point:
-    step = item.step
-    return Point(
-        item.id, "edit " * (step.kind == "edit") + step.subject, kind=step.deed.kind if step.deed else step.kind
-    )
+    step, verb = item.step, "edit " * (item.step.kind == "edit")
+    return Point(item.id, verb + step.subject, kind=step.deed.kind if step.deed else step.kind)
 
 
 def _setback(failure: Failure) -> str:
@@ -132,9 +124,8 @@ def _left(task: Task, run: Run, items: list[Item], reply: str) -> tuple[list[Poi
     plan = [item for item in items if item.step.kind == "plan"]
     # Agents often leave a plan behind without ticking it off, so it counts only while they keep it up.
     kept_up = not reply or any(item.step.run == run.number for item in plan)
-    left = {
-        item.step.key.casefold(): _point(item) for item in plan if kept_up and item.step.state in ("pending", "running")
-    }
+    undone = [item for item in plan if kept_up and item.step.state in ("pending", "running")]
+    left = {item.step.key.casefold(): _point(item) for item in undone}
     # An agenda, an inbox or a review is full of things to do, none of which the agent left undone.
     reports = request_at(task, run.number).only_looks and not any(map(is_change, task.steps))
     blocked: dict[str, Point] = {}

@@ -18,12 +18,8 @@ def in_their_repositories(accounts: list[Account]) -> list[Account]:
         parts = root.split("/")
         above = ("/".join(parts[:depth]) for depth in range(2, len(parts)))
         for outer in above:
-            # A remote of its own makes it a repository of its own.
-            if (
-                outer in repositories
-                and project_at(outer).holds(root)
-                and remotes.get(root) in (None, remotes.get(outer))
-            ):
+            has_own_remote = remotes.get(root) not in (None, remotes.get(outer))
+            if outer in repositories and project_at(outer).holds(root) and not has_own_remote:
                 return main.get(remotes.get(outer, ""), outer)
         return main.get(remotes.get(root, ""), root)
 

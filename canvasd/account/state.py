@@ -37,6 +37,5 @@ def as_of(account: Account, now: float, patience: float) -> Account:
         return account
     if account.state == "waiting":
         return replace(account, outcome="incomplete")
-    return replace(
-        account, outcome="incomplete", state="cut_short", result=unfinished(CAUSES["incomplete"], account.result)
-    )
+    why = CAUSES["incomplete"] + "".join(f", at {cut_words(call.label, 100)}" for call in account.running[-1:])
+    return replace(account, outcome="incomplete", state="cut_short", result=unfinished(why, account.result))

@@ -27,11 +27,8 @@ def threads(accounts: Iterable[Account], now: float, session: str | None = None,
         sessions.setdefault((task.host, task.session_id), []).append(task)
     found: list[Thread] = []
     for group in joined([task for own in sessions.values() for task in made_good(own)]):
-        found += (
-            [routine_thread(group[0].key, newest_first(group))]
-            if group[0].routine
-            else _rows(group[0].key, made_good(group))
-        )
+        name = group[0].key
+        found += [routine_thread(name, newest_first(group))] if group[0].routine else _rows(name, made_good(group))
     return found
 
 
@@ -64,14 +61,13 @@ def _rows(thread_id: str, tasks: list[Account]) -> Iterator[Thread]:
         (task.cwd, each.check.key if each.check else each.label): each for task in tasks[::-1] for each in task.failing
     }
     shipped = list(dict.fromkeys(shipment for task in tasks[::-1] for shipment in task.shipped))
+    decisions = list(dict.fromkeys(text for task in tasks[::-1] for text in task.decisions))
     account = replace(
         lead,
         branch=next((task.branch for task in tasks if task.branch), None),
         failing=list(failing.values()),
         shipped=shipped,
         unpushed=unpushed(shipped),
-        decisions=both_ends(
-            list(dict.fromkeys(text for task in tasks[::-1] for text in task.decisions)), MAX_DECISIONS
-        ),
+        decisions=both_ends(decisions, MAX_DECISIONS),
     )
     yield Thread(thread_id, restated(account) if len(tasks) > 1 else lead, tasks)

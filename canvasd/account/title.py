@@ -75,12 +75,8 @@ def _names(task: Task, runs: list[Run]) -> Iterator[_Name]:
         is_rule = any(request.gist.startswith(rule) for rule in rules_in(prompt[:_SAID]))
         if (request.weight or request.gist.startswith("/")) and not (is_rule or boundary_asked(prompt, "")):
             answers = ask is not None and ask.kind != "chat"
-            yield _Name(
-                request.gist,
-                run.number,
-                _ANSWER if answers or (request.leans and not request.stands_alone) else 1,
-                not answers and (request.stands_alone or not request.weight),
-            )
+            weight = _ANSWER if answers or (request.leans and not request.stands_alone) else 1
+            yield _Name(request.gist, run.number, weight, not answers and (request.stands_alone or not request.weight))
     if task.host_title:
         yield _Name(task.host_title, runs[0].number, _WRITTEN)
     for step in task.steps[-64:]:

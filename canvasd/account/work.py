@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from canvasd.model.checks import Shipment
 from canvasd.model.places import is_scratch
-from canvasd.model.record import Locator
 from canvasd.prose.prompts import Request, request_in
 from canvasd.session.facts import Kind, Run, Step, node_id
 from canvasd.session.task import Task
@@ -34,17 +33,16 @@ class Item:
 
 def items_of(task: Task) -> list[Item]:
     """In the order in which they were last touched."""
-    calls = {(step.kind, step.key, step.locators[0].record_id, step.locators[0].call_id): step for step in task.steps}
+    calls = {(step.kind, step.key, step.call): step for step in task.steps}
     tries: dict[tuple[str, str], list[Step]] = {}
     for step in sorted(calls.values(), key=lambda step: step.order):
         tries.setdefault((step.kind, step.key), []).append(step)
     items = [Item(node_id(*name), steps) for name, steps in tries.items()]
-    firsts: dict[int, Locator] = {}  # the edits of one request are one node, known by the first
+    firsts: dict[int, str] = {}  # the edits of one request are one node, known by the first
     for step in filter(is_edit, task.steps):
-        firsts.setdefault(asked_at(task, step.run).number, step.locators[0])
+        firsts.setdefault(asked_at(task, step.run).number, step.call)
     for item in (item for item in items if is_edit(item.step)):
-        first = firsts[asked_at(task, item.step.run).number]
-        item.id = node_id("edit", f"{first.record_id} {first.call_id}")
+        item.id = node_id("edit", firsts[asked_at(task, item.step.run).number])
     return sorted(items, key=lambda item: item.tries[-1].order)
 
 
@@ -80,9 +78,8 @@ def shipped_by(items: list[Item]) -> list[Shipment]:
     """An amended commit gives way to its amendment, and a merge is known by the pull request that was opened."""
     found: list[Shipment] = []
     for item in items:
-        for trait, one in [
-            (step.trait, step.shipment) for step in item.tries if step.state == "done" and step.shipment
-        ][-1:]:
+        worked = [(step.trait, step.shipment) for step in item.tries if step.state == "done" and step.shipment]
+        for trait, one in worked[-1:]:
             if trait == "amends" and (commits := [each for each in found if each.kind == "commit"]):
                 found.remove(commits[-1])
             opened = [each for each in found if each.kind == "pr" and one.ref in (None, each.ref)]

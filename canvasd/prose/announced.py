@@ -24,17 +24,8 @@ SIGNS: dict[BoundaryKind, set[str]] = {
     "verifier": {"verify", "ask-verdict", "verdict", "criteria"},
     "closure": {"close", "last", "summary", "shipped", "finished", "done", "nothing-left", "our-work", "record"},
 }
-_OUTRIGHT = (
-    "handoff",
-    "ask-handoff",
-    "ask-checkpoint",
-    "leaving",
-    "map",
-    "ask-verdict",
-    "close",
-    "finished",
-    "our-work",
-)
+_OUTRIGHT = {"handoff", "ask-handoff", "ask-checkpoint", "leaving", "map", "ask-verdict"}
+_OUTRIGHT |= {"close", "finished", "our-work"}
 
 
 class Announced(NamedTuple):
@@ -68,9 +59,7 @@ def describe(prompt: str, reply: str) -> dict[str, float]:
         pairs = (a + b for a, b in pairwise(tokens) if a >= "一" and b >= "一")
         words["asked" if place == "prompt" else "said"].update(tokens, pairs)
     for place, found in words.items():
-        features |= dict.fromkeys(
-            (f"{place}:{word}" for word in found), min(1, (_USUAL_WORDS / (len(found) or 1)) ** 0.5)
-        )
+        features |= {f"{place}:{word}": min(1, (_USUAL_WORDS / len(found)) ** 0.5) for word in found}
     return features
 
 

@@ -32,12 +32,8 @@ def _asked_in(sentence: Sentence) -> BoundaryKind | None:
             continue
         before, after = clause[: named.start()], clause[named.end() :]
         is_command = before.startswith(("/", "$")) and after[:1] in ("", " ", "@")
-        is_bare = (
-            not cue("asks_before").sub("", before)
-            and (is_command or cue("asks_after").search(after))
-            and after[:1] != "/"
-        )
-        is_abroad = sentence.says("asks_abroad")
-        if (is_bare or is_abroad) and not cue("not_asked").search(clause if "," in own else own):
+        ends_there = (is_command or cue("asks_after").search(after)) and after[:1] != "/"
+        is_bare = ends_there and not cue("asks_before").sub("", before)
+        if (is_bare or sentence.says("asks_abroad")) and not cue("not_asked").search(clause if "," in own else own):
             return cast(BoundaryKind, named.lastgroup)
     return None

@@ -35,11 +35,8 @@ def passes_claimed(reply: str) -> list[Claim]:
             elif verdict := _verdict_in(clause):
                 kinds = kinds_named(_DEED.sub("", clause[: verdict.end() + 24]))
                 claims |= {kind: Claim(kind, _quote(clause)) for kind in kinds - {"all"} or kinds}
-    return [
-        claim
-        for kind, claim in claims.items()
-        if admitted.isdisjoint({kind, "any"}) and not (admitted and kind == "all")
-    ]
+    withdrawn = set(claims) if "any" in admitted else admitted and admitted | {"all"}
+    return [claim for kind, claim in claims.items() if kind not in withdrawn]
 
 
 def deeds_claimed(reply: str) -> list[Claim]:

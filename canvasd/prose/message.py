@@ -79,10 +79,6 @@ def end(message: str, chars: int) -> Sentences:
     return _parse("```\n" * in_code + tail)
 
 
-def lines(sentences: Sentences) -> list[Line]:
-    return list(dict.fromkeys(sentence.line for sentence in sentences))
-
-
 def plain(text: str) -> str:
     """Drop inline Markdown, and leave what stood in backticks as it was."""
     return _without_markup(text)[0]

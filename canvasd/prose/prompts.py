@@ -47,9 +47,8 @@ def request_in(prompt: str) -> Request:
         one.says("polite") for one in sentences[len(before_paste) :]
     ):
         sentences = before_paste
-    gist = _gist(sentences) or cut_words(
-        " ".join(without_brief(prompt)[-2000:].strip().split("\n")[-1].split()), MAX_GIST
-    )
+    last_line = without_brief(prompt)[-2000:].strip().rpartition("\n")[2]
+    gist = _gist(sentences) or cut_words(" ".join(last_line.split()), MAX_GIST)
     own, polite = folded(gist), any(one.says("polite") for one in sentences)
     asks = not polite and (any(one.is_question for one in sentences[-1:]) or bool(cue("inquiry").search(own)))
     weight, leans = len(subject_words(_POINTER.sub("", gist[:_ENOUGH]))), bool(cue("leans").search(own[:_ENOUGH]))

@@ -30,9 +30,8 @@ def closing_ask(reply: str) -> Ask | None:
     closing = [one for one in sentences if one.line.paragraph >= sentences[-1].line.paragraph - 1][-16:]
     asks = [Ask(kind, one.text) for at, one in enumerate(closing) if (kind := _ask_kind(one, closing[at + 1 :]))]
     if not asks and (fenced := reply.rstrip().removesuffix("```").rstrip()).endswith(("?", "？")):
-        asks = [
-            Ask(kind, one.text) for one in message.whole(fenced.rpartition("\n")[2]) if (kind := _ask_kind(one, []))
-        ]
+        last_line = message.whole(fenced.rpartition("\n")[2])
+        asks = [Ask(kind, one.text) for one in last_line if (kind := _ask_kind(one, []))]
     if not asks:
         return None
     kind = max((ask.kind for ask in asks), key=_WEIGHTS.index)
@@ -59,16 +58,6 @@ def _ask_kind(sentence: Sentence, following: list[Sentence]) -> AskKind | None:
     return "gate" if brings_in_options else None  # or else it goes on to answer itself
 
 
-def options(reply: str) -> list[str]:
-    """The first words of each item in the short list from which a closing question asks to choose."""
-    lines = [line for line in message.lines(message.end(reply, _END)) if not line.indent]
-    listed = [line for line in lines if line.bullet and line.paragraph >= lines[-1].paragraph - 1]
-    names = [cut_words(line.text.partition(" — ")[0], 70) for line in listed if not line.text.endswith(("?", "？"))]
-    return [f"{'; '.join(names)}."] * (
-        1 < len(names) < 5 and (ask := closing_ask(reply)) is not None and ask.kind == "gate"
-    )
-
-
 def first_words(reply: str, limit: int) -> str:
     """It reads no further than it must. A reply that is all code gives that."""
     code = (line.strip() for line in reply[:_START].splitlines() if not line.lstrip().startswith("```"))
@@ -79,11 +68,10 @@ def upshot(reply: str, limit: int, besides: str = "") -> str:
     """Its first words of substance, and its last caveat or verdict; or else its closing words."""
     sentences = tuple(one for one in message.whole(reply) if one.text not in besides)
     said = list(_substance(sentences))
-    short = [
-        one for one in sentences if len(one.text) <= limit // 2 and not (one.line.heading or one.text.endswith(":"))
-    ]
+    statements = [one for one in sentences if not (one.line.heading or one.text.endswith(":"))]
+    short = [one for one in statements if len(one.text) <= limit // 2]
     closing = [
-        one for one in short[-1:] if one is sentences[-1] and not (one.line.bullet or one.line.cells or one.is_question)
+        one for one in sentences[-1:] if one in short and not (one.line.bullet or one.line.cells or one.is_question)
     ]
     caveats = [one for one in short if one.says("caveat")] or closing
     lead, caveat = _joined(said, limit), "".join(_substance(caveats[-1:]))

@@ -9,8 +9,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from canvasd.account import threads
+from canvasd.account.threads import threads
 from canvasd.account.inbox import INBOX_SECONDS, last_stirred, with_needs
+from canvasd.account.threads import threads
 from canvasd.index.file import Index
 from canvasd.index.texts import Clues, Text, fitting
 from canvasd.model.account import Account, Thread

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from canvasd.account import threads
+from canvasd.account.threads import threads
 from canvasd.config import Config
 from canvasd.config.paths import state_home
 from canvasd.index.file import Index

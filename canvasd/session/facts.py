@@ -47,6 +47,10 @@ class Step:
     order: int = 0  # within its task
     time: float | None = None
 
+    @property
+    def call(self) -> str:
+        return f"{self.locators[0].record_id} {self.locators[0].call_id}"
+
 
 @dataclass(slots=True)
 class ToolUse:

@@ -59,13 +59,11 @@ def judge_by(log: Log, read: Observed) -> CommandResult:
     failed = {"done": False, "failed": True}.get(log.seen.state)
     verdict = judge(log.call.command, failed, log.seen.exit_code, output, whole=False)
     over = log.seen.state != "running"  # until then, a suite that has passed so far may yet fail
-    runs = [
-        run for run in verdict.runs if run.check.key not in log.told and (run.passed is False or (run.passed and over))
-    ]
+    settled = [run for run in verdict.runs if run.passed is False or (run.passed and over)]
+    runs = [run for run in settled if run.check.key not in log.told]
     shipped = [one for one in verdict.shipped if one.text not in log.told]
-    log.told += [run.check.key for run in runs if not run.passed] + [
-        one.text for one in shipped if one.fate == "failed"
-    ]
+    log.told += [run.check.key for run in runs if not run.passed]
+    log.told += [one.text for one in shipped if one.fate == "failed"]
     return replace(verdict, runs=tuple(runs), shipped=tuple(shipped))
 
 

@@ -22,11 +22,7 @@ MAX_PLAN_STEPS = 200
 MAX_PULL_REQUESTS = 20
 
 _JSON_ERROR = re.compile(r'"(?:error|message)": ?"((?:[^"\\]|\\.)+)"')
-_WITHOUT_RESULT: dict[str | None, State] = {
-    "did not run": "skipped",
-    "cannot run here": "skipped",
-    "pending": "pending",
-}
+_NO_RESULT: dict[str | None, State] = {"did not run": "skipped", "cannot run here": "skipped", "pending": "pending"}
 _FATES: dict[str, State] = {"done": "done", "failed": "failed", "idle": "skipped", "pending": "unknown"}
 
 
@@ -72,9 +68,8 @@ class Recorder:
             for shipped in shipping.reported_in(seen.output) if seen.state == "done" and not idle else ():
                 self._shipment(call, shipped, seen)
         elif call.ships and (seen.state in ("done", "failed") or shipping.shown_in(seen.output, call.ships.kind)):
-            self._shipment(
-                call, shipping.connector_fate(call.ships, call.subject, seen.output, seen.state == "failed"), seen
-            )
+            shipped = shipping.connector_fate(call.ships, call.subject, seen.output, seen.state == "failed")
+            self._shipment(call, shipped, seen)
         elif call.deed:
             self._deed(call, call.deed, seen)
         else:
@@ -99,11 +94,9 @@ class Recorder:
         self._outcomes(call, result, seen)
         if command.stash and seen.state != "skipped":
             session.stashed = command.stash == "on"
-        fates = [
-            *(run.passed is False or run.no_result == "cannot run here" for run in (*result.runs, *result.scripted)),
-            *(True for _ in result.failed_deeds),
-        ]
-        fates += [one.fate == "failed" for one in result.shipped if one.fate != "pending"] + [False] * len(result.deeds)
+        fates = [run.passed is False or run.no_result == "cannot run here" for run in (*result.runs, *result.scripted)]
+        fates += [one.fate == "failed" for one in result.shipped if one.fate != "pending"]
+        fates += [True] * len(result.failed_deeds) + [False] * len(result.deeds)
         if seen.state == "failed" and (result.conflict or not any(fates)):
             part = command.conflicting if result.conflict else command.last
             step = self._add("command", node_id("", call.text), part.text, call, seen)
@@ -116,9 +109,9 @@ class Recorder:
         """The branch and the pull requests that it shows. A look can show that a merge which was tried has happened."""
         if run := self.session.run:
             run.risky |= command.risky
-            run.branch = (
-                one_line(result.branch) if result.branch and not _leaves(run.branch, result.branch) else run.branch
-            )
+            # Going back to the trunk once the work is merged does not change where it was done.
+            if result.branch and not (run.branch and result.branch in TRUNKS):
+                run.branch = one_line(result.branch)
             run.pull_requests = list(dict.fromkeys([*run.pull_requests, *command.pull_requests]))[-MAX_PULL_REQUESTS:]
         if "gh pr" in command.stems and not command.attempts and shipping.shown_in(seen.output, "merge"):
             looked_at = {each.number for each in command.pull_requests}
@@ -147,7 +140,7 @@ class Recorder:
 
     def _check(self, call: OpenCall, run: CheckRun, seen: Observed) -> None:
         check = run.check
-        unseen = "running" if seen.state == "running" else _WITHOUT_RESULT.get(run.no_result, "unknown")
+        unseen = "running" if seen.state == "running" else _NO_RESULT.get(run.no_result, "unknown")
         state: State = unseen if run.passed is None else "done" if run.passed else "failed"
         step = self._add("check", check.key, check.text, call, replace(seen, state=state), with_output=True)
         step.check, step.error, step.trait = check, one_line(run.error), "stashed" if self.session.stashed else None
@@ -162,9 +155,8 @@ class Recorder:
         name = (shipment.ref or f"{call.at.record_id} {shipment.label}") if worked else "tried"
         key = f"{shipment.kind} {name[:7] if shipment.ref and worked else name}"
         subject = f"{'open' if shipment.kind == 'pr' else shipment.kind} {shipment.label}"
-        step = self._add(
-            kind, key, subject if worked else shipped.text, call, replace(seen, state=_FATES[shipped.fate])
-        )
+        seen = replace(seen, state=_FATES[shipped.fate])
+        step = self._add(kind, key, subject if worked else shipped.text, call, seen)
         step.shipment, step.trait = shipment, "amends" if shipped.amends else None
         step.no_result = {"idle": "nothing to do", "pending": "not seen"}.get(shipped.fate, "")
 
@@ -193,20 +185,13 @@ class Recorder:
         self, kind: Kind, key: str, subject: str, call: OpenCall, seen: Observed, with_output: bool = False
     ) -> Step:
         evidence = call.evidence(seen, output=with_output or seen.state == "failed")
-        step = Step(
-            kind, key, one_line(subject), seen.state, evidence, call.locators(seen), _error(seen), seen.no_result
-        )
-        step.time = seen.time
+        step = Step(kind, key, one_line(subject), seen.state, evidence, call.locators(seen), _error(seen))
+        step.no_result, step.time = seen.no_result, seen.time
         self.session.record(step)
         return step
 
     def _redacted(self, seen: Observed) -> Observed:
         return replace(seen, output=self.scrub.whole(seen.output, logs.MAX_OUTPUT))
-
-
-def _leaves(branch: str | None, to: str) -> bool:
-    """Going back to the trunk once the work is merged does not change where it was done."""
-    return branch is not None and to in TRUNKS
 
 
 def _judge(call: OpenCall, command: Command, seen: Observed) -> CommandResult:

@@ -70,9 +70,7 @@ def reasons(thread: Thread, now: float, label_columns: int = 1000) -> list[Fact]
     """Its outcome, led by why it needs the user."""
     account = thread.account
     found = outcome(account, label_columns)
-    if thread.why == "stalled" or (
-        account.outcome == "incomplete" and account.state == "cut_short" and account.running
-    ):
+    if thread.why == "stalled":
         pending = f" at: {account.running[-1].label}" if account.running else ""
         return [Fact("Stalled", f"Silent for {span(now - account.ended)}{pending}", "blocked"), *found]
     return found

@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from canvasd.account import threads
 from canvasd.account.inbox import with_needs
+from canvasd.account.threads import threads
 from canvasd.model.account import Account, Failure, Finding, Links, timestamp
 from canvasd.model.checks import Routine, Shipment
 from canvasd.shell import understand
