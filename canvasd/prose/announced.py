@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from canvasd.model.decision import BoundaryKind
@@ -14,7 +14,9 @@ from canvasd.prose.message import Sentences
 SCALE = 100  # weights.txt holds whole hundredths of log-odds
 
 _USUAL_WORDS = 12  # more than this share their say, so that bulk cannot win
-_TOKEN = re.compile(r"[a-z]+|\d+|[,;:—，；：]|[一-鿿✅✓✔❌✗⬜🔄⏳🎉👍🙏]")
+_TOKEN = re.compile(r"[a-z]+|[0.,一-鿿✅✓✔❌✗⬜🔄⏳🎉👍🙏]")
+_NUMBER = re.compile(r"\d+")
+_MARKS = str.maketrans({"'": "", ".": " ", "\n": SENTENCE_END} | dict.fromkeys(";:—，；：", CLAUSE_END))
 # A run can be a boundary only if it plainly has one of these classes. The first row that it has gives the kind.
 SIGNS: dict[BoundaryKind, set[str]] = {
     "handoff": {"handoff", "ask-handoff", "successor"},
@@ -64,15 +66,13 @@ def describe(prompt: str, reply: str) -> dict[str, float]:
 
 
 def _tokens(sentences: Sentences) -> list[str]:
-    tokens: list[str] = []
-    for sentence in dict.fromkeys(sentences):
-        text = sentence.own
-        for code in sentence.line.code:
+    texts = []
+    for line, alike in groupby(dict.fromkeys(sentences), lambda sentence: sentence.line):
+        text = "".join(f"{sentence.own}\n" for sentence in alike)
+        for code in line.code:
             text = text.replace(code, " ")
-        found = [] if cue("pasted").search(sentence.line.text) else _TOKEN.findall(text.lower().replace("'", ""))
-        tokens += ["0" if word.isdecimal() else CLAUSE_END if word in ",;:—，；：" else word for word in found]
-        tokens.append(SENTENCE_END)
-    return tokens
+        texts.append("\n" if cue("pasted").search(line.text) else text)
+    return _TOKEN.findall(_NUMBER.sub("0", "".join(texts).lower()).translate(_MARKS))
 
 
 @cache

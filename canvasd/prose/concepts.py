@@ -17,10 +17,12 @@ _SCOPES = {"later": "later-", "if": "later-", "what-is": "about-"}  # each lasts
 def classes(tokens: list[str]) -> set[str]:
     """The classes in a text, such as `{"not", "not-handoff"}` for "this is not a handover"."""
     found = set()
-    scope, denied_until, end = "", 0, 0
-    while (start := end) < len(tokens):
-        if tokens[start] in (SENTENCE_END, CLAUSE_END):
-            scope, denied_until = scope if tokens[start] == CLAUSE_END else "", 0
+    scope, denied_until, end, phrases = "", 0, 0, _phrases()
+    for start, token in enumerate(tokens):
+        if start >= end and token in (SENTENCE_END, CLAUSE_END):
+            scope, denied_until = scope if token == CLAUSE_END else "", 0
+        if start < end or token not in phrases:
+            continue
         names, end = _longest_phrase(tokens, start)
         for name in names:
             if name == "not":

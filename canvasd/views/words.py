@@ -61,8 +61,8 @@ def heading(thread: Thread, screen: Screen) -> tuple[str, str]:
     if record.failing_since:
         since = screen.when(seconds(record.failing_since)).removeprefix("today ")
         told = f"Failing since {since}, {counted(record.failed_in_a_row, 'run')}" + f"; {told}" * bool(record.worked)
-    elif record.usual_gap is not None and record.due and record.due <= screen.now:
-        told = f"Overdue: ran every {span(record.usual_gap).removeprefix('1 ')}, last seen {screen.when(account.ended)}"
+    elif thread.why == "overdue":
+        told = f"Overdue: ran every {span(record.usual_gap or 0).removeprefix('1 ')}, last seen {screen.when(account.ended)}"
     return plain(account.routine.name or account.routine.id), told
 
 

@@ -165,8 +165,8 @@ def test_only_a_pass_after_a_subagents_failure_clears_it(hours, state):
     assert threads([parent, child], START)[0].account.state == state
 
 
-def need_of(runs):
-    return with_needs(threads(runs, START), START, 900, ())[0].need
+def need_of(runs, now=START):
+    return with_needs(threads(runs, now), now, 900, ())[0].need
 
 
 def ticks(*states):
@@ -189,3 +189,4 @@ def test_a_routine_is_overdue_after_twice_its_longest_gap_once_it_has_five_runs(
     assert need_of(ticks(*["done"] * 4)) is None
     need = need_of(ticks(*["done"] * 5))
     assert (need.why, need.since) == ("overdue", START + 6 * HOUR)
+    assert need_of(ticks(*["done"] * 5), START + 8 * 24 * HOUR) is None
