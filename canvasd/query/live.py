@@ -9,7 +9,6 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from canvasd.account.threads import threads
 from canvasd.account.inbox import INBOX_SECONDS, last_stirred, with_needs
 from canvasd.account.threads import threads
 from canvasd.index.file import Index

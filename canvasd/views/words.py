@@ -62,7 +62,8 @@ def heading(thread: Thread, screen: Screen) -> tuple[str, str]:
         since = screen.when(seconds(record.failing_since)).removeprefix("today ")
         told = f"Failing since {since}, {counted(record.failed_in_a_row, 'run')}" + f"; {told}" * bool(record.worked)
     elif thread.why == "overdue":
-        told = f"Overdue: ran every {span(record.usual_gap or 0).removeprefix('1 ')}, last seen {screen.when(account.ended)}"
+        gap = span(record.usual_gap or 0).removeprefix("1 ")
+        told = f"Overdue: ran every {gap}, last seen {screen.when(account.ended)}"
     return plain(account.routine.name or account.routine.id), told
 
 
