@@ -2,23 +2,19 @@
 
 from pathlib import Path
 
-from canvasd.hosts import chat, claude_code, codex, gemini_cli, hermes, openclaw, opencode
 from canvasd.hosts.base import Host
+from canvasd.hosts.chat import Chat
+from canvasd.hosts.claude_code import ClaudeCode
+from canvasd.hosts.codex import Codex
+from canvasd.hosts.gemini_cli import GeminiCli
+from canvasd.hosts.hermes import Hermes
+from canvasd.hosts.openclaw import OpenClaw
+from canvasd.hosts.opencode import Opencode
 from canvasd.model.source import Source
 
 # A file of unknown origin is offered to them in this order; `chat` accepts the most, so it comes last.
-HOSTS: dict[str, Host] = {
-    host.name: host
-    for host in (
-        openclaw.OpenClaw(),
-        claude_code.ClaudeCode(),
-        codex.Codex(),
-        hermes.Hermes(),
-        opencode.Opencode(),
-        gemini_cli.GeminiCli(),
-        chat.Chat(),
-    )
-}
+_KINDS = (OpenClaw, ClaudeCode, Codex, Hermes, Opencode, GeminiCli, Chat)
+HOSTS: dict[str, Host] = {kind.name: kind() for kind in _KINDS}
 HOST_NAMES = tuple(HOSTS)
 HOME_VARIABLES = tuple(name for host in HOSTS.values() for name in host.home_variables)
 OTHER_VARIABLES = tuple(name for host in HOSTS.values() for name in host.other_variables)

@@ -16,6 +16,9 @@ _PLAIN_ID = re.compile(r"[\w-]{1,128}")
 
 class Host:
     name: str
+    database_type: type[SessionDatabase] | None = None
+    usual_home: str | None = None  # under the user's; the first of `home_variables` replaces it
+    transcript_folders: tuple[str, ...] = ()  # under the host's folder
     home_variables: tuple[str, ...] = ()
     other_variables: tuple[str, ...] = ()  # these steer it too, and are not relative to the current folder
     has_timestamps = True  # if not, "from now on" goes by each file's size
@@ -27,7 +30,7 @@ class Host:
         return self.resume_command and self.resume_command.format(session_id)
 
     def usual_homes(self) -> list[Path]:
-        return []
+        return [home_from(self.home_variables[0], Path.home() / self.usual_home)] if self.usual_home else []
 
     def state_dir(self) -> Path | None:
         """Where receipts go by default, for a host that has such a place."""
@@ -35,7 +38,7 @@ class Host:
 
     def folders(self, home: Path) -> list[Path]:
         """The folders that hold transcript files, at any depth. They need not exist."""
-        return []
+        return [home / folder for folder in self.transcript_folders]
 
     def databases(self, home: Path) -> list[Path]:
         """The databases that exist now."""
@@ -43,7 +46,7 @@ class Host:
 
     def transcript_of(self, path: str) -> str | None:
         """The transcript that a file in `folders` is or accompanies; None for any other file."""
-        return path if path.lower().endswith((".jsonl", ".jsonl.zst")) else None
+        return path if path.lower().endswith((".jsonl", ".jsonl.zst")) and not self.is_side_file(path) else None
 
     def growth_beside(self, stream: Stream) -> object:
         """How far a log that is read with the session has got. When its `repr` changes, the session is read on."""
@@ -51,7 +54,7 @@ class Host:
 
     def facts_beside(self, stream: Stream) -> object:
         """What the reader learns of a session from elsewhere. When its `repr` changes, the session is read anew."""
-        return None
+        return stream.store.facts(stream.session) if isinstance(stream.store, SessionDatabase) else None
 
     def is_side_file(self, path: str) -> bool:
         """Whether a file that may look like a transcript is this host's copy or log, wherever it lies."""
@@ -83,7 +86,7 @@ class Host:
 
     def database(self, path: str) -> SessionDatabase | None:
         """None for a host that keeps no database."""
-        return None
+        return self.database_type(path) if self.database_type else None
 
 
 def home_from(variable: str, default: Path) -> Path:

@@ -1,7 +1,8 @@
 """A host's database of many sessions."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from itertools import takewhile
+from typing import Any, ClassVar
 
 from canvasd.model.errors import StoreError
 from canvasd.model.record import Record
@@ -11,7 +12,7 @@ from canvasd.stores.sqlite import Database
 
 
 class SessionDatabase:
-    """A `Store`. Each host supplies the last two methods."""
+    """A `Store`. Each host supplies the last three methods."""
 
     readable: ClassVar[tuple[str, ...]]  # the only tables that may be read
     required: ClassVar[dict[str, set[str]]]  # the columns that we cannot do without
@@ -44,6 +45,12 @@ class SessionDatabase:
         """For a query: the column, or NULL where this version of the host has none."""
         return name if name in self.columns[table] else "NULL"
 
+    def row(self, table: str, key: str, value: object, *wanted: str) -> dict[str, Any]:
+        """The wanted columns of the row with this key, as far as this version of the host has them."""
+        columns = [column for column in wanted if column in self.columns[table]]
+        rows = self.db.query(f"SELECT {', '.join(columns)} FROM {table} WHERE {key} = ?", value) if columns else []
+        return dict(zip(columns, rows[0], strict=True)) if rows else {}
+
     def lately_written(self) -> set[str]:
         """Sessions with rows added since the last call. Only a hint, since row numbers can be used again."""
         sessions: set[str] = set()
@@ -58,11 +65,14 @@ class SessionDatabase:
         return sessions
 
     def records_at(self, session: str, position: int) -> list[Record]:
-        first = next(self.records(session, position - 1), None)
-        return [first] if first and first.position == position else []
+        return list(takewhile(lambda record: record.position == position, self.records(session, position - 1)))
 
     def close(self) -> None:
         self.db.close()
+
+    def facts(self, session: str) -> object:
+        """What the reader learns of a session from other rows than its messages."""
+        raise NotImplementedError
 
     def sessions(self) -> dict[str, Stamp]:
         raise NotImplementedError

@@ -4,7 +4,7 @@ Readers are dataclasses of plain values, which the daemon saves as they stand. S
 transcript text: use `values.digest` to remember one.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -63,6 +63,7 @@ class Reader:
     health: Health = field(default_factory=Health)
     run: OpenRun | None = None
     housekeeping: bool = False  # true of the whole session
+    position: int = -1  # of the last record read, in a store that has no cursor of its own
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
         """Carry on from where the last call stopped; raises `Rewritten` if that place is gone.
@@ -77,7 +78,16 @@ class Reader:
 
     def place(self) -> int:
         """How far it has read."""
-        raise NotImplementedError
+        return self.position
+
+    @property
+    def looks(self) -> Outcome | None:
+        """How the open run ended, if nothing more comes."""
+        return self.run.looks if self.run else None
+
+    @property
+    def working(self) -> bool:
+        return self.run is not None and not self.run.looks
 
     def ending(self) -> End | None:
         """How the open run stands: `running`, unless it looks finished."""
@@ -124,6 +134,12 @@ class Reader:
         run.time = record.time or run.time
         return events
 
+    def pass_over(self, kind: object = None, known: Container[str] = ()) -> list[Event]:
+        """A record that gives no events. Unless its kind is known, it may be a sign of a new format."""
+        if not (isinstance(kind, str) and kind in known):
+            self.health.count_unknown()
+        return []
+
     def doubt(self) -> None:
         """What looked like an ending was none."""
         if self.run and self.run.looks:
@@ -148,13 +164,9 @@ class FileReader(Reader):
     cursor: Cursor = field(default_factory=Cursor)
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
-        with closing(read_records(stream.path, self.cursor, self.health, ignore=self.carries_nothing)) as lines:
+        with closing(read_records(stream.path, self.cursor, self.health)) as lines:
             for records in lines:
                 yield [event for record in records for event in self.decode(record)]
 
     def place(self) -> int:
         return self.cursor.offset
-
-    def carries_nothing(self, line: bytes) -> bool:
-        """Whether a line can be passed over unparsed."""
-        return False

@@ -1,12 +1,13 @@
-"""What a call is asked to do. Hosts name their tools differently, and their arguments much alike."""
+"""Calls and results that all hosts have. They name their tools differently, and their arguments much alike."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.values import first_string, mapping, mappings, string
 from canvasd.model.checks import Deed, DeedKind
-from canvasd.model.events import Action, Call
+from canvasd.model.events import Action, Call, Event, JobEnded, Result, Ruling
 from canvasd.model.record import Record
 
 MAX_ARGUMENT = 200
@@ -49,14 +50,28 @@ class Toolbox:
             patch = first_string(arguments, "input", "patch", "patchText")
             call.paths = tuple(filter(None, named)) or patched_paths(patch)
         elif action == "question":
-            call.subject = " ".join(questions(arguments)).strip() or (
-                "Approve the plan?" if "plan" in tool.lower() else ""
-            )
+            unworded = "Approve the plan?" if "plan" in tool.lower() else ""
+            call.subject = " ".join(questions(arguments)).strip() or unworded
         return call
 
 
 def questions(arguments: dict[str, Any]) -> list[str]:
     return [first_string(asked, "question", "title") for asked in mappings(arguments.get("questions")) or [arguments]]
+
+
+def answered(record: Record, call_id: str, answers: Iterable[tuple[str, str]], output: str = "") -> list[Event]:
+    """The result of asking the user, from each answer with its question. With no answer, it is still open."""
+    rulings = [Ruling(record, answer, question) for answer, question in answers if answer]
+    return [Result(record, call_id, "ok" if rulings else "refused", output), *rulings]
+
+
+def unread(record: Record, call_id: str, tool: str, what: str) -> list[Event]:
+    return [Call(record, call_id, tool, "unread", what), Result(record, call_id, "unknown")]
+
+
+def job_ended(record: Record, job: str, code: int | None, output: str = "") -> JobEnded:
+    """A job with no exit code was killed, most often on purpose."""
+    return JobEnded(record, job, None if code is None else code != 0, output, code)
 
 
 def patched_paths(patch: str) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ is lost; nothing else is.
 import io
 import os
 import stat
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -26,8 +26,6 @@ from canvasd.stores.text import decode, is_wide
 
 CHUNK = 1024 * 1024
 CHECKED_BYTES = 1024
-
-_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
 @dataclass(slots=True)
@@ -51,7 +49,7 @@ class JsonlFile(Struct, frozen=True, gc=False):
         return {"": Stamp("", os.stat(self.path).st_mtime)}
 
     def records(self, session: str) -> Iterator[Record]:
-        return (record for line in read_records(self.path, Cursor(), Health()) for record in line)
+        return all_records(self.path)
 
     def records_at(self, session: str, position: int) -> list[Record]:
         return records_at(self.path, position)
@@ -61,17 +59,11 @@ class JsonlFile(Struct, frozen=True, gc=False):
 
 
 def read_records(
-    path: str,
-    cursor: Cursor,
-    health: Health,
-    *,
-    ignore: Callable[[bytes], bool] | None = None,
-    any_inode: bool = False,
+    path: str, cursor: Cursor, health: Health, *, any_inode: bool = False
 ) -> Generator[list[Record], None, None]:
     """Yield each line's records, moving the cursor past the line first. The caller may stop after any line.
 
-    `ignore` spares the parsing of lines that carry nothing. `any_inode` is for a file that is always replaced
-    by a longer copy of itself.
+    `any_inode` is for a file that is always replaced by a longer copy of itself.
     """
     store = printable(path)
     with opened(path) as (stream, inode):
@@ -93,10 +85,14 @@ def read_records(
                     cursor.head_size, cursor.head_sum = len(line[:CHECKED_BYTES]), crc32(line[:CHECKED_BYTES])
                 cursor.offset, cursor.in_long_line = start + len(line), too_long and not ended
                 tail = (tail + line[-CHECKED_BYTES:])[-CHECKED_BYTES:]
-                parsed = [] if too_long or (ignore and ignore(line)) else parse_line(line, health)
+                parsed = [] if too_long else parse_line(line, health)
                 yield [Record(store, None, start, raw, data) for raw, data in parsed]
         finally:
             cursor.tail_size, cursor.tail_sum = len(tail), crc32(tail)
+
+
+def all_records(path: str) -> Iterator[Record]:
+    return (record for line in read_records(path, Cursor(), Health()) for record in line)
 
 
 def records_at(path: str, offset: int) -> list[Record]:
@@ -141,8 +137,8 @@ def _resume(stream: BinaryIO, cursor: Cursor) -> bytes:
 
 
 def _skip(stream: BinaryIO, count: int) -> None:
-    if count > 0 and stream.seekable():
-        stream.seek(count, os.SEEK_CUR)
+    if stream.seekable():
+        stream.seek(max(count, 0), os.SEEK_CUR)
         return
     while count > 0 and (chunk := stream.read(min(count, CHUNK))):
         count -= len(chunk)
@@ -168,31 +164,22 @@ def _is_whole(line: bytes) -> bool:
 
 @contextmanager
 def opened(path: str) -> Iterator[tuple[BinaryIO, int]]:
+    """The file's content as UTF-8, however it is stored, and its inode."""
     # Without O_NONBLOCK, a FIFO among the transcripts would hang the open.
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC)
-    try:
-        status = os.fstat(descriptor)
+    with open(path, "rb", 128 * 1024, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise StoreError("it is not a regular file")
-        start = os.pread(descriptor, 4, 0)
-        with open(descriptor, "rb", buffering=128 * 1024, closefd=False) as file:
-            if start.startswith(_ZSTD):
-                with _unpacked(file) as stream:
-                    yield stream, status.st_ino
-            elif is_wide(start):
-                if status.st_size > MAX_RECORD_BYTES:
-                    raise StoreError("it is not UTF-8, and over 64 MiB; save it as UTF-8")
-                yield io.BytesIO(decode(file.read(), "ignore").encode()), status.st_ino
-            else:
-                yield file, status.st_ino
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def _unpacked(file: BinaryIO) -> Iterator[BinaryIO]:
-    try:
-        with zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False) as reader:
-            yield io.BufferedReader(reader)
-    except zstandard.ZstdError as error:
-        raise StoreError(f"its compression is damaged ({error})") from error
+        start = os.pread(file.fileno(), 4, 0)
+        if start.startswith(zstandard.FRAME_HEADER):
+            try:
+                unpacked = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+                yield io.BufferedReader(unpacked), status.st_ino
+            except zstandard.ZstdError as error:
+                raise StoreError(f"its compression is damaged ({error})") from error
+        elif not is_wide(start):
+            yield file, status.st_ino
+        elif status.st_size > MAX_RECORD_BYTES:
+            raise StoreError("it is not UTF-8, and over 64 MiB; save it as UTF-8")
+        else:
+            yield io.BytesIO(decode(file.read(), "ignore").encode()), status.st_ino

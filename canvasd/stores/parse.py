@@ -34,9 +34,14 @@ def parse_object(text: bytes | str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
+def parse_value(text: str) -> object:
+    """The same for JSON of any type, such as a list."""
+    return (parse_object(f'{{"value": {text}}}') or {}).get("value")
+
+
 def parse_line(line: bytes, health: Health) -> list[Parsed]:
     """The records of one line, each with the bytes that its hash covers. Nearly always there is one."""
-    if len(line) > MAX_CONTAINERS and _too_intricate(line):
+    if len(line) > MAX_CONTAINERS and (sum(map(line.count, b"{[")) > MAX_CONTAINERS or line.count(b",") > MAX_VALUES):
         health.count_unreadable()
         return []
     raw = line.rstrip().lstrip(BOM_UTF8)  # files that were joined have one on any line
@@ -48,12 +53,6 @@ def parse_line(line: bytes, health: Health) -> list[Parsed]:
         return [(raw, data)]
     health.count_unreadable()
     return []
-
-
-def _too_intricate(line: bytes) -> bool:
-    if len(line) > MAX_VALUES and line.count(b",") > MAX_VALUES:
-        return True
-    return line.count(b"{") + line.count(b"[") > MAX_CONTAINERS
 
 
 def _recover(line: bytes, health: Health) -> list[Parsed]:
@@ -98,16 +97,6 @@ def _object_at(text: str, at: int) -> tuple[dict[str, Any], int] | None:
         return None
     try:
         value, end = _decoder.raw_decode(text, at)
-        return _without_surrogates(value), end
+        return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))), end
     except (ValueError, RecursionError):
         return None
-
-
-def _without_surrogates(value: Any) -> Any:
-    if isinstance(value, str):
-        return _SURROGATE.sub("\ufffd", value)
-    if isinstance(value, list):
-        return [_without_surrogates(item) for item in value]
-    if isinstance(value, dict):
-        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
-    return value

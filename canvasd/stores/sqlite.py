@@ -10,8 +10,7 @@ import sqlite3
 import stat
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
-from operator import length_hint
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -22,8 +21,6 @@ from canvasd.stores.parse import MAX_RECORD_BYTES
 
 Row = tuple[Any, ...]
 
-PAGE_ROWS = 256
-PAGE_BYTES = 4 * 1024 * 1024
 BUSY_SECONDS = 0.25
 CLOCK_GRAIN = 0.02  # two writes this close can leave a file with the same date
 LATE_LOOKS = 11  # at doubling intervals, so the last is 20 seconds after the write
@@ -72,20 +69,18 @@ class Database:
         except sqlite3.DataError as error:
             raise TooLarge("it holds a value of over 64 MiB") from error
         except sqlite3.Error as error:
-            raise self._failure(error) from error
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_ERROR):
+                self.close()  # a connection that met a damaged file keeps its pages, even after a repair
+            raise StoreError(f"SQLite says: {error}") from error
 
-    def follow(self, table: str, key: str, columns: str, where: str, values: Row, after: int) -> Iterator[Row]:
-        """Yield `(key, *columns)` in key order, a page at a time. A row over the size limit is only `(key,)`."""
-        source = f"FROM {table} WHERE {where} AND {key} > ? ORDER BY {key}"
-        while True:
-            rows, whole = self._page(f"SELECT {key}, {columns} {source} LIMIT {PAGE_ROWS}", (*values, after))
-            if not (rows or whole):
-                rows, _ = self._page(f"SELECT {key}, {columns} {source} LIMIT 1", (*values, after))
-                rows = rows or self.query(f"SELECT {key} {source} LIMIT 1", *values, after)
-            yield from rows
-            if not rows or (whole and len(rows) < PAGE_ROWS):
-                return
-            after = rows[-1][0]
+    def follow(self, table: str, key: str, columns: str, session: str, after: int) -> Iterator[Row]:
+        """A session's rows as `(key, *columns)`, in key order. A row over the size limit is only `(key,)`."""
+        rows = f"FROM {table} WHERE session_id = ? AND {key}"
+        for (at,) in self.query(f"SELECT {key} {rows} > ? ORDER BY {key}", session, after):
+            try:  # one at a time, since any may be huge
+                yield from self.query(f"SELECT {key}, {columns} {rows} = ?", session, at)
+            except TooLarge:
+                yield (at,)
 
     def unpack(self, frame: bytes) -> bytes | None:
         """One zstd frame, or None if it is damaged or unpacks to more than a record may hold."""
@@ -100,28 +95,6 @@ class Database:
         if self._connection:
             self._connection.close()
             self._connection = None
-
-    def _page(self, sql: str, values: Row) -> tuple[list[Row], bool]:
-        """The rows, and whether no size limit cut them short."""
-        rows: list[Row] = []
-        size = 0
-        try:
-            with closing(self._connect().execute(sql, values)) as cursor:
-                for row in cursor:
-                    rows.append(row)
-                    size += sum(map(length_hint, row))
-                    if size > PAGE_BYTES:
-                        return rows, False
-        except sqlite3.DataError:
-            return rows, False
-        except sqlite3.Error as error:
-            raise self._failure(error) from error
-        return rows, True
-
-    def _failure(self, error: sqlite3.Error) -> StoreError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_ERROR):
-            self.close()  # a connection that met a damaged file keeps its pages, even after a repair
-        return StoreError(f"SQLite says: {error}")
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:

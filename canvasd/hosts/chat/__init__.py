@@ -1,6 +1,5 @@
 """Any other agent: a folder of JSONL files, with one OpenAI-style message per line."""
 
-from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host
@@ -10,10 +9,8 @@ from canvasd.stores.base import Store
 
 class Chat(Host):
     name = "chat"
+    transcript_folders = (".",)
     has_timestamps = False
-
-    def folders(self, home: Path) -> list[Path]:
-        return [home]
 
     def recognises(self, record: dict[str, Any]) -> bool:
         """Cursor's records have a role too, but keep their content elsewhere."""

@@ -6,11 +6,11 @@ from typing import Any
 
 from canvasd.hosts.chat.tools import call_events
 from canvasd.hosts.reader import FileReader, Reading, Stream
+from canvasd.hosts.toolbox import unread
 from canvasd.hosts.values import digest, integer, mapping, mappings, moment, name, string, text_of
 from canvasd.hosts.voices import is_filler
 from canvasd.model.events import Call, Context, Event, Halt, Result, Say
 from canvasd.model.record import Record
-from canvasd.stores.parse import parse_object
 from canvasd.stores.paths import printable
 
 MAX_OPEN = 64
@@ -71,17 +71,13 @@ class ChatReader(FileReader):
         for block in mappings(data.get("content")):
             if block.get("type") in _FOREIGN_CALLS:
                 self.health.unread_calls += 1
-                call_id, tool = name(block.get("id")), name(block.get("name"))
-                events += [
-                    Call(record, call_id, tool, "unread", "a call outside tool_calls"),
-                    Result(record, call_id, "unknown"),
-                ]
+                events += unread(record, name(block.get("id")), name(block.get("name")), "a call outside tool_calls")
         if error := _error_text(data):
             events.append(Halt(record, error))
         if text:
             events.append(Say(record, text, silent=is_filler(text)))
         for call in calls:
-            events += _call(record, call)
+            events += call_events(record, call)
         ran = (event.id for event in events if isinstance(event, Call) and event.action == "command")
         self.commands = [*self.commands[-MAX_OPEN:], *ran]
         return events if calls else events + self.finish("failed" if data.get("error") else "success")
@@ -100,11 +96,3 @@ class ChatReader(FileReader):
 
 def _error_text(data: dict[str, Any]) -> str:
     return string(data.get("error")) or string(mapping(data.get("error")).get("message"))
-
-
-def _call(record: Record, call: dict[str, Any]) -> list[Event]:
-    function = mapping(call.get("function")) or call
-    arguments = function.get("arguments")
-    if isinstance(arguments, str):
-        arguments = parse_object(arguments) or {"input": arguments}
-    return call_events(record, name(call.get("id")), name(function.get("name")), mapping(arguments))

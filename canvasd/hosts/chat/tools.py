@@ -5,9 +5,10 @@ import shlex
 from typing import Any
 
 from canvasd.hosts.toolbox import outside_call, patched_paths
-from canvasd.hosts.values import first_string, plan_steps
+from canvasd.hosts.values import first_string, mapping, name, plan_steps
 from canvasd.model.events import Call, Event, Plan
 from canvasd.model.record import Record
+from canvasd.stores.parse import parse_object
 
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 _EDITS = {"edit", "editor", "write", "patch", "replace", "multiedit"}
@@ -17,7 +18,10 @@ _QUESTIONS = {"user", "human", "clarify", "followup"}
 _DELEGATIONS = {"delegate", "subagent", "spawn", "agent"}
 
 
-def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> list[Event]:
+def call_events(record: Record, call: dict[str, Any]) -> list[Event]:
+    function = mapping(call.get("function")) or call
+    call_id, tool, given = name(call.get("id")), name(function.get("name")), function.get("arguments")
+    arguments = (parse_object(given) or {"input": given}) if isinstance(given, str) else mapping(given)
     words = {word.lower() for word in _WORD.findall(tool)}
     path = first_string(arguments, "path", "file_path", "filePath", "file", "filename", "target_file")
     command = _command(arguments)

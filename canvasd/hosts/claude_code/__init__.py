@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Any
 
-from canvasd.hosts.base import Host, existing, home_from
+from canvasd.hosts.base import Host, existing
 from canvasd.hosts.reader import Reader
 from canvasd.stores.base import Store
 
@@ -13,17 +13,10 @@ CONVERSATION = ("user", "assistant", "system", "attachment")
 
 class ClaudeCode(Host):
     name = "claude-code"
+    usual_home = ".claude"
+    transcript_folders = ("projects",)
     home_variables = ("CLAUDE_CONFIG_DIR",)
     resume_command = "claude --resume {}"
-
-    def usual_homes(self) -> list[Path]:
-        return [home_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")]
-
-    def folders(self, home: Path) -> list[Path]:
-        return [home / "projects"]
-
-    def transcript_of(self, path: str) -> str | None:
-        return None if self.is_side_file(path) else super().transcript_of(path)
 
     def is_side_file(self, path: str) -> bool:
         return path.endswith("journal.jsonl") and PurePath(path).match("workflows/*/journal.jsonl")

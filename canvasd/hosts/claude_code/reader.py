@@ -25,14 +25,13 @@ MAX_PARENTS = 64
 
 _BOOKKEEPING = {
     *("last-prompt", "call-started", "declined-call", "tools-used", "cost-state", "mode", "permission-mode"),
-    *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "progress", "pr-link", "tag"),
-    *("agent-name", "agent-setting", "agent-color", "atis-latch", "file-history-snapshot", "file-history-delta"),
+    *("progress", "pr-link", "tag", "agent-name", "agent-setting", "agent-color", "atis-latch", "ended-by-model"),
     *("attribution-snapshot", "content-replacement", "relocated", "isolation-latch", "memory-mode", "repl-mode"),
-    *("bridge-session", "session-owner", "fork-context-ref", "ended-by-model", "artifact-comment-monitor"),
+    *("bridge-session", "session-owner", "fork-context-ref", "artifact-comment-monitor"),
 }
+_LOGS = ("api-request", "file-history-")  # how the names of more such records start
 _ABOUT_THE_SESSION = ("ai-title", "custom-title", "summary", "worktree-state")
 _HALTS = {"max_turns_reached": "The run reached its limit of turns.", "hook_stopped_continuation": "A hook stopped it."}
-_BULKY = (b'{"type":"api-request', b'{"type":"file-history-')
 
 
 @dataclass
@@ -51,14 +50,6 @@ class ClaudeCodeReader(FileReader):
     message_has_text: bool = False
     open_calls: list[str] = field(default_factory=list)
 
-    @property
-    def working(self) -> bool:
-        return self.run is not None and not self.run.looks
-
-    def carries_nothing(self, line: bytes) -> bool:
-        # A torn line may have a whole record at its end.
-        return line.startswith(_BULKY) and b'{"parentUuid":' not in line
-
     def decode(self, record: Record) -> list[Event]:
         data = record.data
         kind, uuid = data.get("type"), name(data.get("uuid"))
@@ -66,11 +57,9 @@ class ClaudeCodeReader(FileReader):
             return self._queue_operation(record)
         if kind in _ABOUT_THE_SESSION:
             # What follows a run's last reply must not change its receipt. The host repeats these records.
-            return [] if self.run and self.run.looks else self._about_the_session(record)
+            return [] if self.looks else self._about_the_session(record)
         if kind not in CONVERSATION or not uuid:
-            if string(kind) not in _BOOKKEEPING:
-                self.health.count_unknown()
-            return []
+            return [] if string(kind).startswith(_LOGS) else self.pass_over(kind, _BOOKKEEPING)
         if self.sidechain is None:
             self.sidechain = data.get("isSidechain") is True
         if uuid in self.seen or (data.get("isSidechain") is True and not self.sidechain):
@@ -83,8 +72,7 @@ class ClaudeCodeReader(FileReader):
             return self._system(record)
         message = mapping(data.get("message"))
         if "content" not in message:
-            self.health.count_unknown()
-            return []
+            return self.pass_over()
         self.health.count_message()
         if kind == "assistant":
             return self._assistant(record, message)
@@ -144,7 +132,7 @@ class ClaudeCodeReader(FileReader):
     def _results(self, record: Record, blocks: list[dict[str, Any]]) -> list[Event]:
         answered = [block.get("tool_use_id") for block in blocks]
         self.open_calls = [call for call in self.open_calls if call not in answered]
-        ends_run = record.data.get("toolEndsTurn") is True or bool(self.run and self.run.looks == "success")
+        ends_run = record.data.get("toolEndsTurn") is True or self.looks == "success"
         events = self.advance(record, "success" if ends_run else None) if self.run else []
         for block in blocks:
             events += result_events(record, block, is_plan=block.get("tool_use_id") == self.plan_call)
@@ -163,9 +151,7 @@ class ClaudeCodeReader(FileReader):
             case "stop":
                 self.doubt()
                 rest = self._read(message.text.partition("]")[2].strip(), data)
-                return self.finish("aborted") + (
-                    self._prompt(record, rest) if rest.kind == "user" and rest.text else []
-                )
+                return self._prompt(record, rest) if rest.kind == "user" and rest.text else self.finish("aborted")
             case "carry_on" if not starts_run:
                 self.doubt()
                 return []

@@ -1,10 +1,12 @@
 """What came of Claude Code's tool calls. A subagent's results have no `toolUseResult`, so the text must do too."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from canvasd.hosts.claude_code.text import JOB_FAILED, calls_in
 from canvasd.hosts.coding import inside
+from canvasd.hosts.toolbox import answered
 from canvasd.hosts.values import first_string, integer, mapping, name, string, text_of
 from canvasd.model.events import Event, JobEnded, Plan, PlanStep, Report, Result, Ruling
 from canvasd.model.record import Record
@@ -43,13 +45,9 @@ def result_events(record: Record, block: dict[str, Any], *, is_plan: bool) -> li
     result = Result(record, name(block.get("tool_use_id")), "ok", text_of(block.get("content")))
     details = mapping(record.data.get("toolUseResult"))
     if block.get("is_error") or details.get("interrupted") is True:
-        events = _error(result, interrupted=details.get("interrupted") is True)
-        result.status = "failed" if is_plan and re.match(_BY_THE_USER, result.output) else result.status
-        return events
+        return _error(result, interrupted=details.get("interrupted") is True, is_plan=is_plan)
     if "answers" in details or result.output.startswith(_ANSWERED):
-        rulings = _answers(record, details, result.output)
-        result.status = "ok" if rulings else "refused"
-        return [result, *rulings]
+        return answered(record, result.call_id, _answers(details, result.output), result.output)
     if job := _job(result, details):
         log = _LOG.search(result.output)
         result.log = first_string(details, "backgroundOutputPath", "outputFile") or (log[1] if log else None)
@@ -64,13 +62,14 @@ def result_events(record: Record, block: dict[str, Any], *, is_plan: bool) -> li
     return [result, *_job_ended(record, details, result.output)]
 
 
-def _error(result: Result, *, interrupted: bool) -> list[Event]:
+def _error(result: Result, *, interrupted: bool, is_plan: bool) -> list[Event]:
     record, output = result.record, result.output
     if exited := _EXIT_CODE.match(output):
         result.output, result.exit_code = output[exited.end() :], int(exited[1])
     never_ran = record.data.get("toolDenialKind") or (not exited and _REFUSAL.match(output))
     stopped = interrupted or record.data.get("toolCallEnded") or result.output.startswith("[Request interrupted")
-    result.status = "refused" if never_ran or stopped else "failed"
+    is_answer = is_plan and re.match(_BY_THE_USER, result.output)
+    result.status = "refused" if (never_ran or stopped) and not is_answer else "failed"
     if output.startswith("[Tool call result not in this copy"):
         result.status = "unknown"
     found = _REASON.search(output) if never_ran else None
@@ -80,12 +79,11 @@ def _error(result: Result, *, interrupted: bool) -> list[Event]:
     return [result, Ruling(record, reason)] if reason else [result]
 
 
-def _answers(record: Record, details: dict[str, Any], output: str) -> list[Ruling]:
+def _answers(details: dict[str, Any], output: str) -> Iterable[tuple[str, str]]:
     answers = mapping(details.get("answers")).items() if details else _ANSWER.findall(output)
     notes = [(question, mapping(note).get("notes")) for question, note in mapping(details.get("annotations")).items()]
     pairs = [*answers, *notes, ("", details.get("response"))]
-    said = dict.fromkeys((text_of(answer).strip(), question) for question, answer in pairs)  # a note may be the answer
-    return [Ruling(record, text, question) for text, question in said if text]
+    return dict.fromkeys((text_of(answer).strip(), question) for question, answer in pairs)  # a note may be the answer
 
 
 def _job(result: Result, details: dict[str, Any]) -> str:

@@ -80,11 +80,9 @@ def message_of(content: object, marks: dict[str, Any], *, subagent: bool) -> Mes
     if text.startswith("<channel "):
         return Message("user" if _FROM_A_CHAT.match(text) else "note", inside(text, "channel"))
     gives_work = origin.get("subkind") == "scheduled-trigger" or (subagent and origin.get("kind") == "coordinator")
-    if not gives_work and (marks.get("isMeta") or origin.get("kind", "human") not in ("human", "unclassified")):
-        return Message("note")
-    if text in _NOTES or (whole and not text):
-        return Message("note")
-    return _typed(text)
+    by_the_host = marks.get("isMeta") or origin.get("kind", "human") not in ("human", "unclassified")
+    is_note = (by_the_host and not gives_work) or text in _NOTES or (whole and not text)
+    return Message("note") if is_note else _typed(text)
 
 
 def _typed(text: str) -> Message:
@@ -121,16 +119,14 @@ def notice_events(record: Record, text: str) -> list[Event]:
     events: list[Event] = []
     for notice in _NOTICE.split(text)[1:]:
         status, summary, result = (inside(notice, tag) for tag in ("status", "summary", "result"))
-        if status in JOB_FAILED:
-            code = _EXIT_CODE.search(summary)
-            job = next(
-                filter(None, (inside(notice, f"{tag}-id") for tag in ("task", "shell", "agent", "tool-use"))), ""
-            )
-            output = result or inside(notice, "event") or summary
-            exit_code = int(code[1]) if code else None
-            events.append(JobEnded(record, job, JOB_FAILED[status], output, exit_code, calls_in(notice)))
-            if result or summary.startswith(("Agent ", "Dynamic workflow ")):
-                events.append(Report(record))
+        if status not in JOB_FAILED:
+            continue
+        ids = (inside(notice, f"{tag}-id") for tag in ("task", "shell", "agent", "tool-use"))
+        job, output = next(filter(None, ids), ""), result or inside(notice, "event") or summary
+        code = int(stated[1]) if (stated := _EXIT_CODE.search(summary)) else None
+        events.append(JobEnded(record, job, JOB_FAILED[status], output, code, calls_in(notice)))
+        if result or summary.startswith(("Agent ", "Dynamic workflow ")):
+            events.append(Report(record))
     return events
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from canvasd.hosts.base import Host, home_from
+from canvasd.hosts.base import Host
 from canvasd.hosts.codex.home import FOLDERS, INDEX, rollouts_of, thread_names
 from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
@@ -13,14 +13,10 @@ _ID_CHARS = 36  # a rollout's name ends with its thread's id
 
 class Codex(Host):
     name = "codex"
+    usual_home = ".codex"
+    transcript_folders = FOLDERS
     home_variables = ("CODEX_HOME",)
     resume_command = "codex resume {}"
-
-    def usual_homes(self) -> list[Path]:
-        return [home_from("CODEX_HOME", Path.home() / ".codex")]
-
-    def folders(self, home: Path) -> list[Path]:
-        return [home / folder for folder in FOLDERS]
 
     def is_side_file(self, path: str) -> bool:
         return path.endswith(f"/{INDEX}")

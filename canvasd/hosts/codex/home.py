@@ -8,8 +8,7 @@ from pathlib import Path
 
 from canvasd.hosts.values import integer, moment, name, string
 from canvasd.model.errors import StoreError
-from canvasd.model.record import Health
-from canvasd.stores.jsonl import Cursor, read_records, records_at
+from canvasd.stores.jsonl import all_records, records_at
 from canvasd.stores.walk import files_under
 
 FOLDERS = ("sessions", "archived_sessions")
@@ -28,12 +27,9 @@ def base_rollout(path: str, thread_id: str, end_ordinal: int) -> str | None:
     candidates = [other for other in rollouts_of(thread_id, path) if other != path]
     older = [other for other in candidates if os.path.basename(other) < os.path.basename(path)]
     for other in sorted(older or candidates, key=os.path.basename, reverse=True):
-        try:
-            first = records_at(other, 0)
-        except (OSError, StoreError):
-            continue
-        if first and (integer(first[0].data.get("ordinal")) or 0) < end_ordinal:
-            return other
+        with suppress(OSError, StoreError):
+            if any((integer(first.data.get("ordinal")) or 0) < end_ordinal for first in records_at(other, 0)):
+                return other
     return None
 
 
@@ -54,11 +50,9 @@ def thread_names(path: str, thread_id: str) -> list[tuple[float, str]]:
 @lru_cache(maxsize=2)
 def _names(index: str, _version: int) -> dict[str, list[tuple[float, str]]]:
     names = defaultdict(list)
-    for line in read_records(index, Cursor(), Health()):
-        for entry in (record.data for record in line):
-            names[name(entry.get("id"))].append(
-                (moment(entry.get("updated_at")) or 0, string(entry.get("thread_name")))
-            )
+    for entry in (record.data for record in all_records(index)):
+        named_at = moment(entry.get("updated_at")) or 0
+        names[name(entry.get("id"))].append((named_at, string(entry.get("thread_name"))))
     return names
 
 

@@ -116,7 +116,7 @@ class CodexReader(FileReader):
             case "compacted":
                 events = [Compaction(record)]
             case _:
-                events = self._unknown(kind)
+                events = self.pass_over(kind, _QUIET)
         self.health.unread_calls += sum(isinstance(event, Call) and event.action == "unread" for event in events)
         return events
 
@@ -165,9 +165,7 @@ class CodexReader(FileReader):
                 earlier, self.goal = self.goal, digest(objective)
                 return [Objective(record, objective)] if objective and self.goal != earlier else []
             case "thread_name_updated":
-                return (
-                    [] if self.run and self.run.looks else [Context(title=string(payload.get("thread_name")) or None)]
-                )
+                return [] if self.looks else [Context(title=string(payload.get("thread_name")) or None)]
             case "thread_rolled_back":
                 return self._roll_back(integer(payload.get("num_turns")) or 0)
             case "item_completed":
@@ -193,9 +191,8 @@ class CodexReader(FileReader):
                 return [JobEnded(record, string(item.get("agent_path")), item["kind"] == "failed")] if ended else []
             case "EnteredReviewMode" | "entered_review_mode":
                 events = [] if self.run and self.run.tentative else self._start_turn(record, turn_id)
-                self.turn.review = self.echo_due = self.has_message_events = (
-                    True  # the host words the reviewer's prompt
-                )
+                # The host words the reviewer's prompt.
+                self.turn.review = self.echo_due = self.has_message_events = True
                 return events + self._prompt(record, f"/review {string(item.get('user_facing_hint'))}".strip())
             case "ExitedReviewMode" | "exited_review_mode":
                 self.echo_due = self.has_message_events = False  # some releases store the verdict in no event
@@ -212,8 +209,8 @@ class CodexReader(FileReader):
             case "McpToolCall" | "DynamicToolCall" | "mcp_tool_call_end":
                 return self.tools.connected(record, item_id, item)
             case "HookPrompt":  # a hook sends the model back to work
-                return self._go_on(record) if self.run and self.run.looks else []
-        return self._unknown(kind)
+                return self._go_on(record) if self.looks else []
+        return self.pass_over(kind, _QUIET)
 
     def _response_item(self, record: Record, payload: dict[str, Any]) -> list[Event]:
         kind, role = payload.get("type"), payload.get("role")
@@ -226,9 +223,9 @@ class CodexReader(FileReader):
             asked = mapping(payload.get("action") or payload.get("arguments"))
             call = call_of(record, record.id, string(kind).removesuffix("_call"), asked)
             # Older releases store it after the reply that it led to.
-            return [] if self.run and self.run.looks else [call, Result(record, call.id, "ok")]
+            return [] if self.looks else [call, Result(record, call.id, "ok")]
         if kind not in ("message", "agent_message"):
-            return self._unknown(kind)
+            return self.pass_over(kind, _QUIET)
         words = text_of(payload.get("content"))
         if role != "assistant" and words.startswith(_REPORTS):
             return [Report(record)]
@@ -305,11 +302,6 @@ class CodexReader(FileReader):
         undone = self.prompts[-count:] if count > 0 else []
         self.prompts = self.prompts[: len(self.prompts) - len(undone)]
         return [*self.finish("aborted"), Rewind(undone[0], inclusive=True)] if undone else []
-
-    def _unknown(self, kind: object) -> list[Event]:
-        if string(kind) not in _QUIET:
-            self.health.count_unknown()
-        return []
 
 
 def _is_older(turn_id: str, thread_id: str) -> bool:

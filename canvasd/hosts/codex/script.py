@@ -123,6 +123,7 @@ class Layout:
     labels_codes: bool  # it prints exit codes or session ids in words of its own
     certain: int  # how many of its calls come before it branches or catches an error
     prints_those: bool
+    cell: str = ""  # under which it goes on, if it is slow
 
     @classmethod
     def of(cls, script: str) -> "Layout":

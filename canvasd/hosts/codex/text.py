@@ -8,7 +8,7 @@ from canvasd.hosts.coding import approved_plan, inside
 from canvasd.hosts.values import fenced, mapping, mappings, string
 from canvasd.hosts.voices import without_injections
 from canvasd.model.checks import Routine
-from canvasd.stores.parse import parse_object
+from canvasd.stores.parse import parse_value
 
 _CONTEXT_FOR_THE_MODEL = re.compile(
     r"""\s*(?: \#\ AGENTS\.md\ instructions
@@ -65,7 +65,7 @@ def answers_in(message: str) -> list[dict[str, Any]]:
     """The answers to questions that did not hold the run up."""
     if not message.lstrip().startswith(f"<{_ANSWERS}>"):
         return []
-    answers = (parse_object(f'{{"all": {inside(message, _ANSWERS)}}}') or {}).get("all")
+    answers = parse_value(inside(message, _ANSWERS))
     return mappings(answers if isinstance(answers, list) else [answers])
 
 

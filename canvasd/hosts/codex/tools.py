@@ -7,13 +7,14 @@ A slow script becomes a cell, which `wait` collects; a slow command becomes a se
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
 from canvasd.hosts.codex.calls import ASKS_AND_GOES_ON, POLL, SHELLS, call_of, command_line, log_of
 from canvasd.hosts.codex.script import COMPUTED, Layout, Printed, hides_calls, inner_calls, plain
+from canvasd.hosts.toolbox import answered
 from canvasd.hosts.values import (
     digest,
     first_string,
@@ -57,15 +58,9 @@ class OpenCall:
 
 
 @dataclass(slots=True)
-class Script:
-    layout: Layout
-    cell: str = ""
-
-
-@dataclass(slots=True)
 class Tools:
     open: dict[str, OpenCall] = field(default_factory=dict)
-    scripts: dict[str, Script] = field(default_factory=dict)
+    scripts: dict[str, Layout] = field(default_factory=dict)
 
     def end_turn(self) -> None:
         self.open = {call_id: call for call_id, call in self.open.items() if call.background and not call.settled}
@@ -150,7 +145,7 @@ class Tools:
         if not calls:
             self.open[script_id] = OpenCall("exec")
             return [Call(record, script_id, "exec", "unread" if hides else "read")]
-        remember(self.scripts, script_id, Script(Layout.of(source)), MAX_OPEN)
+        remember(self.scripts, script_id, Layout.of(source), MAX_OPEN)
         return [
             event
             for index, (tool, arguments) in enumerate([*calls, ("exec", {})] if hides else calls)
@@ -209,7 +204,7 @@ class Tools:
         if cell := _CELL.match(header):
             self.scripts[script_id].cell = cell[1]
             return [event for call_id in inner for event in self._goes_on(record, call_id, "\n".join(blocks))]
-        layout = self.scripts.pop(script_id).layout
+        layout = self.scripts.pop(script_id)
         printing = [call_id for call_id, call in inner.items() if call.tool in SHELLS or call.handle]
         certain = {f"{script_id}/{index}" for index in range(layout.certain)}
         printed = dict(zip(printing, layout.split(blocks, len(printing), len(certain & {*printing})), strict=True))
@@ -252,8 +247,7 @@ class Tools:
                 events += self._settle(record, polled, "ok", printed)
                 del self.open[polled]
         elif call.action == "question":
-            rulings = _rulings(record, printed.output)
-            events = [Result(record, call_id, "ok" if rulings else "refused"), *rulings]
+            events = answered(record, call_id, _answers(printed.output))
         elif call.action == "delegation" and status == "ok":
             events = [Result(record, call_id, status, job=printed.session or call_id)]
         else:
@@ -288,13 +282,9 @@ def _status_in_script(call: OpenCall, printed: Printed, error: str, certain: boo
     return "ok" if has_run and call.action not in ("command", "unread") else "unknown"
 
 
-def _rulings(record: Record, output: str) -> list[Ruling]:
-    answers = mapping((parse_object(output) or {}).get("answers"))
-    return [
-        Ruling(record, text.replace("user_note: ", ""), question.replace("_", " "))
-        for question, chosen in answers.items()
-        if (text := text_of(mapping(chosen).get("answers")))
-    ]
+def _answers(output: str) -> Iterator[tuple[str, str]]:
+    for question, chosen in mapping((parse_object(output) or {}).get("answers")).items():
+        yield text_of(mapping(chosen).get("answers")).replace("user_note: ", ""), question.replace("_", " ")
 
 
 def _reports(record: Record, waited: dict[str, Any]) -> list[Event]:

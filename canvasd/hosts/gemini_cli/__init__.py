@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-from canvasd.hosts.gemini_cli.files import GeminiDocumentReader, GeminiLogReader, project_of, session_in, store_at
+from canvasd.hosts.gemini_cli.files import project_of, session_in, store_at
+from canvasd.hosts.gemini_cli.transcript import GeminiDocumentReader, GeminiLogReader
 from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 from canvasd.stores.document import Document
@@ -16,6 +17,7 @@ _TRANSCRIPT = re.compile(r"/chats/([^/]+/)?[^/]+\.jsonl$|/session-[^/]+\.json$")
 
 class GeminiCli(Host):
     name = "gemini-cli"
+    transcript_folders = ("tmp",)
     home_variables = ("GEMINI_CLI_HOME",)
     resume_command = "gemini --resume {}"
 
@@ -23,9 +25,6 @@ class GeminiCli(Host):
         home = home_from("GEMINI_CLI_HOME", Path.home())
         sandboxed = home / ".cache/.gemini"  # on macOS
         return [home / ".gemini", *([sandboxed] if os.path.isdir(sandboxed) else [])]
-
-    def folders(self, home: Path) -> list[Path]:
-        return [home / "tmp"]
 
     def transcript_of(self, path: str) -> str | None:
         return path if _TRANSCRIPT.search(path) else None

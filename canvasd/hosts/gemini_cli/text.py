@@ -30,6 +30,10 @@ def texts_of(content: object) -> list[str]:
     return [text for part in mappings(parts) if not part.get("thought") and (text := string(part.get("text")))]
 
 
+def whole(message: dict[str, Any]) -> str:
+    return "".join(texts_of(message.get("content")))
+
+
 def typed(message: dict[str, Any]) -> str | None:
     """None if the message is the host's. Empty if the user sent only a picture or a file."""
     content, shown = message.get("content"), texts_of(message.get("displayContent"))
@@ -43,9 +47,7 @@ def typed(message: dict[str, Any]) -> str | None:
 
 def is_copied_history(message: dict[str, Any]) -> bool:
     """A truncation writes what is left anew. The context that opens it otherwise has a fixed id, with no dash."""
-    return "-" in string(message.get("id")) and "".join(texts_of(message.get("content"))).startswith(
-        "<session_context>"
-    )
+    return "-" in string(message.get("id")) and whole(message).startswith("<session_context>")
 
 
 def sent(message: dict[str, Any]) -> str:
@@ -60,7 +62,5 @@ def steering(message: dict[str, Any]) -> str | None:
 
 def is_snapshot(message: dict[str, Any]) -> bool:
     """The model's summary, with which a compression begins. It may think aloud before the opening tag."""
-    text = "".join(texts_of(message.get("content"))).strip().removesuffix("```").rstrip()
-    return not message.get("displayContent") and (
-        text.startswith("<state_snapshot>") or text.endswith("</state_snapshot>")
-    )
+    text = "" if message.get("displayContent") else whole(message).strip().removesuffix("```").rstrip()
+    return text.startswith("<state_snapshot>") or text.endswith("</state_snapshot>")

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, questions
+from canvasd.hosts.toolbox import Toolbox, answered, job_ended, questions
 from canvasd.hosts.values import first_string, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
+from canvasd.model.events import Call, Event, Plan, Result, Ruling, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -42,7 +42,7 @@ _EXITED = re.compile(r"^- \[PID (\d+)\] EXITED: .*\(Exit Code: (-?\d{1,10})\)", 
 _REFUSAL = re.compile(
     r"Command was cancelled by user|Command injection detected|Tool execution (?:denied by policy|blocked|for \")"
 )
-_PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored at", re.DOTALL)
+_PLAN_FEEDBACK = re.compile(r"\APlan rejected\. User feedback: (.*)\n\nThe plan is stored at", re.DOTALL)
 
 
 def call_event(record: Record, call: dict[str, Any]) -> Call:
@@ -61,38 +61,32 @@ def call_event(record: Record, call: dict[str, Any]) -> Call:
 
 def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
     tool, call_id, arguments = call.get("name"), name(call.get("id")), mapping(call.get("args"))
-    output = _output(call)
-
-    def result(status: CallStatus) -> Result:
-        return Result(record, call_id, status, output)
-
+    output, more = _output(call), list[Event]()
+    result = Result(record, call_id, "ok", output)
     if call.get("status") == "cancelled" or _REFUSAL.match(output):
-        return [result("refused")]
-    if call.get("status") == "error":
-        return [result("failed")]
-    match tool:
-        case "run_shell_command":
-            return [_command_result(result("ok"), call.get("resultDisplay"))]
-        case "list_background_processes":
-            ended = [(job, int(code)) for job, code in _EXITED.findall(output)]
-            return [result("ok"), *(JobEnded(record, job, code != 0, exit_code=code) for job, code in ended)]
-        case "write_todos":
-            return [result("ok"), Plan(record, plan_steps(arguments.get("todos"), "description"), whole=True)]
-        case "invoke_agent" if reason := re.search(r"Termination Reason: (\w+)", output[:400]):
-            return [result("ok" if reason[1] == "GOAL" else "failed")]
-        case "ask_user":
-            answers = mapping((parse_object(output) or {}).get("answers"))
-            asked = [(string(answers.get(str(n))), question) for n, question in enumerate(questions(arguments))]
-            rulings = [Ruling(record, answer, question) for answer, question in asked if answer]
-            return [result("ok" if rulings else "refused"), *rulings]
-        case "exit_plan_mode" if not output.startswith("Plan approved"):
-            feedback = _PLAN_FEEDBACK.match(output)
-            return [result("failed"), *([Ruling(record, feedback[1])] if feedback else [])]
-        case "complete_task":
-            answer = arguments.get("result", arguments)
-            texts = [answer] if isinstance(answer, str) else filter(None, map(string, mapping(answer).values()))
-            return [result("ok"), Say(record, "\n\n".join(texts) or output)]
-    return [result("ok")]
+        result.status = "refused"
+    elif call.get("status") == "error":
+        result.status = "failed"
+    elif tool == "run_shell_command":
+        _take_trailer(result, call.get("resultDisplay"))
+    elif tool == "list_background_processes":
+        more += [job_ended(record, job, int(code)) for job, code in _EXITED.findall(output)]
+    elif tool == "write_todos":
+        more.append(Plan(record, plan_steps(arguments.get("todos"), "description"), whole=True))
+    elif tool == "invoke_agent" and (reason := re.search(r"Termination Reason: (\w+)", output[:400])):
+        result.status = "ok" if reason[1] == "GOAL" else "failed"
+    elif tool == "ask_user":
+        answers = mapping((parse_object(output) or {}).get("answers"))
+        asked = [(string(answers.get(str(n))), question) for n, question in enumerate(questions(arguments))]
+        return answered(record, call_id, asked, output)
+    elif tool == "exit_plan_mode" and not output.startswith("Plan approved"):
+        result.status = "failed"
+        more += [Ruling(record, feedback) for feedback in _PLAN_FEEDBACK.findall(output)]
+    elif tool == LAST_CALL:
+        answer = arguments.get("result", arguments)
+        texts = [answer] if isinstance(answer, str) else filter(None, map(string, mapping(answer).values()))
+        more.append(Say(record, "\n\n".join(texts) or output))
+    return [result, *more]
 
 
 def _output(call: dict[str, Any]) -> str:
@@ -101,13 +95,12 @@ def _output(call: dict[str, Any]) -> str:
     own = next((response for response in responses if response.get("id") == call.get("id")), None)
     response = mapping((own or next(iter(responses), {})).get("response"))
     text = first_string(response, "error", "output")
-    afterword = _AFTERWORD.search(
-        text, max(0, text.rfind("\n</untrusted_context>"), text.rfind("\nProcess Group PGID: "))
-    )
+    own_end = max(0, text.rfind("\n</untrusted_context>"), text.rfind("\nProcess Group PGID: "))
+    afterword = _AFTERWORD.search(text, own_end)
     return _UNTRUSTED.sub("", text[: afterword.start()] if afterword else text)
 
 
-def _command_result(result: Result, bare_output: object) -> Result:
+def _take_trailer(result: Result, bare_output: object) -> None:
     """A command that fails is stored as a success too."""
     text = result.output
     trailer = _TRAILER.search(text, max(0, len(text) - _TRAILER_LENGTH))
@@ -128,4 +121,3 @@ def _command_result(result: Result, bare_output: object) -> Result:
         result.output = text[: trailer.start()].removeprefix("Output: ").removeprefix("(empty)")
         if result.exit_code is None:
             result.output = f"{result.output}\nKilled by signal {trailer['signal']}".strip()
-    return result

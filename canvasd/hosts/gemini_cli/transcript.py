@@ -6,17 +6,21 @@ ended. A response is written again when it gains calls and when they finish. Its
 so a run is never closed on it: it only looks finished, until more comes.
 """
 
+import os
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.coding import error_text
 from canvasd.hosts.gemini_cli import text, tools
-from canvasd.hosts.reader import Reader
+from canvasd.hosts.gemini_cli.files import project_of, session_in
+from canvasd.hosts.reader import FileReader, Reader, Reading, Stream
 from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string
 from canvasd.hosts.voices import is_filler
-from canvasd.model.events import Call, Compaction, Context, Event, Halt, Outcome, Rewind, Say
+from canvasd.model.errors import Rewritten
+from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Rewind, Say
 from canvasd.model.record import Record
+from canvasd.stores.paths import actual
 
 MAX_REMEMBERED = 128
 
@@ -41,10 +45,6 @@ class TranscriptReader(Reader):
     calls: dict[str, bool] = field(default_factory=dict)  # the last response's, and whether each has finished
     compressing: bool = False  # what follows, up to the next patch, are copies under new ids
 
-    def origin_named(self, record: Record, path: str) -> str:
-        """The id of the session in a file that `record` names, or nothing."""
-        raise NotImplementedError
-
     def decode(self, record: Record) -> list[Event]:
         data = record.data
         record.id, record.time = name(data.get("id")), moment(data.get("timestamp"))
@@ -60,13 +60,12 @@ class TranscriptReader(Reader):
             if not self.compressing and isinstance(removed, list) and self.prompt in removed:
                 self._break_off("failed")
             self.compressing = False
-        elif "sessionId" in data:
-            self.session, self.started = name(data["sessionId"]), moment(data.get("startTime")) or 0.0
-            self.subagent = data.get("kind") == "subagent"
-            return [Context(self.session, subagent=self.subagent), *self._title(data)]
-        else:
-            self.health.count_unknown()
-        return []
+            return []
+        if "sessionId" not in data:
+            return self.pass_over()
+        self.session, self.started = name(data["sessionId"]), moment(data.get("startTime")) or 0.0
+        self.subagent = data.get("kind") == "subagent"
+        return [Context(self.session, subagent=self.subagent), *self._title(data)]
 
     def _message(self, record: Record, kind: str) -> list[Event]:
         is_new = record.id not in self.seen
@@ -84,8 +83,7 @@ class TranscriptReader(Reader):
     def _user(self, record: Record) -> list[Event]:
         data = record.data
         if not isinstance(data.get("content"), str | list):
-            self.health.count_unknown()
-            return []
+            return self.pass_over()
         if text.is_snapshot(data) or (self.prompt and text.is_copied_history(data)):
             self.compressing = True
             return [Compaction(record)]
@@ -111,7 +109,7 @@ class TranscriptReader(Reader):
         if is_new:
             self.response, self.calls = record.id, {}
         events: list[Event] = []
-        if not self.seen[record.id] and (said := "".join(text.texts_of(record.data.get("content")))).strip():
+        if not self.seen[record.id] and (said := text.whole(record.data)).strip():
             self.seen[record.id] = True
             events.append(Say(record, said, silent=is_filler(said)))
         calls = mappings(record.data.get("toolCalls"))
@@ -125,7 +123,7 @@ class TranscriptReader(Reader):
             self.health.count_unknown()
         record.time = max([record.time or 0, *(moment(call.get("timestamp")) or 0 for call in calls)]) or None
         looks = self._looks(calls, said=self.seen[record.id])
-        if self.run and self.run.looks == "success" and not is_new:
+        if self.looks == "success" and not is_new:
             self.doubt()
         return self.advance(record, looks) + events
 
@@ -148,9 +146,10 @@ class TranscriptReader(Reader):
         return [*events, *(tools.result_events(record, call) if finished else [])]
 
     def _notice(self, record: Record, kind: str) -> list[Event]:
-        notice = "".join(text.texts_of(record.data.get("content")))
+        notice = text.whole(record.data)
         if notice.startswith(_IMPORTED) and not self.prompt:
-            self.origin = self.origin_named(record, notice.removeprefix(_IMPORTED))
+            named = os.path.basename(notice.removeprefix(_IMPORTED))  # a transcript must not choose what we open
+            self.origin = session_in(os.path.join(os.path.dirname(actual(record.store)), named))
         elif _HALTED.search(notice[:200]) and self.run and (self.run.looks != "success" or "loop" in notice):
             return self.halt(record, notice)
         elif self.run and self.run.looks != "success":  # after an answer, a notice is about a slash command
@@ -171,7 +170,7 @@ class TranscriptReader(Reader):
         """Whether the open run now looks so. An ending that it already has stands."""
         if self.run and self.run.looks in (None, "incomplete"):
             self.run.looks = outcome
-        return self.run is not None and self.run.looks == outcome
+        return self.looks == outcome
 
     def _unmarked_end(self) -> Outcome:
         """Without a terminal, the host records neither a signal nor an error that follows a tool."""
@@ -182,3 +181,38 @@ class TranscriptReader(Reader):
     def _title(self, facts: dict[str, Any]) -> list[Event]:
         summary = string(facts.get("summary"))
         return [Context(title=summary)] if summary and not self.subagent else []  # a subagent's holds its result
+
+
+@dataclass
+class GeminiLogReader(TranscriptReader, FileReader):
+    def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
+        yield [project_of(stream.path)]
+        yield from super().read(stream, to_end=to_end)
+
+
+@dataclass
+class GeminiDocumentReader(TranscriptReader):
+    position: int = 0  # how many records were read
+    ids: str = ""  # a digest of theirs
+    response_at: int = 0  # the last response is read again, since it gains calls in place
+
+    def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
+        records = list(stream.records())
+        ids = ""
+        for record in records[: self.position]:
+            ids = digest(ids, record.data.get("id"))
+        if records and ids != self.ids:
+            raise Rewritten
+        again = records[self.response_at : self.response_at + 1] if self.response_at else []
+        yield [project_of(stream.path), *(event for record in again for event in self.decode(record))]
+        for record in records[self.position :]:
+            self.position, self.ids = self.position + 1, digest(self.ids, record.data.get("id"))
+            if record.data.get("type") == "gemini":
+                self.response_at = record.position
+            yield self.decode(record)
+
+    def ending(self) -> End | None:
+        end = super().ending()
+        if end:
+            end.marker_due = True  # calls are recorded only once they finish, so any response may yet gain some
+        return end

@@ -3,14 +3,16 @@
 import shlex
 from pathlib import Path
 
-from canvasd.hosts.base import Host, children, existing, home_from
+from canvasd.hosts.base import Host, children, existing
 from canvasd.hosts.hermes.database import HermesDatabase
-from canvasd.hosts.reader import Reader, Stream
+from canvasd.hosts.reader import Reader
 from canvasd.stores.base import Store
 
 
 class Hermes(Host):
     name = "hermes"
+    database_type = HermesDatabase
+    usual_home = ".hermes"
     home_variables = ("HERMES_HOME",)
     resumes_anywhere = True
 
@@ -19,17 +21,8 @@ class Hermes(Host):
         profile = f"-p {shlex.quote(home.name)} " if home.parent.name == "profiles" else ""
         return f"hermes {profile}--resume {session_id}"
 
-    def usual_homes(self) -> list[Path]:
-        return [home_from("HERMES_HOME", Path.home() / ".hermes")]
-
     def databases(self, home: Path) -> list[Path]:
         return existing([profile / "state.db" for profile in (home, *children(home / "profiles"))])
-
-    def facts_beside(self, stream: Stream) -> object:
-        return stream.store.lineage(stream.session) if isinstance(stream.store, HermesDatabase) else None
-
-    def database(self, path: str) -> HermesDatabase:
-        return HermesDatabase(path)
 
     def reader(self, store: Store) -> Reader:
         from canvasd.hosts.hermes.reader import HermesReader

@@ -8,36 +8,29 @@ from typing import ClassVar
 import orjson
 
 from canvasd.hosts.database import SessionDatabase
-from canvasd.hosts.values import moment, name, string
+from canvasd.hosts.values import moment, string
 from canvasd.model.checks import Routine
+from canvasd.model.events import Context
 from canvasd.model.record import Record
 from canvasd.stores.base import Stamp
 
 MAX_ANCESTORS = 64
-IDS_PER_QUERY = 250
 
 _TICK = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 _FIELDS = ("role", "content", "tool_calls", "tool_call_id", "tool_name")
 _MARKS = ("finish_reason", "timestamp", "display_kind", "observed")  # a copy of the row may change these
-_SESSION_FIELDS = (
-    *("parent_session_id", "cwd", "git_branch", "git_repo_root", "title", "source", "model_config", "billing_mode"),
-    *("started_at", "ended_at", "end_reason"),
-)
+_CONTEXT = ("parent_session_id", "cwd", "git_branch", "git_repo_root", "title")
+_FACTS = ("source", "model_config", "started_at", "ended_at", "end_reason", "billing_mode")
 
 
 @dataclass(frozen=True, slots=True)
 class SessionRow:
     id: str
-    parent: str = ""
-    cwd: str = ""
-    branch: str = ""
-    repository: str = ""
-    title: str = ""
-    started_at: float | None = None
-    end_reason: str | None = None  # None while the session is open
-    subagent: bool = False
-    branched: bool = False
-    subscription: bool = False  # true of every session on the Codex runtime, and of some others
+    context: Context
+    started_at: float
+    end_reason: str | None  # None while the session is open
+    branched: bool
+    subscription: bool  # true of every session on the Codex runtime, and of some others
 
 
 class HermesDatabase(SessionDatabase):
@@ -58,13 +51,13 @@ class HermesDatabase(SessionDatabase):
             if isinstance(session, str)
         }
 
-    def lineage(self, session: str) -> list[SessionRow]:
-        """The sessions that this one continues or branched from, oldest first, and then itself."""
+    def facts(self, session: str) -> list[SessionRow]:
+        """Its lineage: the sessions that it continues or branched from, oldest first, and then itself."""
         chain = [self._session(session)]
-        while chain[0].parent and not chain[0].subagent and len(chain) < MAX_ANCESTORS:
-            if any(row.id == chain[0].parent for row in chain):
+        while (parent := chain[0].context.continues) and len(chain) < MAX_ANCESTORS:
+            if any(row.id == parent for row in chain):
                 break
-            chain.insert(0, self._session(chain[0].parent))
+            chain.insert(0, self._session(parent))
         return chain
 
     def routine_of(self, session: str) -> Routine | None:
@@ -83,17 +76,12 @@ class HermesDatabase(SessionDatabase):
     def records(self, session: str, after: int = -1) -> Iterator[Record]:
         """A row over the size limit has empty `data`."""
         columns = ", ".join(self.column("messages", field) for field in (*_FIELDS, *_MARKS))
-        # Sessions interleave, and the host's index does not order a session's rows by id. So find the ids first.
-        found = self.db.query("SELECT id FROM messages WHERE session_id = ? AND id > ? ORDER BY id", session, after)
-        for start in range(0, len(found), IDS_PER_QUERY):
-            ids = tuple(row_id for (row_id,) in found[start : start + IDS_PER_QUERY])
-            where = f"id IN ({', '.join('?' * len(ids))})"
-            for row_id, *values in self.db.follow("messages", "id", columns, where, ids, after):
-                data = {field: string(value) for field, value in zip(_FIELDS, values, strict=False)}
-                record = Record(self.store, session, row_id, orjson.dumps(data), data, str(row_id))
-                record.data.update(zip(_MARKS, values[len(_FIELDS) :], strict=False))
-                record.time = moment(record.data.get("timestamp"))
-                yield record
+        for row_id, *values in self.db.follow("messages", "id", columns, session, after):
+            data = {field: string(value) for field, value in zip(_FIELDS, values, strict=False)}
+            record = Record(self.store, session, row_id, orjson.dumps(data), data, str(row_id))
+            record.data.update(zip(_MARKS, values[len(_FIELDS) :], strict=False))
+            record.time = moment(record.data.get("timestamp"))
+            yield record
 
     def has_earlier_row(self, sessions: list[str], record: Record, *, same: str) -> bool:
         """Whether one of the sessions has an older row with the same "timestamp" or "content"."""
@@ -103,22 +91,12 @@ class HermesDatabase(SessionDatabase):
         return any(self.db.query(sql, session, value, record.position, record.data["role"]) for session in sessions)
 
     def _session(self, session: str) -> SessionRow:
-        columns = ", ".join(self.column("sessions", column) for column in _SESSION_FIELDS)
-        rows = self.db.query(f"SELECT {columns} FROM sessions WHERE id = ?", session)
-        if not rows:
-            return SessionRow(session)
-        row = dict(zip(_SESSION_FIELDS, rows[0], strict=True))
-        config = string(row["model_config"])
-        return SessionRow(
-            session,
-            parent=name(row["parent_session_id"]),
-            cwd=string(row["cwd"]),
-            branch=string(row["git_branch"]),
-            repository=string(row["git_repo_root"]),
-            title=string(row["title"]),
-            started_at=moment(row["started_at"]),
-            end_reason=string(row["end_reason"]) if row["ended_at"] else None,
-            subagent=row["source"] == "subagent" or '"_delegate_from"' in config,
-            branched='"_branched_from"' in config,
-            subscription=row["billing_mode"] == "subscription_included",
-        )
+        row = self.row("sessions", "id", session, *_CONTEXT, *_FACTS)
+        parent, cwd, branch, repository, title = (string(row.get(column)) or None for column in _CONTEXT)
+        config, subscription = string(row.get("model_config")), row.get("billing_mode") == "subscription_included"
+        subagent = row.get("source") == "subagent" or '"_delegate_from"' in config
+        context = Context(session, cwd=cwd, branch=branch, subagent=subagent, title=title, repository=repository)
+        context.parent, context.continues = (parent, None) if subagent else (None, parent)
+        started_at = moment(row.get("started_at")) or 0.0
+        end_reason = string(row.get("end_reason")) if row.get("ended_at") else None
+        return SessionRow(session, context, started_at, end_reason, '"_branched_from"' in config, subscription)

@@ -18,9 +18,9 @@ from canvasd.hosts.hermes.database import HermesDatabase, SessionRow
 from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import digest, mappings, name, remember
 from canvasd.model.errors import Rewritten
-from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Prompt, Say, Withdraw
+from canvasd.model.events import Call, Compaction, End, Event, Halt, Outcome, Prompt, Say, Withdraw
 from canvasd.model.record import Record
-from canvasd.stores.parse import parse_object
+from canvasd.stores.parse import parse_value
 
 BATCH_GAP = 10e-6
 MAX_OCCURRENCES = 8192
@@ -37,7 +37,6 @@ _GOES_ON = (
 class HermesReader(Reader):
     root: str = ""
     session: str = ""  # the one whose row was read last: an ancestor, or our own
-    row: int = -1
     row_sum: int = 0
     row_time: float = 0.0
     latest_time: float = 0.0
@@ -56,11 +55,12 @@ class HermesReader(Reader):
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
         database = stream.store
         assert isinstance(database, HermesDatabase)
-        lineage = database.lineage(stream.session)
+        lineage = database.facts(stream.session)
         names = [session.id for session in lineage]
         if self.session and self.session not in names:
             raise Rewritten
         self.root, routine = self.root or names[0], database.routine_of(names[0])
+        spawner = lineage[0].context.parent
         for index in range(names.index(self.session) if self.session else 0, len(lineage)):
             session, own = lineage[index], index == len(lineage) - 1
             records = self._unread(database, session.id)
@@ -68,7 +68,7 @@ class HermesReader(Reader):
                 end = database.first_row(names[index + 1])
                 records = takewhile(lambda record, end=end: record.position < end, records)  # type: ignore[misc]
             self.subscription = session.subscription
-            yield [_context(session, lineage[0], inherited=not own)]
+            yield [replace(session.context, key=spawner, parent=spawner, inherited=not own)]
             for record, following in pairwise(chain(records, [None])):
                 assert record
                 if own and not following and not to_end and record.data.get("role") == "user":
@@ -78,9 +78,6 @@ class HermesReader(Reader):
         if self.run and lineage[-1].end_reason is not None and to_end:
             handed_on = lineage[-1].end_reason == "compression"  # the run goes on in a child session
             yield self._withdraw() if handed_on else self.finish("incomplete")
-
-    def place(self) -> int:
-        return self.row
 
     def anchor_of(self, record: Record) -> str:
         return self.content
@@ -101,9 +98,7 @@ class HermesReader(Reader):
     def decode(self, record: Record) -> list[Event]:
         role, content = record.data["role"], text.content_text(record.data["content"])
         if role not in ("user", "assistant", "tool"):
-            if role not in ("system", "session_meta"):
-                self.health.count_unknown()
-            return []
+            return self.pass_over(role, ("system", "session_meta"))
         self.health.count_message()
         if role == "tool":
             process = self.polls.pop(record.data["tool_call_id"], None)
@@ -113,9 +108,9 @@ class HermesReader(Reader):
     def _unread(self, database: HermesDatabase, session: str) -> Iterator[Record]:
         if session != self.session:
             return database.records(session)
-        records = database.records(session, self.row - 1)
+        records = database.records(session, self.position - 1)
         last = next(records, None)
-        if last is None or (last.position, crc32(last.raw)) != (self.row, self.row_sum):
+        if last is None or (last.position, crc32(last.raw)) != (self.position, self.row_sum):
             raise Rewritten
         return records
 
@@ -125,7 +120,7 @@ class HermesReader(Reader):
         session = lineage[-1]
         if session.id != self.session:
             self.session, self.opening = session.id, True
-        self.row, self.row_sum = record.position, crc32(record.raw)
+        self.position, self.row_sum = record.position, crc32(record.raw)
         if not record.data:
             self.health.count_unreadable()
             return []
@@ -138,7 +133,7 @@ class HermesReader(Reader):
         if content.startswith(text.SUMMARIES):
             return [*(self._withdraw() if only_record_left else []), Compaction(record)]
         if only_record_left:
-            self.copied_since = session.started_at or 0.0
+            self.copied_since = session.started_at
             return self.decode(record) if self.run or record.data["role"] == "user" else []
         if record.data["role"] == "user" and not content.startswith(text.CONTINUATIONS):
             if not self._is_new_prompt(content, copy, following, record):
@@ -186,7 +181,7 @@ class HermesReader(Reader):
             self.step_limit |= content.startswith(text.STEP_LIMIT)
             return self.advance(record) if self.run else []
         words, memo = text.user_text(record, content), text.is_memo(record, content)
-        goes_on = self.run and not self.run.looks and (memo or content.startswith(text.STEER))
+        goes_on = self.working and (memo or content.startswith(text.STEER))
         events = [] if goes_on else self.finish("incomplete")
         # Every user row starts the digest afresh. Run ids depend on that.
         self.content = self.prompt = digest(content)
@@ -212,15 +207,13 @@ class HermesReader(Reader):
         self.cut_off = reason == "length"
         if calls or mirrored or reason in _GOES_ON:
             return events + list(calls)
-        cause = self._failure(reason, reply)
-        if cause:
+        if cause := self._failure(reason, reply):
             return [*events, Halt(record, cause), *self.finish("failed")]
         return events + self.finish("success" if reason else "aborted")
 
     def _calls(self, record: Record) -> list[Call]:
         calls = []
-        listed = parse_object(f'{{"calls": {record.data["tool_calls"] or "null"}}}') or {}
-        for call in mappings(listed.get("calls")):
+        for call in mappings(parse_value(record.data["tool_calls"] or "null")):
             call_id, (tool, arguments) = name(call.get("id")), tools.unwrapped(call)
             if tool in tools.PROCESS_TOOLS and (process := _PROCESS_ID.fullmatch(name(arguments.get("session_id")))):
                 remember(self.polls, call_id, process[0], MAX_POLLS)
@@ -246,21 +239,6 @@ class HermesReader(Reader):
     def _withdraw(self) -> list[Event]:
         was_open, self.run = self.run, None
         return [Withdraw()] if was_open else []
-
-
-def _context(session: SessionRow, root: SessionRow, *, inherited: bool) -> Context:
-    return Context(
-        session.id,
-        key=root.parent or None,
-        cwd=session.cwd or None,
-        branch=session.branch or None,
-        subagent=session.subagent,
-        parent=root.parent or None if root.subagent else None,
-        inherited=inherited,
-        title=session.title or None,
-        continues=None if session.subagent else session.parent or None,
-        repository=session.repository or None,
-    )
 
 
 def _written_together(record: Record, following: Record | None) -> bool:

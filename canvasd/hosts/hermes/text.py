@@ -2,10 +2,11 @@
 
 import re
 
+from canvasd.hosts.toolbox import job_ended
 from canvasd.hosts.values import text_of
 from canvasd.model.events import Event, JobEnded, Report
 from canvasd.model.record import Record
-from canvasd.stores.parse import parse_object
+from canvasd.stores.parse import parse_value
 
 MAX_NOTES = 64
 
@@ -58,10 +59,8 @@ _SILENCE = re.compile(r"[^\w\[]*(?:\[SILENT\]|SILENT|NO[_ ]REPLY)[^\w\]]*", re.I
 _PARTS = "\0json:"
 
 
-def content_text(content: object) -> str:
-    if isinstance(content, str) and content.startswith(_PARTS):
-        return text_of((parse_object(f'{{"parts": {content[len(_PARTS) :]}}}') or {}).get("parts"))
-    return text_of(content)
+def content_text(content: str) -> str:
+    return text_of(parse_value(content.removeprefix(_PARTS))) if content.startswith(_PARTS) else content
 
 
 def is_memo(record: Record, content: str) -> bool:
@@ -87,8 +86,7 @@ def user_text(record: Record, content: str) -> str | None:
 def notice_events(record: Record, content: str) -> list[Event]:
     content = _without_notes(content)
     if process := _PROCESS_EXIT.match(content):
-        code = int(process[2])
-        return [JobEnded(record, process[1], code != 0, content.partition("utput:\n")[2].removesuffix("]"), code)]
+        return [job_ended(record, process[1], int(process[2]), content.partition("utput:\n")[2].removesuffix("]"))]
     if content.startswith("[ASYNC DELEGATION "):
         delegation = _DELEGATION.match(content)
         return [Report(record), *([JobEnded(record, delegation[1], False, content)] if delegation else [])]

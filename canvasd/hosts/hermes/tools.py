@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox
+from canvasd.hosts.toolbox import Toolbox, answered
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
 from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling
 from canvasd.model.record import Record
@@ -18,12 +18,7 @@ _TOOLS = Toolbox(
         "question": ("clarify",),
         "plan": ("todo", "todo_list", "close_terminal", "project_create", "kanban_create", "kanban_comment"),
         "read": (
-            "read_file",
-            "search_files",
-            "web_search",
-            "web_extract",
-            "vision_analyze",
-            "tool_describe",
+            *("read_file", "search_files", "web_search", "web_extract", "vision_analyze", "tool_describe"),
             *PROCESS_TOOLS,
         ),
     },
@@ -77,9 +72,9 @@ def result_events(record: Record, content: str, process: str | None) -> list[Eve
     status = _status(result, content, printed)
     if status == "ok" and "todos" in result:
         return [Result(record, call_id, "ok"), Plan(record, plan_steps(result["todos"], "content"), whole=True)]
-    if "user_response" in result or any("user_response" in asked for asked in mappings(result.get("responses"))):
-        rulings = _answers(record, result)
-        return [Result(record, call_id, "ok" if rulings else "refused"), *rulings]
+    if replies := [asked for asked in mappings(result.get("responses")) or [result] if "user_response" in asked]:
+        answers = [(text_of(asked["user_response"]), string(asked.get("question"))) for asked in replies]
+        return answered(record, call_id, (pair for pair in answers if not pair[0].startswith(_NO_ANSWER)))
     if status in ("refused", "pending"):
         reason = _DENIAL_REASON.search(error)
         return [Result(record, call_id, status, output), *([Ruling(record, reason[1])] if reason else [])]
@@ -96,23 +91,11 @@ def _status(result: dict[str, Any], content: str, printed: str) -> CallStatus:
     if result.get("status") in ("pending_approval", "approval_required"):
         return "pending"
     denied = result.get("status") in ("blocked", "disabled") and result.get("error")
-    if (
-        denied
-        or result.get("skipped") is True
-        or content.startswith(_NEVER_RAN)
-        or printed.endswith("[Command interrupted]")
-    ):
+    skipped = result.get("skipped") is True or content.startswith(_NEVER_RAN)
+    if denied or skipped or printed.endswith("[Command interrupted]"):
         return "refused"
     failed = integer(result.get("exit_code")) or result.get("error") or result.get("success") is False
     return "failed" if failed or content.startswith(_FAILED) else "ok"
-
-
-def _answers(record: Record, result: dict[str, Any]) -> list[Ruling]:
-    return [
-        Ruling(record, answer, string(asked.get("question")))
-        for asked in mappings(result.get("responses")) or [result]
-        if (answer := text_of(asked.get("user_response"))) and not answer.startswith(_NO_ANSWER)
-    ]
 
 
 def _each(arguments: dict[str, Any], batch: str, key: str) -> list[str]:

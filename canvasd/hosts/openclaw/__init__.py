@@ -19,6 +19,7 @@ _OWN_KEYS = {"stopReason", "toolCallId", "__openclaw"}
 
 class OpenClaw(Host):
     name = "openclaw"
+    database_type = OpenClawDatabase
     home_variables = ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME")
     resume_command = "openclaw agent --session-id {} --message continue"
     resumes_anywhere = True
@@ -55,9 +56,7 @@ class OpenClaw(Host):
         return file_mark(files.trajectory_of(stream.path))
 
     def facts_beside(self, stream: Stream) -> object:
-        if isinstance(stream.store, OpenClawDatabase):
-            return stream.store.describe(stream.session)
-        return files.from_index(stream.path)
+        return super().facts_beside(stream) or files.from_index(stream.path)
 
     def is_side_file(self, path: str) -> bool:
         return bool(files.SIDE_FILE.search(os.path.basename(path)))
@@ -79,9 +78,6 @@ class OpenClaw(Host):
 
     def reader(self, store: Store) -> OpenClawRowReader | files.OpenClawFileReader:
         return OpenClawRowReader() if isinstance(store, OpenClawDatabase) else files.OpenClawFileReader()
-
-    def database(self, path: str) -> OpenClawDatabase:
-        return OpenClawDatabase(path)
 
 
 def _main_home() -> Path:

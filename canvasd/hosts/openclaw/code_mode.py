@@ -9,8 +9,9 @@ from typing import Any
 
 from canvasd.hosts.openclaw import tools
 from canvasd.hosts.openclaw.text import JOB_NAME_LENGTH
+from canvasd.hosts.toolbox import job_ended, unread
 from canvasd.hosts.values import first_string, integer, mapping, name, string
-from canvasd.model.events import Call, Event, JobEnded, Result, Say
+from canvasd.model.events import Call, Event, Result, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -93,17 +94,14 @@ class Scripts:
             return events + unread(record, call_id, tool, "a script whose calls were not stored")
         if failed and not passes_on:  # a nested call's error
             error = {"content": string(outcome.get("error")) or output, "isError": True}
-            events += [
-                Call(record, call_id, tool, "other", "script"),
-                *tools.result_events(record, call_id, tool, error),
-            ]
+            events.append(Call(record, call_id, tool, "other", "script"))
+            events += tools.result_events(record, call_id, tool, error)
         return events
 
     def _loose_ends(self, record: Record, output: str, value: dict[str, Any]) -> list[Event]:
         events: list[Event] = [Result(record, self.asking, "refused")] if self.asking else []
         if self.unseen_job and len(codes := _EXIT_CODE.findall(output)) == 1:  # the script returned that result
-            code = int(codes[0])
-            events.append(JobEnded(record, self.unseen_job, code != 0, string(value.get("aggregated")), code))
+            events.append(job_ended(record, self.unseen_job, int(codes[0]), string(value.get("aggregated"))))
         self.asking = self.unseen_job = ""
         return events
 
@@ -115,7 +113,3 @@ class Scripts:
         made = total - self.counted if counter == self.counter and total >= self.counted else total
         self.counter, self.counted = counter, total
         return made > stored
-
-
-def unread(record: Record, call_id: str, tool: str, what: str) -> list[Event]:
-    return [Call(record, call_id, tool, "unread", what), Result(record, call_id, "unknown")]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -27,6 +27,14 @@ GENERATIONS = "transcript_rewrite_watermarks"
 TRAJECTORY = "trajectory_runtime_events"
 
 _CARRIES_ON = ("fork", "rewind", "recovery", "compaction")
+_FACTS = ("session_key", "spawned_by", "display_name", "channel", "previous_session_id", "reason", "created_at")
+
+
+class SessionRow(NamedTuple):
+    context: Context
+    generation: str  # it changes when rows are rewritten
+    previous: str  # a rewind starts a session with a copy of this one
+    created: float | None
 
 
 class OpenClawDatabase(SessionDatabase):
@@ -46,8 +54,9 @@ class OpenClawDatabase(SessionDatabase):
         return super().probe()
 
     def sessions(self) -> dict[str, Stamp]:
+        generation = f"SELECT generation FROM {GENERATIONS} WHERE session_id = w.session_id"
         rows = self.db.query(
-            f"""SELECT session_id, {self._generation("w.session_id")},
+            f"""SELECT session_id, ({generation if "generation" in self.columns[GENERATIONS] else "NULL"}),
                 (SELECT seq || ' ' || created_at FROM {EVENTS} WHERE session_id = w.session_id
                  ORDER BY seq DESC LIMIT 1)
                 FROM {SESSIONS} w ORDER BY {self.column(SESSIONS, "created_at")}, session_id"""
@@ -58,12 +67,9 @@ class OpenClawDatabase(SessionDatabase):
             if last and isinstance(session, str)
         }
 
-    def describe(self, session: str) -> tuple[Context, str]:
-        """The session's context, and its generation, which changes when rows are rewritten."""
-        wanted = ("spawned_by", "display_name", "channel", "previous_session_id", "reason", "created_at")
-        columns = ", ".join([*(self.column(SESSIONS, column) for column in wanted), self._generation("w.session_id")])
-        rows = self.db.query(f"SELECT session_key, {columns} FROM {SESSIONS} w WHERE session_id = ?", session)
-        key, parent, title, channel, previous, reason, created, generation = map(name, rows[0] if rows else [None] * 8)
+    def facts(self, session: str) -> SessionRow:
+        row = self.row(SESSIONS, "session_id", session, *_FACTS)
+        key, parent, title, channel, previous, reason, created = (name(row.get(column)) for column in _FACTS)
         context = Context(session, key or None, subagent=bool(parent) or ":subagent:" in key or None)
         context.title = None if channel or key.endswith(f":{title}") else title or None  # those only name the place
         context.continues = previous or None if reason in _CARRIES_ON else None
@@ -71,7 +77,8 @@ class OpenClawDatabase(SessionDatabase):
             newest = f"ORDER BY {self.column(SESSIONS, 'created_at')} > ?, rowid DESC"
             found = self.find(f"session_key = ? {newest}", parent, int(created or 0))
             context.parent = found and found[1]
-        return context, generation
+        generation = name(self.row(GENERATIONS, "session_id", session, "generation").get("generation"))
+        return SessionRow(context, generation, previous, moment(row.get("created_at")))
 
     def find(self, where: str, *values: object) -> "tuple[OpenClawDatabase, str] | None":
         """The first such session, here or among another agent's."""
@@ -84,17 +91,9 @@ class OpenClawDatabase(SessionDatabase):
                     return other, name(session)
         return None
 
-    def original_of(self, session: str) -> tuple[str, float] | None:
-        """A rewind starts a session with a copy of the one before it. This gives that one, and the time of copying."""
-        columns = f"{self.column(SESSIONS, 'previous_session_id')}, {self.column(SESSIONS, 'created_at')}"
-        for previous, created in self.db.query(f"SELECT {columns} FROM {SESSIONS} WHERE session_id = ?", session):
-            if name(previous) and (copied_at := moment(created)):
-                return previous, copied_at
-        return None
-
     def rows(self, session: str, after: int) -> Iterator[Row]:
         columns = f"CAST(event_json AS BLOB), {self.column(EVENTS, 'event_zstd')}"
-        return self.db.follow(EVENTS, "seq", columns, "session_id = ?", (session,), after)
+        return self.db.follow(EVENTS, "seq", columns, session, after)
 
     def parse(self, session: str, row: Row, health: Health) -> list[Record]:
         line = None if len(row) < 3 else row[1] or (self.db.unpack(row[2]) if isinstance(row[2], bytes) else None)
@@ -104,8 +103,7 @@ class OpenClawDatabase(SessionDatabase):
         return [Record(self.store, session, row[0], raw, data) for raw, data in parse_line(line, health)]
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:
-        for row in self.rows(session, after):
-            yield from self.parse(session, row, Health())
+        return (record for row in self.rows(session, after) for record in self.parse(session, row, Health()))
 
     def markers(self, session: str, after: int) -> Iterator[Row]:
         """Trajectory rows. The bulky ones come without their text: an event's type stands near its start."""
@@ -113,25 +111,17 @@ class OpenClawDatabase(SessionDatabase):
             return iter(())
         marker = """CASE WHEN length(event_json) < 2048 OR instr(substr(event_json, 1, 512), '"session.')
                     THEN CAST(event_json AS BLOB) END"""
-        return self.db.follow(TRAJECTORY, "seq", marker, "session_id = ?", (session,), after)
+        return self.db.follow(TRAJECTORY, "seq", marker, session, after)
 
     def last_marker_row(self, session: str) -> int:
-        if not self.columns[TRAJECTORY]:
-            return -1
-        (last,) = self.db.query(f"SELECT max(seq) FROM {TRAJECTORY} WHERE session_id = ?", session)[0]
-        return last if isinstance(last, int) else -1
-
-    def _generation(self, session: str) -> str:
-        if "generation" not in self.columns[GENERATIONS]:
-            return "NULL"
-        return f"(SELECT generation FROM {GENERATIONS} WHERE session_id = {session})"
+        sql = f"SELECT coalesce(max(seq), -1) FROM {TRAJECTORY} WHERE session_id = ?"
+        return int(self.db.query(sql, session)[0][0]) if self.columns[TRAJECTORY] else -1
 
 
 @dataclass
 class OpenClawRowReader(TranscriptReader):
     generation: str = ""
-    seq: int = -1
-    row_sum: int = 0  # of the row at `seq`, since a restored or replaced file keeps its generations
+    row_sum: int = 0  # of the row at `position`, since a restored or replaced file keeps its generations
     trajectory_seq: int = -1
     past_copies: bool = False
 
@@ -139,27 +129,24 @@ class OpenClawRowReader(TranscriptReader):
         database, session = stream.store, stream.session
         assert isinstance(database, OpenClawDatabase)
         self._read_trajectory(database, session)
-        context, generation = database.describe(session)
-        rows = database.rows(session, self.seq - 1)
-        if self.seq >= 0 and (generation != self.generation or _checksum(next(rows, ())) != self.row_sum):
+        context, generation, previous, created = database.facts(session)
+        rows = database.rows(session, self.position - 1)
+        if self.position >= 0 and (generation != self.generation or _checksum(next(rows, ())) != self.row_sum):
             raise Rewritten
         self.generation = generation
         self.take_key(context.key)
-        original = None if self.past_copies else database.original_of(session)
-        yield [replace(context, session_id=original[0]) if original else context]
+        self.past_copies |= not (previous and created)
+        yield [context if self.past_copies else replace(context, session_id=previous)]
         for row in rows:
-            self.seq, self.row_sum = row[0], _checksum(row)
+            self.position, self.row_sum = row[0], _checksum(row)
             events = [event for record in database.parse(session, row, self.health) for event in self.decode(record)]
-            if original and not self.past_copies and self.run:
+            if created and not self.past_copies and self.run:
                 # Copied runs keep their session's name, so they read the same from either.
-                self.past_copies = (self.run.time or 0) >= original[1]
-                origin = original[0] if self.health.messages > 1 else None  # it may have copied nothing
-                events.append(Context(session, continues=origin) if self.past_copies else Context(original[0]))
+                self.past_copies = (self.run.time or 0) >= created
+                origin = previous if self.health.messages > 1 else None  # it may have copied nothing
+                events.append(Context(session, continues=origin) if self.past_copies else Context(previous))
             yield events
         yield self.caught_up()
-
-    def place(self) -> int:
-        return self.seq
 
     def _read_trajectory(self, database: OpenClawDatabase, session: str) -> None:
         again = database.last_marker_row(session) < self.trajectory_seq  # expired rows' numbers are used anew

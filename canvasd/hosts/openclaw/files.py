@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from math import inf
 from pathlib import Path
-from typing import Any
 
 from canvasd.hosts.base import children
-from canvasd.hosts.openclaw.transcript import TranscriptReader
+from canvasd.hosts.openclaw.transcript import MARKERS, TranscriptReader
 from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import mapping, moment, name
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import Context
 from canvasd.model.record import Health
-from canvasd.stores.jsonl import Cursor, read_records, records_at
+from canvasd.stores.jsonl import Cursor, all_records, read_records, records_at, still_holds
 from canvasd.stores.parse import MAX_RECORD_BYTES, parse_object
 
 TRAJECTORY = ".trajectory.jsonl"
@@ -33,7 +32,8 @@ class OpenClawFileReader(TranscriptReader, FileReader):
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
         # The trajectory comes first, so that any end seen in it has its messages in the transcript already.
-        self._read_trajectory(trajectory_of(stream.path))
+        with suppress(OSError, StoreError, Rewritten):  # the transcript alone is enough
+            self._read_trajectory(trajectory_of(stream.path))
         key, parent = from_index(stream.path)
         self.key = self.key or key
         self.take_key(self.key)
@@ -45,26 +45,12 @@ class OpenClawFileReader(TranscriptReader, FileReader):
         yield self.caught_up()
 
     def _read_trajectory(self, path: str) -> None:
-        try:
-            try:
-                events = self._new_markers(path)
-                self.add_markers(events)
-            except Rewritten:  # it is capped, and loses its start
-                self.trajectory = Cursor()
-                events = self._new_markers(path)
-                self.add_markers(events, again=True)
-        except (OSError, StoreError, Rewritten):  # the transcript alone is enough
-            return
-        if events:
-            self.key = name(events[-1].get("sessionKey")) or self.key
-
-    def _new_markers(self, path: str) -> list[dict[str, Any]]:
-        lines = read_records(path, self.trajectory, Health(), ignore=_is_no_marker, any_inode=True)
-        return [record.data for records in lines for record in records]
-
-
-def _is_no_marker(line: bytes) -> bool:
-    return b'"session.started"' not in line and b'"session.ended"' not in line
+        if again := not still_holds(path, self.trajectory):  # it is capped, and loses its start
+            self.trajectory = Cursor()
+        lines = read_records(path, self.trajectory, Health(), any_inode=True)
+        events = [record.data for line in lines for record in line if record.data.get("type") in MARKERS]
+        self.add_markers(events, again=again)
+        self.key = (events and name(events[-1].get("sessionKey"))) or self.key
 
 
 def trajectory_of(path: str) -> str:
@@ -114,8 +100,8 @@ def _spawner(path: str, key: str) -> str:
     for other in (str(file) for folder in folders_near(Path(path)) for file in children(folder)):
         with suppress(OSError, StoreError):
             if is_transcript(other) and os.path.getmtime(other) >= began > (header := _header(other))[1]:
-                spawns = read_records(other, Cursor(), Health(), ignore=lambda line: key.encode() not in line)
-                if any(b"childSessionKey" in record.raw for line in spawns for record in line):
+                spawns = (record.raw for record in all_records(other) if b"childSessionKey" in record.raw)
+                if any(key.encode() in spawn for spawn in spawns):
                     return header[0]
     return ""
 

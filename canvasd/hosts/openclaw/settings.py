@@ -6,27 +6,19 @@ That file holds API keys. Only the block leaves this module, and no error quotes
 import json
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import json5
 
+from canvasd.hosts.values import mapping
 from canvasd.model.errors import UserError
 from canvasd.model.source import Source
 from canvasd.stores.text import decode
 
 BLOCK_PATH = ("plugins", "entries", "openclaw-mem-engine", "config", "symbolicCanvas", "autoBuild")
 MAX_INCLUDE_DEPTH = 10
-
-
-@dataclass(frozen=True, slots=True)
-class _Layer:
-    """One file's say on a value. Later layers win."""
-
-    value: Any
-    files: tuple[Path, ...]  # from the main file down to the one that holds the value
 
 
 def usual_file(state_dir: Path | None) -> Path | None:
@@ -49,12 +41,11 @@ def auto_build_block(path: Path) -> dict[str, Any]:
     Only includes that can reach the block are opened, and only its variables must be set.
     """
     path = Path(os.path.abspath(path))
-    layers = [_Layer(_read(path), (path,))]
-    if not isinstance(layers[0].value, dict):
+    if not isinstance(config := _read(path), dict):
         raise UserError(f"{path}: is not an OpenClaw config, which is one {{...}} object; name your openclaw.json")
+    block: Any = _resolved(config, (path,), BLOCK_PATH)
     for name in BLOCK_PATH:
-        layers = _descend(_winning(layers), name)
-    block = _merge(layers)
+        block = mapping(block).get(name)
     if isinstance(block, bool):
         return {"enabled": block}
     if block is not None and not isinstance(block, dict):
@@ -80,18 +71,27 @@ def _read(path: Path) -> Any:
         raise UserError(f"{path}: not valid JSON5{where}; look for a missing quote, comma or bracket") from None
 
 
-def _included(layer: _Layer) -> Iterator[_Layer]:
-    """The layer's includes in order, and then the keys beside them."""
-    if not isinstance(layer.value, dict) or "$include" not in layer.value:
-        yield layer
-        return
-    siblings = dict(layer.value)
-    names = siblings.pop("$include")
-    for name in names if isinstance(names, list) else [names]:
-        path = _include_path(name, layer.files)
-        yield from _included(_Layer(_read(path), (*layer.files, path)))
-    if siblings:
-        yield _Layer(siblings, layer.files)
+def _resolved(value: Any, files: tuple[Path, ...], way: tuple[str, ...]) -> Any:
+    """`files` lead from the main one to the one that holds the value. Only the keys of `way` are followed, if any."""
+    if not isinstance(value, dict):
+        if way:
+            return None
+        if isinstance(value, list):
+            return [_resolved(item, files, way) for item in value]
+        return _expand(value, files[-1]) if isinstance(value, str) else value
+    names = value.get("$include", [])
+    paths = [_include_path(name, files) for name in (names if isinstance(names, list) else [names])]
+    layers = [_resolved(_read(path), (*files, path), way) for path in paths]
+    keys = [key for key in way[:1] or value if key in value and key != "$include"]
+    own = {key: _resolved(value[key], files, way[1:]) for key in keys}
+    return reduce(_merged, [*layers, own] if own or not layers else layers)
+
+
+def _merged(earlier: Any, later: Any) -> Any:
+    """Objects merge with objects and lists with lists. Any other value replaces what came before it."""
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
+    return earlier + later if isinstance(earlier, list) and isinstance(later, list) else later
 
 
 def _include_path(name: object, files: tuple[Path, ...]) -> Path:
@@ -106,34 +106,6 @@ def _include_path(name: object, files: tuple[Path, ...]) -> Path:
     if len(files) > MAX_INCLUDE_DEPTH:
         raise UserError(f"{here}: includes nest more than {MAX_INCLUDE_DEPTH} deep; merge some of the files")
     return path
-
-
-def _winning(layers: list[_Layer]) -> list[_Layer]:
-    """Objects merge with objects and lists with lists. Any other value replaces all that came before it."""
-    kept: list[_Layer] = []
-    for layer in (inner for outer in layers for inner in _included(outer)):
-        merges = kept and isinstance(layer.value, dict | list) and type(layer.value) is type(kept[-1].value)
-        kept = [*kept, layer] if merges else [layer]
-    return kept
-
-
-def _descend(layers: list[_Layer], name: str) -> list[_Layer]:
-    objects = (layer for layer in layers if isinstance(layer.value, dict))
-    return [_Layer(layer.value[name], layer.files) for layer in objects if name in layer.value]
-
-
-def _merge(layers: list[_Layer]) -> Any:
-    layers = _winning(layers)
-    match layers[-1].value if layers else None:
-        case dict():
-            names = dict.fromkeys(name for layer in layers for name in layer.value)
-            return {name: _merge(_descend(layers, name)) for name in names}
-        case list():
-            return [_merge([_Layer(item, layer.files)]) for layer in layers for item in layer.value]
-        case str(text):
-            return _expand(text, layers[-1].files[-1])
-        case other:
-            return other
 
 
 def _expand(text: str, file: Path) -> str:

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from canvasd.hosts.openclaw.envelope import unwrap
-from canvasd.hosts.values import digest, mapping, string, text_of
+from canvasd.hosts.toolbox import job_ended
+from canvasd.hosts.values import digest, integer, mapping, string, text_of
 from canvasd.model.checks import Routine
 from canvasd.model.events import Context, Event, JobEnded, Report, Result
 from canvasd.model.record import Record
@@ -109,19 +110,17 @@ def notices(record: Record, message: dict[str, Any], words: str | None) -> list[
         return [Context(subagent=True)]
     text = text.replace(words or "", "")
     events: list[Event] = [JobEnded(record, None, None)] if text.startswith(_JOB_NOTICE) else []
-    for ended in _EXEC_EVENT.finditer(text):
-        events.append(_job_ended(record, ended["job"][:JOB_NAME_LENGTH], ended))
-    for ended in _APPROVAL_EVENT.finditer(text):
-        denied = ended["verdict"] == "denied"
-        events.append(Result(record, ended["id"], "refused") if denied else _job_ended(record, ended["id"], ended))
+    for job, code, output in _EXEC_EVENT.findall(text):
+        events.append(job_ended(record, job[:JOB_NAME_LENGTH], integer(code), output.strip()))
+    for verdict, job, code, output in _APPROVAL_EVENT.findall(text):
+        ended = job_ended(record, job, integer(code), output.strip())
+        events.append(Result(record, job, "refused") if verdict == "denied" else ended)
     reports = list(_REPORT.finditer(text))
     source = string(mapping(message.get("provenance")).get("sourceTool"))
     if reports or any(tool in source for tool in _REPORTING_TOOLS):
         events.append(Report(record))
-    for report in reports:
-        if report["child"]:
-            failed = not report["status"].startswith("completed")
-            events.append(JobEnded(record, report["child"].rpartition(":")[2], failed))
+    for child, status in (report.groups() for report in reports if report["child"]):
+        events.append(JobEnded(record, child.rpartition(":")[2], failed=not status.startswith("completed")))
     return events
 
 
@@ -140,9 +139,3 @@ def is_silence(text: str) -> bool:
 def _is_brief(text: str) -> bool:
     """A parent is woken with the same heading when its children have settled."""
     return text.startswith("[Subagent Context]") and ("\n[Subagent Task]" in text or "running as a subagent" in text)
-
-
-def _job_ended(record: Record, job: str, notice: re.Match[str]) -> JobEnded:
-    """A job with no exit code was killed, most often on purpose."""
-    code = int(notice["code"]) if notice["code"] else None
-    return JobEnded(record, job, None if code is None else code != 0, (notice["out"] or "").strip(), code)

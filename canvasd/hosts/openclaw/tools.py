@@ -81,10 +81,8 @@ def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any
     code = integer(details.get("exitCode"))
     if (is_error or tool == "exec") and code is None and (line := _EXIT_LINE.search(output[-40:])):
         code = int(line[1])
-    word = (
-        mapping(details.get("messageDelivery")).get("status") or details.get("deliveryStatus") or details.get("status")
-    )
-    status = _status(word, is_error or bool(code) or details.get("ok") is False, output)
+    delivery = mapping(details.get("messageDelivery")).get("status") or details.get("deliveryStatus")
+    status = _status(delivery or details.get("status"), is_error or bool(code) or details.get("ok") is False, output)
     if tool == "exec" and code is None and status == "ok":
         status = "unknown"
     job = name(details.get("sessionId"))[:JOB_NAME_LENGTH]
@@ -107,10 +105,8 @@ def result_events(record: Record, call_id: str, tool: str, result: dict[str, Any
 
 
 def output_of(result: dict[str, Any]) -> str:
-    mirrored = [
-        string(block.get("text")) for block in mappings(result.get("content")) if block.get("type") == "toolResult"
-    ]
-    return text_of(mirrored or result.get("content"))
+    mirrored = [block for block in mappings(result.get("content")) if block.get("type") == "toolResult"]
+    return text_of([string(block.get("text")) for block in mirrored] or result.get("content"))
 
 
 def _status(status: object, failed: bool, output: str) -> CallStatus:

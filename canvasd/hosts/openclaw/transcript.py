@@ -11,9 +11,10 @@ from typing import Any
 
 from canvasd.hosts.coding import error_text
 from canvasd.hosts.openclaw import text
-from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts, unread
+from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts
 from canvasd.hosts.openclaw.delivery import Delivery
 from canvasd.hosts.reader import Reader
+from canvasd.hosts.toolbox import unread
 from canvasd.hosts.values import digest, first_string, mapping, mappings, moment, name, string, text_of
 from canvasd.model.checks import Routine
 from canvasd.model.events import (
@@ -34,8 +35,9 @@ from canvasd.model.record import Record
 
 MAX_MARKERS = 50_000
 STEERING_SECONDS = 120
+MARKERS = ("session.started", "session.ended")
 
-_BOOKKEEPING = ("model_change", "thinking_level_change", "custom_message", "branch_summary", "label")
+_BOOKKEEPING = ("custom", "model_change", "thinking_level_change", "custom_message", "branch_summary", "label")
 _OTHER_ROLES = ("custom", "system", "bashExecution", "branchSummary", "compactionSummary")
 _ORIGIN = re.compile(r"^sqlite:[^:]*:([^:]+):|([^/\\_]{1,128}?)(?:-topic-\d+)?(?:\.jsonl)?$")  # pi's files are TIME_ID
 _HOUSEKEEPING_KEY = re.compile(r"(?:^|:)(?:dreaming-narrative-|active-memory:)")
@@ -161,25 +163,20 @@ class TranscriptReader(Reader):
             if data.get("appendMode") == "side":  # an abort's notice being set aside
                 return []
             return [*self._finish("aborted"), Rewind(name(data.get("targetId")), inclusive=False)]
-        if kind == "custom":
-            if data.get("customType") == "openclaw:prompt-error" and self.run and self.run.looks != "success":
-                error = string(mapping(data.get("data")).get("error"))
-                self._cut_short("aborted" if "abort" in error.lower() or "timed out" in error.lower() else "failed")
-                return [Halt(record, error)] if error else []
-        elif kind not in _BOOKKEEPING:
-            self.health.count_unknown()
-        return []
+        if data.get("customType") == "openclaw:prompt-error" and self.run and self.looks != "success":
+            error = string(mapping(data.get("data")).get("error"))
+            self._cut_short("aborted" if "abort" in error.lower() or "timed out" in error.lower() else "failed")
+            return [Halt(record, error)] if error else []
+        return self.pass_over(kind, _BOOKKEEPING)
 
     def _message(self, record: Record, message: dict[str, Any]) -> list[Event]:
         role = message.get("role")
         if role == "custom" and message.get("customType") == NESTED_CALL:
-            over = self.run and self.run.looks == "success"  # a late one must not change the run's receipt
-            self.host_run.delivery.take(mapping(mapping(message.get("details")).get("result")))
-            return [] if over else self.scripts.nested(record, mapping(message.get("details")))
+            details = mapping(message.get("details"))
+            self.host_run.delivery.take(mapping(details.get("result")))
+            return [] if self.looks == "success" else self.scripts.nested(record, details)  # too late for its receipt
         if role not in ("user", "assistant", "toolResult") or "content" not in message:
-            if role not in _OTHER_ROLES:
-                self.health.count_unknown()
-            return []
+            return self.pass_over(role, _OTHER_ROLES)
         self.health.count_message()
         if role == "user":
             return self._user(record, message)
@@ -207,7 +204,7 @@ class TranscriptReader(Reader):
 
     def _user(self, record: Record, message: dict[str, Any]) -> list[Event]:
         words, key = text.user_text(message), name(message.get("idempotencyKey"))
-        retrying = self.run and self.run.looks == "failed" and self.host_run.attempt_open
+        retrying = self.looks == "failed" and self.host_run.attempt_open
         if self.run and (key or retrying) and (key or digest(words)) == self.host_run.prompt_key:
             return self.advance(record)  # a retry repeats the prompt
         if self._steers(record, message):
@@ -338,7 +335,7 @@ def _precedes(marker: Marker, time: float) -> bool:
 
 def _marker(event: dict[str, Any]) -> Marker | None:
     time, kind, data = moment(event.get("ts")), event.get("type"), mapping(event.get("data"))
-    if time is None or kind not in ("session.started", "session.ended"):
+    if time is None or kind not in MARKERS:
         return None
     if kind == "session.started":
         return Marker(time, name(event.get("runId")), None, trigger=name(data.get("trigger")))

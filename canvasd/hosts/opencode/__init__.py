@@ -1,17 +1,17 @@
 """opencode: one SQLite database for all projects."""
 
 import os
-from fnmatch import fnmatch
 from pathlib import Path
 
 from canvasd.hosts.base import Host, children, existing, home_from
 from canvasd.hosts.opencode.database import OpencodeDatabase
-from canvasd.hosts.reader import Reader, Stream
+from canvasd.hosts.reader import Reader
 from canvasd.stores.base import Store
 
 
 class Opencode(Host):
     name = "opencode"
+    database_type = OpencodeDatabase
     home_variables = ("XDG_DATA_HOME",)
     other_variables = ("OPENCODE_DB",)
     resume_command = "opencode --session {}"
@@ -22,17 +22,8 @@ class Opencode(Host):
 
     def databases(self, home: Path) -> list[Path]:
         # Preview builds put their channel in the name.
-        return existing(
-            [path for path in children(home) if fnmatch(path.name, "opencode*.db") or path == _chosen_database()]
-        )
-
-    def facts_beside(self, stream: Stream) -> object:
-        assert isinstance(stream.store, OpencodeDatabase)
-        session = stream.store.describe(stream.session)
-        return session, stream.store.origins(stream.session, session.created)
-
-    def database(self, path: str) -> OpencodeDatabase:
-        return OpencodeDatabase(path)
+        chosen = _chosen_database()
+        return existing([path for path in children(home) if path.match("opencode*.db") or path == chosen])
 
     def reader(self, store: Store) -> Reader:
         from canvasd.hosts.opencode.reader import OpencodeReader

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Any, ClassVar
 
 import orjson
@@ -19,13 +18,15 @@ from canvasd.model.events import Context
 from canvasd.model.record import Record
 from canvasd.stores.base import Stamp
 from canvasd.stores.parse import parse_object
-from canvasd.stores.sqlite import PAGE_ROWS, TooLarge
+from canvasd.stores.sqlite import TooLarge
 
+PAGE_ROWS = 256
 MESSAGES = "message"
 API_MESSAGES = "session_message"  # the newer API's, with their parts inline
 
 Key = tuple[int, str]  # a message's place in its session: time of creation, then id
 
+_SESSION_FIELDS = ("directory", "time_created", "parent_id", "title", "revert", "project_id")
 _UNTITLED = re.compile(r"(New|Child) session - \d{4}-")
 _FORK_MARK = re.compile(r" \(fork #\d+\)$")
 
@@ -33,8 +34,8 @@ _FORK_MARK = re.compile(r" \(fork #\d+\)$")
 @dataclass(frozen=True, slots=True)
 class SessionRow:
     context: Context
-    created: int = 0
-    undone_from: str = ""  # the id of the first record that the user has undone
+    created: int
+    undone_from: str | None  # the id of the first record that the user has undone
 
 
 class OpencodeDatabase(SessionDatabase):
@@ -65,35 +66,27 @@ class OpencodeDatabase(SessionDatabase):
         }
 
     def describe(self, session: str) -> SessionRow:
-        optional = ", ".join(
-            self.column("session", column) for column in ("parent_id", "title", "revert", "project_id")
-        )
-        for directory, created, parent, title, revert, project in self.db.query(
-            f"SELECT directory, time_created, {optional} FROM session WHERE id = ?", session
-        ):
-            title = "" if _UNTITLED.match(string(title)) else _FORK_MARK.sub("", string(title))
-            context = Context(cwd=string(directory) or None, subagent=bool(parent), title=title or None)
-            context.repository, context.parent = self._repository(project), name(parent) or None
-            undone = name((parse_object(string(revert)) or {}).get("messageID"))
-            times = self.db.query(f"SELECT time_created FROM {MESSAGES} WHERE id = ?", undone)
-            return SessionRow(context, integer(created) or 0, _record_id("user", times[0][0]) if times else "")
-        return SessionRow(Context())
+        row = self.row("session", "id", session, *_SESSION_FIELDS)
+        title, parent = _FORK_MARK.sub("", string(row.get("title"))), name(row.get("parent_id")) or None
+        worktree = string(self.row("project", "id", row.get("project_id"), "worktree").get("worktree"))
+        context = Context(cwd=string(row.get("directory")) or None, subagent=bool(parent), parent=parent)
+        context.title = title if title and not _UNTITLED.match(title) else None
+        context.repository = worktree if worktree not in ("", "/") else None  # "/" stands for no repository
+        undone = name((parse_object(string(row.get("revert"))) or {}).get("messageID"))
+        undone_at = self.row(MESSAGES, "id", undone, "time_created").get("time_created")
+        return SessionRow(context, integer(row.get("time_created")) or 0, undone_at and _record_id("user", undone_at))
 
     def holder_of(self, created: int, before: int) -> str | None:
         """The first session, begun `before` another, that has a message from this instant. A fork names no origin."""
-        rows = self.db.query(
-            f"""SELECT id FROM session s WHERE time_created < ?
-                AND EXISTS (SELECT 1 FROM {MESSAGES} WHERE session_id = s.id AND time_created = ?)
-                ORDER BY time_created LIMIT 1""",
-            before,
-            created,
-        )
-        return name(rows[0][0]) if rows else None
+        has_it = f"EXISTS (SELECT 1 FROM {MESSAGES} WHERE session_id = s.id AND time_created = ?)"
+        sql = f"SELECT id FROM session s WHERE time_created < ? AND {has_it} ORDER BY time_created LIMIT 1"
+        return next((name(holder) for (holder,) in self.db.query(sql, before, created)), None)
 
-    def origins(self, session: str, created: int) -> list[str | None]:
-        """The holders of a fork's first and last copied message, which change when an original is deleted."""
+    def facts(self, session: str) -> object:
+        """With the holders of a fork's first and last copied message, which change when an original is deleted."""
+        row = self.describe(session)
         sql = f"SELECT min(time_created), max(time_created) FROM {MESSAGES} WHERE session_id = ? AND time_created < ?"
-        return [self.holder_of(copied, created) for copied in self.db.query(sql, session, created)[0] if copied]
+        return row, [self.holder_of(copy, row.created) for copy in self.db.query(sql, session, row.created)[0] if copy]
 
     def has_up_to(self, session: str, key: Key, count: int) -> bool:
         """Whether that message is still there, and still the last of so many."""
@@ -106,16 +99,12 @@ class OpencodeDatabase(SessionDatabase):
         while rows := self.db.query(sql, session=session, time=after[0], id=after[1]):
             for created, message, table in rows:
                 after, data = (created, message), self._content(table, message)
-                record = Record(self.store, session, created, orjson.dumps(messages.lasting(data)), data)
-                record.id = _record_id(string(data.get("role")), created)
-                record.time = moment(data.get("completed")) or moment(created)
-                yield after, record
+                raw, record_id = orjson.dumps(messages.lasting(data)), _record_id(string(data.get("role")), created)
+                time = moment(data.get("completed")) or moment(created)
+                yield after, Record(self.store, session, created, raw, data, record_id, time)
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:
         return (record for _, record in self.messages(session, (after + 1, "")))
-
-    def records_at(self, session: str, position: int) -> list[Record]:
-        return list(takewhile(lambda record: record.position == position, self.records(session, position - 1)))
 
     def _keys(self) -> str:
         """A query for a session's messages, in which the newer API's count from its first prompt after all others."""
@@ -124,41 +113,26 @@ class OpencodeDatabase(SessionDatabase):
         if not self.columns[API_MESSAGES]:
             return keys
         last = f"SELECT coalesce(max(time_created), 0) FROM {MESSAGES} WHERE {ours}"
-        first = (
-            f"SELECT min(time_created) FROM {API_MESSAGES} WHERE {ours} AND type = 'user' AND time_created > ({last})"
-        )
-        return f"""{keys} UNION ALL SELECT time_created, id, '{API_MESSAGES}' FROM {API_MESSAGES}
-                   WHERE {ours} AND time_created >= ({first})"""
+        newer = f"FROM {API_MESSAGES} WHERE {ours}"
+        first = f"SELECT min(time_created) {newer} AND type = 'user' AND time_created > ({last})"
+        return f"{keys} UNION ALL SELECT time_created, id, '{API_MESSAGES}' {newer} AND time_created >= ({first})"
 
     def _content(self, table: str, message: str) -> dict[str, Any]:
         """The message is read before its parts: once it says that it is complete, so are they."""
-        kind = self.column(table, "type")
-        with suppress(TooLarge):
-            for role, text in self.db.query(f"SELECT {kind}, CAST(data AS BLOB) FROM {table} WHERE id = ?", message):
-                if (data := parse_object(text or b"")) is None:
-                    break
-                if table == API_MESSAGES:
-                    return messages.from_api(string(role), data)
-                parent = name(data.get("parentID"))
-                if parent and not self.db.query(f"SELECT 1 FROM {table} WHERE id = ?", parent):
-                    return {"role": messages.ORPHAN}
-                ids = self.db.query("SELECT id FROM part WHERE message_id = ? ORDER BY id", message)
-                return messages.from_rows(data, [self._part(part) for (part,) in ids])
-        return {}
+        if (data := self._data(table, message)) is None:
+            return {}
+        if table == API_MESSAGES:
+            return messages.from_api(string(self.row(table, "id", message, "type").get("type")), data)
+        if (parent := name(data.get("parentID"))) and not self.row(table, "id", parent, "id"):
+            return {"role": messages.ORPHAN}
+        parts = self.db.query("SELECT id FROM part WHERE message_id = ? ORDER BY id", message)
+        return messages.from_rows(data, [self._data("part", part) or {} for (part,) in parts])
 
-    def _part(self, part: str) -> dict[str, Any]:
+    def _data(self, table: str, row_id: str) -> dict[str, Any] | None:
         with suppress(TooLarge):
-            for (text,) in self.db.query("SELECT CAST(data AS BLOB) FROM part WHERE id = ?", part):
-                return parse_object(text or b"") or {}
-        return {}
-
-    def _repository(self, project: object) -> str | None:
-        rows = (
-            self.db.query("SELECT worktree FROM project WHERE id = ?", project)
-            if "worktree" in self.columns["project"]
-            else []
-        )
-        return next((string(folder) for (folder,) in rows if folder != "/"), None)  # "/" stands for no repository
+            for (text,) in self.db.query(f"SELECT CAST(data AS BLOB) FROM {table} WHERE id = ?", row_id):
+                return parse_object(text or b"")
+        return None
 
 
 def _record_id(role: str, created: int) -> str:

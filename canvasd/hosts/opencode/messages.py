@@ -8,8 +8,6 @@ Message = dict[str, Any]
 
 ORPHAN = "orphan"  # a step whose prompt is gone: an undo deletes its rows one by one, oldest first
 
-_API_ROLES = {"synthetic": "user", "compaction": "user"}
-
 
 def from_rows(data: dict[str, Any], parts: list[dict[str, Any]]) -> Message:
     error = mapping(data.get("error"))
@@ -26,18 +24,13 @@ def from_rows(data: dict[str, Any], parts: list[dict[str, Any]]) -> Message:
 
 
 def from_api(kind: str, data: dict[str, Any]) -> Message:
-    parts = [_api_part(part) for part in mappings(data.get("content"))]
-    if kind == "compaction":
-        parts = [{"type": "compaction"}]
-    elif kind in ("user", "synthetic"):
-        parts = [{"type": "text", "text": data.get("text"), "synthetic": kind == "synthetic"}]
+    if kind in ("user", "synthetic", "compaction"):
+        part_type = "compaction" if kind == "compaction" else "text"
+        part = {"type": part_type, "text": data.get("text"), "synthetic": kind == "synthetic"}
+        return from_rows(data | {"role": "user"}, [part])
     error = mapping(data.get("error"))
-    facts = {
-        "role": _API_ROLES.get(kind, kind),
-        "error": string(error.get("type")),
-        "why": first_string(error, "message"),
-    }
-    return from_rows(data, parts) | facts
+    as_a_row = data | {"role": kind, "error": {"name": error.get("type"), "data": error}}
+    return from_rows(as_a_row, [_api_part(part) for part in mappings(data.get("content"))])
 
 
 def lasting(message: Message) -> object:

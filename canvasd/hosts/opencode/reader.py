@@ -20,19 +20,7 @@ from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import digest, first_string, mapping, string
 from canvasd.hosts.voices import is_about_injection, is_filler, own_words, without_injections
 from canvasd.model.errors import Rewritten
-from canvasd.model.events import (
-    Call,
-    Compaction,
-    Context,
-    Event,
-    Halt,
-    JobEnded,
-    Outcome,
-    Prompt,
-    Report,
-    Rewind,
-    Say,
-)
+from canvasd.model.events import Call, Compaction, Context, Event, Halt, JobEnded, Outcome, Prompt, Report, Rewind, Say
 from canvasd.model.record import Record
 
 STEP_GAP = 2.0  # seconds; a live run starts its next step sooner, so a later prompt is no part of it
@@ -99,19 +87,17 @@ class OpencodeReader(Reader):
         return digest(self.prompt, record.id)
 
     def decode(self, record: Record) -> list[Event]:
-        role = record.data.get("role")
         if not record.data:
             self.health.count_unreadable()
-        elif role in ("user", "assistant"):
-            for part in record.data["parts"]:
-                if not part:
-                    self.health.count_unreadable()
-                elif part.get("type") not in _KNOWN_PARTS:
-                    self.health.count_unknown()
-            return self._user(record) if role == "user" else self._step(record)
-        elif role not in _BOOKKEEPING:
-            self.health.count_unknown()
-        return []
+            return []
+        if (role := record.data["role"]) not in ("user", "assistant"):
+            return self.pass_over(role, _BOOKKEEPING)
+        for part in record.data["parts"]:
+            if not part:
+                self.health.count_unreadable()
+            elif part.get("type") not in _KNOWN_PARTS:
+                self.health.count_unknown()
+        return self._user(record) if role == "user" else self._step(record)
 
     def _owner(self, database: OpencodeDatabase, name: str, prompt: Record, session: SessionRow) -> Context:
         """A fork's copies keep the name of the session that they came from, so they read the same from either."""
@@ -122,7 +108,7 @@ class OpencodeReader(Reader):
 
     def _user(self, record: Record) -> list[Event]:
         parts, expected, self.expected = record.data["parts"], self.expected, ""
-        is_over = self.step == "killed" or (self.run and self.run.looks not in (None, "incomplete"))
+        is_over = self.step == "killed" or self.looks not in (None, "incomplete")
         events = self.finish("aborted") if is_over else []
         self.step = "over" if is_over else self.step
         if compactions := _of_type("compaction", parts):
@@ -136,7 +122,8 @@ class OpencodeReader(Reader):
             return []
         texts = [first_string(part, "text", "prompt") for part in own if part.get("type") in ("text", "subtask")]
         stored = without_injections("\n\n".join(filter(None, texts)))
-        text = "\n\n".join(filter(None, [_ARGUMENT.sub(_unquoted, stored), *comments]))
+        typed = stored[1:-1].replace('\\"', '"') if _ARGUMENT.match(stored) else stored
+        text = "\n\n".join(filter(None, [typed, *comments]))
         if self.run and (self.step == "running" or (record.time or 0) < (self.run.time or 0) + STEP_GAP):
             return self.steer(record, text)
         events += self.finish("incomplete")
@@ -197,9 +184,8 @@ def _outcome(step: dict[str, Any]) -> Outcome | None:
     if step["error"]:
         return "aborted" if step["error"] == "MessageAbortedError" else "failed"
     # Some providers say `stop` although they call a tool. Tools that the provider ran itself ask for no further step.
-    calls = [
-        part for part in _of_type("tool", step["parts"]) if not mapping(part.get("metadata")).get("providerExecuted")
-    ]
+    tools = _of_type("tool", step["parts"])
+    calls = [part for part in tools if not mapping(part.get("metadata")).get("providerExecuted")]
     if any(map(stops_the_run, calls)):
         return "aborted"
     if step["completed"] and step["structured"] is not None:
@@ -242,10 +228,6 @@ def _comments(parts: list[dict[str, Any]]) -> list[str]:
     """What the user wrote on a line of a file. The web client stores it as if the host had."""
     notes = (mapping(mapping(part.get("metadata")).get("opencodeComment")) for part in parts)
     return [f"{string(note.get('path'))}: {words}" for note in notes if (words := string(note.get("comment")))]
-
-
-def _unquoted(argument: re.Match[str]) -> str:
-    return argument[1].replace('\\"', '"')
 
 
 def _own(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:

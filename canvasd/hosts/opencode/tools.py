@@ -46,13 +46,9 @@ def _in_script(script: Call, listed: list[dict[str, Any]], output: str) -> list[
     """Code mode lists a script's calls, but keeps only the script's output."""
     events: list[Event] = []
     for number, inner in enumerate(listed):
-        call = outside_call(
-            script.record, f"{script.id}/{number}", name(inner.get("tool")), mapping(inner.get("input"))
-        )
-        events += [
-            call,
-            Result(call.record, call.id, _INNER_STATUS.get(string(inner.get("status")), "unknown"), output),
-        ]
+        call_id, status = f"{script.id}/{number}", _INNER_STATUS.get(string(inner.get("status")), "unknown")
+        events.append(outside_call(script.record, call_id, name(inner.get("tool")), mapping(inner.get("input"))))
+        events.append(Result(script.record, call_id, status, output))
     return events
 
 
