@@ -12,10 +12,14 @@ from canvasd.shell.wrappers import after_options, peel
 
 MAX_TEXT = 300
 
+RUNNERS = CHECKS.package_managers | CHECKS.task_runners
+
 _KINDS = {tool: kind for kind, tools in CHECKS.tools.items() for tool in tools}
 _PROGRAMS = frozenset(tool.split()[0] for tool in _KINDS)
 _KIND_OF_WORD = {word: kind for kind, words in CHECKS.names.items() for word in words}
+_SHOWN_AS_TYPED = CHECKS.package_managers | {"mise", "turbo", "nx"}
 _NAME_PART = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
+_SKIPS_TESTS = ("-DskipTests", "-Dmaven.test.skip", "-x test", "--exclude-task test")
 _ALL_KINDS: tuple[CheckKind, ...] = ("test", "lint", "typecheck", "build")
 
 
@@ -23,11 +27,7 @@ def checks_in(step: Step, place: Place) -> list[Check]:
     words = [place.relative(word, step.directory) for word in step.words]
     folder = place.folder(step.directory)
     checks = _recognise(step.program, words, folder)
-    if len(checks) == 1 and step.program in CHECKS.package_managers | {
-        "mise",
-        "turbo",
-        "nx",
-    }:  # these are read as typed
+    if len(checks) == 1 and step.program in _SHOWN_AS_TYPED:
         typed = " ".join(map(quoted, without_credentials(words)))[:MAX_TEXT]
         return [replace(checks[0], text=" ".join(typed.split()) + f" (in {folder})" * bool(folder))]
     return checks
@@ -36,28 +36,19 @@ def checks_in(step: Step, place: Place) -> list[Check]:
 def formats(step: Step) -> bool:
     """Whether a step that is no check rewrites files as a formatter's check would have them."""
     names = {" ".join([step.program, *step.words[1:length]]) for length in (1, 2)}
-    runs_targets = step.program in CHECKS.package_managers or step.program in CHECKS.task_runners
     named = any(word.partition(":")[0] in ("fmt", "format") for word in step.words[1:4])
-    return not names.isdisjoint(CHECKS.formatters) or (runs_targets and named)
-
-
-def checks_format(check: Check) -> bool:
-    return check.tool in CHECKS.formatters or not {"fmt", "format"}.isdisjoint((check.suite or "").split())
+    return not names.isdisjoint(CHECKS.formatters) or (step.program in RUNNERS and named)
 
 
 def _recognise(program: str, words: list[str], folder: str) -> list[Check]:
     if not words or not CHECKS.idle_flags.isdisjoint(words):
         return []
     arguments = [word for word in words[1:] if not word.startswith("+")] if program == "cargo" else words[1:]
-    if program in CHECKS.package_managers or program in CHECKS.task_runners or program == "go":
+    if program in RUNNERS or program == "go":
         arguments, folder = _without_folder(program, arguments, folder)
     if program in _PROGRAMS and (known := _known_tool(program, arguments, folder)) is not None:
         return known
-    if (
-        program in CHECKS.package_managers
-        or program in CHECKS.task_runners
-        or (program == "deno" and arguments[:1] == ["task"])
-    ):
+    if program in RUNNERS or (program == "deno" and arguments[:1] == ["task"]):
         return _runner(program, arguments, folder)
     if program == "cmake" and "--build" in arguments:
         return [_check("build", "cmake --build", folder, [], sort_arguments(program, arguments)[1])]
@@ -75,9 +66,7 @@ def _without_folder(program: str, arguments: list[str], folder: str) -> tuple[li
     chooses_package = program in ("npm", "pnpm", "yarn", "bun", "turbo")
     for at, word in enumerate(_before_dashes(arguments)):
         flag, equals, value = word.partition("=")
-        value, rest = (
-            (value, arguments[at + 1 :]) if equals else ("".join(arguments[at + 1 : at + 2]), arguments[at + 2 :])
-        )
+        value, *rest = [value, *arguments[at + 1 :]] if equals else arguments[at + 1 :] or [""]
         if flag in ARGUMENTS.folder_flags:
             return arguments[:at] + rest, join(folder, value)
         if chooses_package and flag in ARGUMENTS.package_flags and (program, flag) != ("pnpm", "-w"):
@@ -105,7 +94,7 @@ def _known_tool(program: str, arguments: list[str], folder: str) -> list[Check] 
     elif is_dry_run(arguments) or arguments == ["-V"] or not idle.isdisjoint(operands[:1] or arguments):
         return []
     includes: tuple[CheckKind, ...] = ("build",) if tool in ("tsc", "tsgo") and "--noEmit" not in arguments else ()
-    return [_check(kind, CHECKS.same_tool.get(tool, tool), folder, operands, filters, includes=includes)]
+    return [_check(kind, CHECKS.same_tool.get(tool, tool), folder, operands, filters, includes)]
 
 
 def _project_folder(folder: str, filters: list[str]) -> tuple[str, list[str]]:
@@ -125,20 +114,13 @@ def _runner(program: str, arguments: list[str], folder: str) -> list[Check]:
     filters += [name for name in names if "=" in name and not name.startswith(("V=", "VERBOSE="))]
     names = [name for name in names if "=" not in name]
     if program in CHECKS.builds_by_default and names in ([], ["all"], ["clean", "all"]):
-        return [_check("build", program, folder, [], filters, label=program, name="build")]
-    targets = (
-        names[:8] if program in CHECKS.many_targets else [name for name in names if name in _before_dashes(arguments)]
-    )
-    found = [(name, *meaning) for name in targets[:8] if (meaning := _target(program, name, filters))]
-    operands: list[str] = []
-    if len(found) == 1 and program not in CHECKS.many_targets:
-        operands = [name for name in names if name != found[0][0]]  # `just deploy staging`, `just test a.py`
-    return [
-        _check(
-            kind, f"{program} {name}", folder, operands, filters, label=f"{program} {name}", name=name, includes=more
-        )
-        for name, kind, more in found
-    ]
+        return [_check("build", program, folder, [], filters, name="build")]
+    many = program in CHECKS.many_targets
+    targets = [name for name in names if many or name in _before_dashes(arguments)][:8]
+    found = [(name, *meaning) for name in targets if (meaning := _target(program, name, filters))]
+    # `just deploy staging`, `just test a.py`
+    operands = [name for name in names if name != found[0][0]] if len(found) == 1 and not many else []
+    return [_check(kind, f"{program} {name}", folder, operands, filters, more, name) for name, kind, more in found]
 
 
 def _before_dashes(arguments: list[str]) -> list[str]:
@@ -147,10 +129,7 @@ def _before_dashes(arguments: list[str]) -> list[str]:
 
 def _target(program: str, name: str, filters: list[str]) -> tuple[CheckKind, tuple[CheckKind, ...]] | None:
     if program in ("mvn", "gradle") and name.rpartition(":")[2] in ("package", "install", "build", "jar", "bootJar"):
-        skips_tests = any(
-            text.startswith(("-DskipTests", "-Dmaven.test.skip", "-x test", "--exclude-task test")) for text in filters
-        )
-        return "build", () if skips_tests else ("test",)
+        return "build", () if any(text.startswith(_SKIPS_TESTS) for text in filters) else ("test",)
     if _is_umbrella(name):
         return "test", _ALL_KINDS[1:]
     kind = _kind_of_name(name)
@@ -166,14 +145,12 @@ def _package_script(program: str, arguments: list[str], names: list[str], filter
     if program != "npm" and name in _PROGRAMS and name in arguments:  # `pnpm vitest run`
         return _recognise(*peel(arguments[arguments.index(name) :]), at)
     kind = _kind_of_name(name)
-    umbrella = kind is None and _is_umbrella(name)
-    if kind is None and not umbrella:
+    if kind is None and not _is_umbrella(name):
         return []
-    includes = tuple(other for other in _ALL_KINDS if other != "lint") if umbrella else ()
+    includes = () if kind else tuple(other for other in _ALL_KINDS if other != "lint")
     verb = "task " if program == "deno" else "run " if program in ("npm", "bun") and name != "test" else ""
     tool = f"{'composer' if program == 'composer' else 'npm'} run {name}"
-    label = f"{program} {verb}{name}"
-    return [_check(kind or "lint", tool, at, names[1:], filters, label=label, name=name, includes=includes)]
+    return [_check(kind or "lint", tool, at, names[1:], filters, includes, name, label=f"{program} {verb}{name}")]
 
 
 def _interpreted(program: str, arguments: list[str], folder: str) -> list[Check]:
@@ -204,7 +181,7 @@ def _script(words: list[str], folder: str) -> list[Check]:
         return []
     operands, filters = sort_arguments("", words[1:])
     includes = _ALL_KINDS[1:] if umbrella else ()
-    return [_check(kind, join("", path), folder, operands, filters, label=path, name=name, includes=includes)]
+    return [_check(kind, join("", path), folder, operands, filters, includes, name, label=path)]
 
 
 def _kind_of_name(name: str) -> CheckKind | None:
@@ -235,12 +212,11 @@ def _check(
     folder: str,
     operands: list[str],
     filters: list[str],
-    *,
-    label: str | None = None,
-    name: str = "",
     includes: tuple[CheckKind, ...] = (),
+    name: str = "",
+    label: str = "",
 ) -> Check:
-    """A `label` marks a script or target, and `name` is what the project calls it."""
+    """A script or target has a `name`, which is what the project calls it."""
     shown = "python3 -m unittest" if tool == "unittest" else label or tool  # it has no command of its own
     text = " ".join(" ".join([shown, *map(quoted, operands), *filters])[:MAX_TEXT].split())
     if folder:
@@ -250,5 +226,5 @@ def _check(
     paths = {join(folder, path.removesuffix("...")) for path in operands} or {folder}
     scope = () if "" in paths else tuple(sorted(paths))
     narrowed = tuple(sorted(text[:MAX_TEXT] for text in filters))
-    suite = " ".join(part for part in _parts(name) if part not in CHECKS.neutral_words) if label else None
+    suite = " ".join(part for part in _parts(name) if part not in CHECKS.neutral_words) if name else None
     return Check(kind, " ".join([tool, *scope, *narrowed]), text, tool, scope, narrowed, includes, folder, suite)

@@ -1,13 +1,15 @@
 """What a whole command line is for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from canvasd.model.checks import Check, Deed, PullRequest
-from canvasd.shell import deeds, effects, forge
+from canvasd.shell import effects, forge
 from canvasd.shell.arguments import is_dry_run
-from canvasd.shell.checks import MAX_TEXT, checks_in, formats
+from canvasd.shell.checks import MAX_TEXT, RUNNERS, checks_in, formats
+from canvasd.shell.deeds import deed_in
 from canvasd.shell.places import Place, join
 from canvasd.shell.shipping import Attempt, attempt_in
 from canvasd.shell.steps import Step, steps_of
@@ -68,97 +70,70 @@ def understand(command: str, place: Place | None = None) -> Command:
     if not steps:
         text = " ".join(command[:MAX_TEXT].split())
         return Command("other", text, "", Part(text), unread=not whole)
-    stems = [effects.stem_of(step) for step in steps]
-    lookers = [at for at, step in enumerate(steps) if effects.only_looks(step, stems[at])]
-    actors = [at for at in range(len(steps)) if at not in lookers and stems[at] not in EFFECTS.scenery]
-    if whole and lookers and not actors and all(map(_has_no_more_to_tell, steps)):  # as half of all commands do
-        return _described("read", steps, stems, lookers, place)
+    lookers = [step for step in steps if effects.only_looks(step)]
+    actors = [step for step in steps if step not in lookers and step.stem not in EFFECTS.scenery]
     checks = _checks(steps, actors, place)
-    checking = [at for at, _ in checks]
-    attempts = [(at, attempt) for at in actors if (attempt := attempt_in(steps[at]))][:MAX_CHECKS]
-    plain = [at for at in actors if at not in checking and at not in dict(attempts)]
-    tried = [(at, deed) for at in plain if (deed := deeds.deed_in(steps[at]))][:MAX_CHECKS]
+    checkers = [step for step, _ in checks]
+    others = [step for step in actors if step not in checkers]
+    attempts = dict([(step, attempt) for step in actors if (attempt := attempt_in(step))][:MAX_CHECKS])
+    tried = dict([(step, deed) for step in others if step not in attempts and (deed := deed_in(step))][:MAX_CHECKS])
     # `pytest | tee report.txt` saves output; it edits nothing.
-    savers = [at for at in lookers if checks and at > checking[0] and steps[at - 1].then == "|"]
-    others = [at for at in range(len(steps)) if at not in checking and at not in savers]
-    written = {at: effects.files_written(steps[at], stems[at]) for at in others}
-    doers = sorted({*actors, *(at for at, paths in written.items() if paths)})
-    shown = doers or [at for at in lookers if at not in savers] or [len(steps) - 1]
-    scripts = [at for at in actors if at not in checking and _is_script(steps[at])]
+    from_check_on = steps[steps.index(checkers[0]) :] if checks else []
+    savers = [step for before, step in pairwise(from_check_on) if before.then == "|" and step in lookers]
+    written = {step: effects.files_written(step) for step in steps if step not in checkers and step not in savers}
+    doers = [step for step in steps if step in actors or written.get(step)]
+    shown = doers or [step for step in lookers if step not in savers] or steps[-1:]  # they tell what it is for
+    scripts = list(filter(_is_script, others))
+    merges = [step for step in actors if step.stem in EFFECTS.conflict_makers]
 
     role: Role = "edit" if any(written.values()) else "other" if doers or not whole else "read"
-    typed = _described(role, steps, stems, shown, place)
-    text, stem, directory = typed.text, typed.stem, typed.directory
-    if commits := [(at, attempt.plan.label) for at, attempt in attempts if attempt.plan.kind == "commit"]:
-        role, stem, (main, subject) = "commit", "git commit", commits[-1]
-        text, directory = f"git commit: {subject}" if subject else text, _directory(steps[main])
+    main, text = _main(shown), _text(steps, shown)
+    if commits := [step for step, attempt in attempts.items() if attempt.plan.kind == "commit"]:
+        role, main, subject = "commit", commits[-1], attempts[commits[-1]].plan.label
+        text = f"git commit: {subject}" if subject else text
     elif checks:
-        role, stem, directory = "check", stems[checking[0]], _directory(steps[checking[0]])
-        text = " && ".join(check.text for _, check in checks)
-    merges = [at for at in actors if stems[at] in EFFECTS.conflict_makers]
-    deploys = any(check.kind == "deploy" for _, check in checks)
-    return replace(
-        typed,
+        role, main, text = "check", checkers[0], " && ".join(check.text for _, check in checks)
+    return Command(
         role=role,
         text=" ".join(text[:MAX_TEXT].split()),
-        stem=stem,
-        directory=directory,
-        conflicting=_part(steps, stems, merges) if merges else Part(),
+        stem="git commit" if commits else main.stem[:MAX_TEXT],
+        last=_last(steps, shown),
+        conflicting=Part(_text(steps, merges), _main(merges).stem) if merges else Part(),
+        stems=tuple(dict.fromkeys(step.stem[:MAX_TEXT] for step in steps))[:MAX_NAMES],
+        place=place,
+        directory=_directory(main),
         checks=tuple(check for _, check in checks),
-        wiring=wire(steps, checking),
-        attempts=tuple(attempt for _, attempt in attempts),
-        attempt_wiring=wire(steps, [at for at, _ in attempts]),
-        deeds=tuple(deed for _, deed in tried),
-        deed_wiring=wire(steps, [at for at, _ in tried]),
+        wiring=wire(steps, checkers),
+        attempts=tuple(attempts.values()),
+        attempt_wiring=wire(steps, list(attempts)),
+        deeds=tuple(tried.values()),
+        deed_wiring=wire(steps, list(tried)),
         writes=tuple(dict.fromkeys(path for paths in written.values() for path in paths))[:MAX_NAMES],
-        logs=_logs(steps, checking, savers) if doers else typed.logs,
-        risky=deploys or bool(tried) or any(effects.is_risky(steps[at], stems[at]) for at in actors),
+        logs=_logs(checkers + savers) if doers else _names([word for step in shown for word in step.words[1:]]),
+        risky=bool(tried) or any(check.kind == "deploy" for _, check in checks) or any(map(effects.is_risky, actors)),
+        asks=steps[-1].stem in effects.ASKERS,
         script=wire(steps, scripts[-1:])[0] if scripts else None,
-        formats=any(formats(steps[at]) for at in actors if at not in checking),
-        sandbox=_sandbox(steps, stems, place),
+        formats=any(map(formats, others)),
+        sandbox=_sandbox(steps, place),
         stash=next(filter(None, map(_stash, reversed(steps))), None),
-        new_branch=next(filter(None, map(forge.new_branch, reversed(steps))), None),
+        new_branch=next(filter(None, map(forge.new_branch, reversed(actors))), None),
         pull_requests=tuple(filter(None, map(forge.pull_request_in, steps)))[:MAX_NAMES],
         labels=tuple(filter(None, map(echoed_by, steps)))[:MAX_NAMES],
-        exits_by_ci=any(check.kind == "ci" and forge.exits_by_ci(steps[at]) for at, check in checks),
+        exits_by_ci=any(check.kind == "ci" and forge.exits_by_ci(step) for step, check in checks),
         unread=not whole,
     )
 
 
-def _has_no_more_to_tell(looker: Step) -> bool:
-    """It looks at no CI and no pull request, and saves no output."""
-    return looker.program not in ("gh", "glab", "tee") and set(looker.outputs) <= {"/dev/null"}
-
-
-def _described(role: Role, steps: list[Step], stems: list[str], shown: list[int], place: Place) -> Command:
-    """All that there is to a command that only reads. `shown` are the steps that tell what it is for."""
-    part = _part(steps, stems, shown)
-    chain = max((at + 1 for at, step in enumerate(steps[:-1]) if step.then in (";", "&")), default=0)
-    last = [at for at in shown if at >= chain] or list(range(chain, len(steps)))
-    last_text = part.text if last == shown else _part(steps, stems, last).text
-    return Command(
-        role=role,
-        text=part.text,
-        stem=part.stem,
-        last=Part(last_text, stems[_main(stems, last[::-1])][:MAX_TEXT]),
-        stems=tuple(dict.fromkeys(stem[:MAX_TEXT] for stem in stems))[:MAX_NAMES],
-        place=place,
-        directory=_directory(steps[_main(stems, shown)]),
-        logs=_names([word for at in shown for word in steps[at].words[1:]]),
-        asks=stems[-1] in effects.ASKERS,
-    )
-
-
-def _checks(steps: list[Step], actors: list[int], place: Place) -> list[tuple[int, Check]]:
-    found: list[tuple[int, Check]] = []
+def _checks(steps: list[Step], actors: list[Step], place: Place) -> list[tuple[Step, Check]]:
+    found: list[tuple[Step, Check]] = []
     stashed = False  # a check of the code as it was before says nothing of the work
-    for at, step in enumerate(steps):
+    for step in steps:
         if stash := _stash(step):
             stashed = stash == "on"
         elif look := forge.ci_check(step):
-            found = [*(one for one in found if one[1].kind != "ci"), (at, look)]  # the last look stands for all
-        elif at in actors and not stashed:
-            found += [(at, check) for check in checks_in(step, place)]
+            found = [*(one for one in found if one[1].kind != "ci"), (step, look)]  # the last look stands for all
+        elif step in actors and not stashed:
+            found += [(step, check) for check in checks_in(step, place)]
     return found[:MAX_CHECKS]
 
 
@@ -168,11 +143,10 @@ def _stash(step: Step) -> Stash | None:
     return "on" if {"pop", "apply"}.isdisjoint(step.words) else "off"
 
 
-def _sandbox(steps: list[Step], stems: list[str], place: Place) -> str | None:
+def _sandbox(steps: list[Step], place: Place) -> str | None:
     """A clone or a worktree holds real work, wherever it is."""
-    if {"git init", "mktemp", "mkdir"}.isdisjoint(stems) or not {"git clone", "gh repo", "git worktree"}.isdisjoint(
-        stems
-    ):
+    stems = {step.stem for step in steps}
+    if not stems & {"git init", "mktemp", "mkdir"} or stems & {"git clone", "gh repo", "git worktree"}:
         return None
     for folder in (place.absolute(directory) for directory in map(_directory, steps) if directory):
         if ("$" in folder and ("mktemp" in stems or "mktemp" in folder)) or place.folder(folder).startswith(_TEMPORARY):
@@ -182,23 +156,28 @@ def _sandbox(steps: list[Step], stems: list[str], place: Place) -> str | None:
 
 def _is_script(step: Step) -> bool:
     runs_files = step.program in CHECKS.interpreters and not step.body and "-c" not in step.words
-    runs_targets = step.program in CHECKS.package_managers or step.program in CHECKS.task_runners
     is_file = step.words[0].endswith(CHECKS.script_suffixes) or step.words[0].startswith(("./", "scripts/", "bin/"))
-    return (runs_files or runs_targets or is_file) and not is_dry_run(step.words)
+    return (runs_files or step.program in RUNNERS or is_file) and not is_dry_run(step.words)
 
 
-def _main(stems: list[str], places: list[int]) -> int:
-    return next((at for at in places if stems[at] not in EFFECTS.chores), places[0])
+def _main(some: list[Step]) -> Step:
+    return next((step for step in some if step.stem not in EFFECTS.chores), some[0])
 
 
-def _part(steps: list[Step], stems: list[str], places: list[int]) -> Part:
+def _last(steps: list[Step], shown: list[Step]) -> Part:
+    start = max((at + 1 for at, step in enumerate(steps[:-1]) if step.then in (";", "&")), default=0)
+    last = [step for step in steps[start:] if step in shown] or steps[start:]
+    return Part(_text(steps, last), _main(last[::-1]).stem[:MAX_TEXT])
+
+
+def _text(steps: list[Step], some: list[Step]) -> str:
     words: list[str] = []
-    fallbacks = [at + 1 for at in places[:-1] if steps[at].then == "||"]  # without `true`, `a || true && b` misleads
-    for step in (steps[at] for at in sorted({*places, *fallbacks})[:8]):
+    # Without its `true`, `a || true && b` would mislead.
+    fallbacks = [steps[steps.index(step) + 1] for step in some[:-1] if step.then == "||"]
+    for step in [step for step in steps if step in some or step in fallbacks][:8]:
         words += [step.text[:MAX_TEXT], *(f"> {path}" for path in step.outputs if effects.is_project_file(path))]
         words.append(step.then or ";")
-    text = " ".join(words[:-1])[:MAX_TEXT]
-    return Part(" ".join(text.split()).replace(" ; ", "; "), stems[_main(stems, places)][:MAX_TEXT])
+    return " ".join(" ".join(words[:-1])[:MAX_TEXT].split()).replace(" ; ", "; ")
 
 
 def _directory(step: Step) -> str | None:
@@ -207,9 +186,9 @@ def _directory(step: Step) -> str | None:
     return step.directory or None
 
 
-def _logs(steps: list[Step], checking: list[int], savers: list[int]) -> tuple[str, ...]:
-    paths = [path for at in checking + savers for path in steps[at].outputs if path != "/dev/null"]
-    return _names(paths + [word for at in savers if steps[at].program == "tee" for word in steps[at].words[1:]])
+def _logs(writers: list[Step]) -> tuple[str, ...]:
+    paths = [path for step in writers for path in step.outputs if path != "/dev/null"]
+    return _names(paths + [word for step in writers if step.program == "tee" for word in step.words[1:]])
 
 
 def _names(paths: list[str]) -> tuple[str, ...]:

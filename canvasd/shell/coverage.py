@@ -27,24 +27,17 @@ def left_failing(later: Check, earlier: Check) -> Check | None:
     for failed in ((earlier,), earlier.ran):
         if failed and all(any(_is_as_wide(one, other) for one in passed) for other in failed):
             return None
-    related = any(_runs_the_same(one, other) for one in passed for other in (earlier, *earlier.ran))
-    if (
-        related
-        and _only_failed_to_compile(earlier)
-        and later.folder == earlier.folder
-        and not _narrows_package(later, earlier)
-    ):
-        return None
-    return _less_what_passed(later, earlier) if related else earlier
+    if not any(_runs_the_same(one, other) for one in passed for other in (earlier, *earlier.ran)):
+        return earlier
+    return None if _compiles_what_did_not(later, earlier) else _less_what_passed(later, earlier)
 
 
-def _only_failed_to_compile(check: Check) -> bool:
-    return check.tool.partition(" ")[0] in CHECKS.compile_first and bool(check.failed_files) and not check.failed_tests
-
-
-def _narrows_package(later: Check, earlier: Check) -> bool:
+def _compiles_what_did_not(later: Check, earlier: Check) -> bool:
+    """`earlier` only failed to compile, and `later` compiles as much."""
     extra = {text.partition(" ")[0] for text in later.filters if text not in earlier.filters}
-    return not extra.isdisjoint({"-p", "--package", "-pl", "--project"})
+    as_much = later.folder == earlier.folder and extra.isdisjoint({"-p", "--package", "-pl", "--project"})
+    compiles_first = earlier.tool.partition(" ")[0] in CHECKS.compile_first
+    return as_much and compiles_first and bool(earlier.failed_files) and not earlier.failed_tests
 
 
 def _runs_the_same(later: Check, earlier: Check) -> bool:

@@ -17,17 +17,6 @@ _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ b/)(\S[^\
 _IN_PLACE = re.compile(r"-[nprEl0]{0,4}i|--in-place")
 
 
-def stem_of(step: Step) -> str:
-    """The program with its subcommand or script: `git push`, `npm run dev`, `python tools/seed.py`."""
-    program = step.program
-    if program in EFFECTS.has_subcommands:
-        rest = after_options(step.words[1:], EFFECTS.global_options)
-        return " ".join([program, *rest[: 2 if rest[:1] == ["run"] else 1]])
-    if program in CHECKS.interpreters and len(step.words) > 1:
-        return f"{program} {step.words[1].removeprefix('./')}"
-    return program
-
-
 def is_named_in(request: str, stem: str, text: str) -> bool:
     """Whether a user's request names the command that has this stem and text."""
     program, *rest = stem.split() or [""]
@@ -47,8 +36,8 @@ def is_named_in(request: str, stem: str, text: str) -> bool:
     return bool(re.search(rf"(?<![\w-]){pattern}(?![\w-])", request, re.IGNORECASE | re.ASCII))
 
 
-def only_looks(step: Step, stem: str) -> bool:
-    words = step.words
+def only_looks(step: Step) -> bool:
+    words, stem = step.words, step.stem
     if stem in _READERS:
         if stem == "find":
             runs = words[words.index("-exec") + 1 :] if "-exec" in words else ["ls"]
@@ -63,8 +52,8 @@ def only_looks(step: Step, stem: str) -> bool:
     return "--version" in words or "--help" in words
 
 
-def files_written(step: Step, stem: str) -> list[str]:
-    paths = [*step.outputs, *_operands_changed(step, stem)] if stem in EFFECTS.file_changers else step.outputs
+def files_written(step: Step) -> list[str]:
+    paths = [*step.outputs, *_operands_changed(step)] if step.stem in EFFECTS.file_changers else step.outputs
     joined = (join(step.directory, path) for path in paths[:50] if path and "\n" not in path and path != "{}")
     return [path for path in joined if is_project_file(path)]
 
@@ -79,26 +68,25 @@ def _is_scratch(path: str) -> bool:
     return not EFFECTS.throwaway_folders.isdisjoint(path.split("/")[-1:] if path[0] == "/" else path.split("/"))
 
 
-def _operands_changed(step: Step, stem: str) -> list[str]:
-    if stem in ("apply_patch", "patch", "git apply"):
+def _operands_changed(step: Step) -> list[str]:
+    if (stem := step.stem) in ("apply_patch", "patch", "git apply"):
         return [path.strip() for path in _PATCHED.findall(step.body or step.words[-1])]
     words = step.words[len(stem.split()) :]
     operands = [word for word in words if word and not word.startswith("-")]
     if stem in ("sed", "perl"):
-        if not any(_IN_PLACE.match(word) for word in words):
-            return []
-        return operands[max(1, words.count("-e")) :]  # the first operands are the scripts
+        scripts = max(1, words.count("-e"))  # they are the first operands
+        return operands[scripts:] if any(map(_IN_PLACE.match, words)) else []
     return operands[-1:] if stem in ("cp", "mv", "git mv") else operands
 
 
-def is_risky(step: Step, stem: str) -> bool:
+def is_risky(step: Step) -> bool:
     """A restart, a migration, a destructive action or a write to somewhere else."""
-    words = step.words
+    words, stem = step.words, step.stem
     if stem in EFFECTS.risky or any(word in EFFECTS.risky_with.get(stem, ()) for word in words):
         return not is_dry_run(words)
     if stem == "rm":
         recursive = any(word.startswith("-") and "r" in word.lower() for word in words)
-        paths = [join(step.directory, path) for path in _operands_changed(step, stem)]
+        paths = [join(step.directory, path) for path in _operands_changed(step)]
         return recursive and not all(_is_scratch(path) for path in paths)
     if stem in EFFECTS.sql_clients:
         sql = " ".join([*words, step.body[:4000]])

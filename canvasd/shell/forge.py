@@ -1,13 +1,12 @@
 """What git and a forge's commands show without shipping anything: CI's results, the branch and the pull request."""
 
 import re
-from functools import cache
 from itertools import pairwise
 
 from canvasd.model.checks import Check, PullRequest
 from canvasd.shell.steps import Step
 from canvasd.shell.summaries import error_line
-from canvasd.shell.tables import EFFECTS, SHIPMENTS, SUMMARIES, Names, compiled
+from canvasd.shell.tables import EFFECTS, SHIPMENTS, SUMMARIES, Names, compiled, shows
 from canvasd.shell.wrappers import after_options
 
 _PULL_URL = re.compile(r"/(?:pulls?|merge_requests)/(\d{1,9})\b")
@@ -26,16 +25,9 @@ _LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # jo
 
 def name_among(step: Step, commands: Names) -> str | None:
     """The step's program and subcommands, if they are one of `commands`."""
-    if step.program not in _programs(commands):
-        return None
     first, second, *_ = *after_options(step.words[1:], _BEFORE_SUBCOMMAND), "", ""
     short = f"{step.program} {first}"
     return long if (long := f"{short} {second}") in commands else short if short in commands else None
-
-
-@cache
-def _programs(commands: Names) -> Names:
-    return frozenset(name.partition(" ")[0] for name in commands)
 
 
 def number_in(step: Step) -> str | None:
@@ -88,9 +80,7 @@ def ci_state(text: str) -> str | None:
     # A check's last row stands for it, and only its state counts: its description may hold any word.
     states = {(row["name"], row["link"]) if row else line: row["state"] if row else line for row, line in rows}
     screen = "\n".join(states.values())
-    return next(
-        (state for state, signs in SUMMARIES.ci.items() if any(compiled(sign).search(screen) for sign in signs)), None
-    )
+    return next((state for state, signs in SUMMARIES.ci.items() if shows(screen, signs)), None)
 
 
 def exits_by_ci(step: Step) -> bool:

@@ -28,9 +28,8 @@ def results_of(checks: tuple[Check, ...], wiring: tuple[Wiring, ...], seen: Seen
     if False not in results and unknown:
         suspects = [index for index in unknown if wiring[index].exposed and seen.failed]
         # A test run that passes says so. A quiet build may have passed, and the next step failed.
-        if (suspects and checks[suspects[0]].kind == "test" and wiring[suspects[0]].view in ("all", "end")) or (
-            len(suspects) == 1 and not wiring[suspects[0]].followed
-        ):
+        said_nothing = suspects and checks[suspects[0]].kind == "test" and wiring[suspects[0]].view in ("all", "end")
+        if said_nothing or (len(suspects) == 1 and not wiring[suspects[0]].followed):
             results[suspects[0]] = False
         elif len(unknown) == 1 and is_in_trouble(seen):
             results[unknown[0]] = False
@@ -95,10 +94,9 @@ def _about(check: Check, wired: Wiring, signs: list[Sign]) -> list[str]:
         signs = before + [sign for sign in signs[summary:] if sign not in _PLAIN_ERRORS or check.kind != "test"]
     if wired.followed:
         signs = [(sign, topic) for sign, topic in signs if sign != "symptom" or topic in (check.kind, "build")]
-    about = [sign for sign, topic in signs if sign != "passed" or topic in own or check.includes]
     if wired.followed and ("passed", check.kind) in signs:  # what comes after its summary is the next step's trouble
         return [sign for sign, topic in signs if sign != "symptom" and topic == check.kind]
-    return about
+    return [sign for sign, topic in signs if sign != "passed" or topic in own or check.includes]
 
 
 def _share(checks: tuple[Check, ...], index: int, signs: list[Sign]) -> list[str]:

@@ -9,7 +9,7 @@ from canvasd.shell import forge
 from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT
 from canvasd.shell.steps import Step
-from canvasd.shell.tables import SHIPMENTS, compiled
+from canvasd.shell.tables import SHIPMENTS, compiled, shows
 from canvasd.shell.wiring import Seen, Wiring
 
 # `idle`: there was nothing to do. `pending`: it may yet happen, or nothing shows whether it did.
@@ -92,7 +92,7 @@ def fates(
         if kind == "push" and not _FETCHERS.isdisjoint(stems):  # a fetch lists its refs just as a push does
             text = "\n".join(_PUSHED.findall(text))
         shown = shown_in(text, kind)
-        if shown and not (kind in ("pr", "merge") and _shows(text, SHIPMENTS.kinds[kind].idle)):
+        if shown and not (kind in ("pr", "merge") and shows(text, SHIPMENTS.kinds[kind].idle)):
             peers = [other for other in attempts if other.plan.kind == kind]
             mine = shown if len(peers) == 1 or len(peers) != len(shown) else [shown[peers.index(attempt)]]
             found += [attempt.came_to("done", shipment) for shipment in mine]
@@ -134,7 +134,7 @@ def connector_plan(name: str, arguments: str) -> Shipment | None:
     arguments = arguments.removeprefix(name).lstrip()
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
     for kind, table in SHIPMENTS.kinds.items():
-        if _shows(name, table.connectors):
+        if shows(name, table.connectors):
             title = _CONNECTOR_TITLE.search(arguments)
             number = re.search(r"(?i)\b\w*(?:number|iid)=(\d{1,9})\b", arguments)
             return Shipment(kind, title[1] if title and kind != "merge" else "", ref=number[1] if number else None)
@@ -142,7 +142,7 @@ def connector_plan(name: str, arguments: str) -> Shipment | None:
 
 
 def connector_fate(plan: Shipment, name: str, text: str, failed: bool) -> Shipped:
-    if failed or (plan.kind == "merge" and _shows(text, SHIPMENTS.kinds["merge"].failed)):
+    if failed or (plan.kind == "merge" and shows(text, SHIPMENTS.kinds["merge"].failed)):
         return Shipped(_completed(plan), "failed", name)
     fate: Fate = "pending" if is_queued(text, plan.kind) else "done"
     return Shipped(_completed(next(iter(shown_in(text, plan.kind)), plan), plan), fate, name)
@@ -151,11 +151,11 @@ def connector_fate(plan: Shipment, name: str, text: str, failed: bool) -> Shippe
 def _fate(attempt: Attempt, wired: Wiring, seen: Seen, exited_well: bool | None) -> Fate:
     kind, text = attempt.plan.kind, seen.text
     table = SHIPMENTS.kinds[kind]
-    if _shows(text, table.idle) and not (exited_well and kind == "commit"):  # `git status` says the same
+    if shows(text, table.idle) and not (exited_well and kind == "commit"):  # `git status` says the same
         return "idle"
     if exited_well and "FAILED: git" not in text:  # rtk swallows the exit code
         return "pending" if attempt.deferred or is_queued(text, kind) else "done"
-    return "failed" if exited_well is False or wired.owns_failure(seen) or _shows(text, table.failed) else "pending"
+    return "failed" if exited_well is False or wired.owns_failure(seen) or shows(text, table.failed) else "pending"
 
 
 def _left_a_trace(attempt: Attempt, logged: Shipment, wired: Wiring, stems: tuple[str, ...], seen: Seen) -> bool:
@@ -172,28 +172,22 @@ def _left_a_trace(attempt: Attempt, logged: Shipment, wired: Wiring, stems: tupl
     if kind == "commit" and shown_in(seen.text, "push") and wired.was_silent(before_push):
         return True  # it made no complaint, and then there was something to push
     is_logged = kind == "commit" and logged.ref is not None and not attempt.amends
-    return is_logged or (_LISTS_CHANGES.isdisjoint(stems) and _shows(seen.text, table.traces))
+    return is_logged or (_LISTS_CHANGES.isdisjoint(stems) and shows(seen.text, table.traces))
 
 
 def is_queued(text: str, kind: ShipmentKind) -> bool:
-    return _shows(text[-1000:], SHIPMENTS.kinds[kind].queued)
+    return shows(text[-1000:], SHIPMENTS.kinds[kind].queued)
 
 
 def _has_spoken(kind: ShipmentKind, text: str) -> bool:
     """Whether a step of this kind shows that it ran. Any of git's commands may say `fatal`."""
     table = SHIPMENTS.kinds[kind]
-    return _shows(text, [*table.done, *table.idle, *(row for row in table.failed if "fatal" not in row)])
-
-
-def _shows(text: str, patterns: list[str]) -> bool:
-    return any(compiled(pattern).search(text) for pattern in patterns)
+    return shows(text, [*table.done, *table.idle, *(row for row in table.failed if "fatal" not in row)])
 
 
 def _found(text: str, kind: ShipmentKind, patterns: list[str]) -> list[Shipment]:
     groups = [match.groupdict() for pattern in patterns for match in compiled(pattern).finditer(text)]
-    found = [
-        Shipment(kind, one.get("label") or "", one.get("url"), one.get("ref"), one.get("branch")) for one in groups
-    ]
+    found = [Shipment(kind, it.get("label") or "", it.get("url"), it.get("ref"), it.get("branch")) for it in groups]
     return found[: 1 if kind == "merge" else MAX_SHOWN]
 
 

@@ -7,11 +7,10 @@ from tree_sitter import Node
 
 from canvasd.shell.places import MAX_PATH, join
 from canvasd.shell.syntax import Script, Statement
-from canvasd.shell.tables import EFFECTS, WRAPPERS
-from canvasd.shell.wrappers import is_assignment, peel
+from canvasd.shell.tables import CHECKS, EFFECTS, WRAPPERS
+from canvasd.shell.wrappers import after_options, is_assignment, peel
 
 MAX_SCRIPT = 200_000
-MAX_PLAIN = 400
 MAX_CODE = 4_000  # characters that the parser is handed, prose aside
 MAX_EFFORT = 3_000  # words that are followed, where a long one counts for several
 MAX_STEPS = 200
@@ -22,52 +21,39 @@ _VARIABLE = re.compile(r"\$(?P<bare>\w+)|\$\{(?P<braced>\w+)(?::?-(?P<default>[^
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPE_IN_QUOTES = re.compile(r"""\\(["\\$`])""")
 _SCRIPT_FLAG = re.compile(r"-[a-z]{0,4}c|-Command")
-_WELL_KNOWN = EFFECTS.readers | EFFECTS.searchers | EFFECTS.has_subcommands
-_WORD = r"""(?:[\w./:@%+,=*~-]++(?!>)|'[^']*+'|"(?:[^"$`\\]|\\[\w|.()])*+")"""  # with nothing in it to expand
-_PLAIN_WORD = re.compile(_WORD)
-_PLAIN_STEP = re.compile(rf"({_WORD}(?: {_WORD})*)( 2>&1| 2>/dev/null)?(?: (&&|\|) (?=.)|\Z)")
 _SETTERS = frozenset({"", "export", "local", "readonly", "declare"})
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Step:
     program: str
     words: list[str]  # from the program on, without their quotes
     text: str  # as typed
-    outputs: tuple[str, ...]
     body: str
     directory: str  # where `cd` has led so far
     conditional: bool  # it stands in a branch, so it may never have run
+    masked: bool  # a pipe, a loop or a condition hides its exit code
     then: str = ";"  # the operator after it
-    masked: bool = False  # a pipe, a loop or a condition hides its exit code
+    outputs: tuple[str, ...] = ()
+    stem: str = field(init=False)  # with its subcommand or script: `git push`, `npm run dev`, `python tools/seed.py`
+
+    def __post_init__(self) -> None:
+        self.stem = self.program
+        if self.program in EFFECTS.has_subcommands:
+            rest = after_options(self.words[1:], EFFECTS.global_options)
+            self.stem = " ".join([self.program, *rest[: 2 if rest[:1] == ["run"] else 1]])
+        elif self.program in CHECKS.interpreters and len(self.words) > 1:
+            self.stem = f"{self.program} {self.words[1].removeprefix('./')}"
 
 
 def steps_of(source: str) -> tuple[list[Step], bool]:
     """Its steps, and whether they are all of them."""
-    if len(source) < MAX_PLAIN and (steps := _plain_steps(source)):
-        return steps, True
     budget = _Budget(whole=len(source) <= MAX_SCRIPT)
     shell = _Shell(budget.parse(source[:MAX_SCRIPT]), budget)
     shell.block([shell.script.root])
     if shell.steps and shell.steps[-1].then != "&":
         shell.steps[-1].then = "" if budget.whole else ";"  # the exit code may be that of a step that was not read
     return shell.steps, budget.whole
-
-
-def _plain_steps(source: str) -> list[Step]:
-    """Most commands are a few well-known programs with plain words, and need no parser. Any other gives none."""
-    steps: list[Step] = []
-    directory, at = "", 0
-    while found := _PLAIN_STEP.match(source, at):
-        (text, redirect, then), at = found.groups(""), found.end()
-        words = [word[1:-1] if word[0] in "'\"" else word for word in _PLAIN_WORD.findall(text)]
-        if words[0] == "cd" and len(words) == 2 and not words[1].startswith("-"):
-            directory = join(directory, words[1])
-        elif words[0] not in _WELL_KNOWN or peel(words) != (words[0], words):
-            return []
-        outputs = ("/dev/null",) * ("null" in redirect)
-        steps.append(Step(words[0], words, text, outputs, "", directory, False, then, then == "|"))
-    return steps if at == len(source) else []
 
 
 @dataclass(slots=True)
@@ -134,7 +120,7 @@ class _Shell:
         match node.type:
             case "subshell":
                 replace(self).block(node.children)
-            case "compound_statement":
+            case "compound_statement" | "do_group" | "elif_clause" | "else_clause":
                 self.block(node.children)
             case "function_definition":
                 self.functions[self.script.text(node.named_children[0])] = node.named_children[-1]
@@ -144,8 +130,6 @@ class _Shell:
                 self.block(node.children[opens:], conditional=True)
             case "for_statement" | "c_style_for_statement":
                 self.block(node.children[-1:], masked=not self.errexit)
-            case "do_group" | "elif_clause" | "else_clause":
-                self.block(node.children)
             case "case_statement":
                 for item in node.named_children[1:]:
                     self.block(item.named_children[len(item.children_by_field_name("value")) :], conditional=True)
@@ -177,9 +161,7 @@ class _Shell:
         elif program == "exit" and self.steps and self.steps[-1].then == "||" and words[1:] != ["0"]:
             self.steps[-1].then = "&&"  # `check || exit 1` hides nothing
         text = " ".join(map(self.script.text, parts))
-        self.steps.append(
-            Step(program, words, text, (), statement.body, self.directory, self.conditional, ";", negated)
-        )
+        self.steps.append(Step(program, words, text, statement.body, self.directory, self.conditional, negated))
 
     def _set_options(self, words: list[str]) -> None:
         self.pipefail = self.pipefail or ("pipefail" in words and "+o" not in words)

@@ -45,12 +45,8 @@ def closing_signs(text: str) -> list[Sign]:
 def error_line(text: str, topic: Topic = "any") -> str:
     """The one line that best says why it failed."""
     lines = _lines(text)
-    for pattern in (
-        *SUMMARIES.reasons.get(topic, ()),
-        *SUMMARIES.reasons["any"],
-        *SUMMARIES.timeouts,
-        *SUMMARIES.signs["failed"].get(topic, ()),
-    ):
+    reasons = [*SUMMARIES.reasons.get(topic, ()), *SUMMARIES.reasons["any"], *SUMMARIES.timeouts]
+    for pattern in (*reasons, *SUMMARIES.signs["failed"].get(topic, ())):
         if found := next(_matches(pattern, lines), None):
             return " ".join(_TASK_NAME.sub("", found.string).strip("━─ ").split())
     plain = [line for line in lines if not _ADVICE.match(line)] or [""]

@@ -11,7 +11,7 @@ from canvasd.shell.places import Place
 from canvasd.shell.results import GOOD_SIGNS, is_in_trouble, results_of
 from canvasd.shell.shipping import Shipped
 from canvasd.shell.summaries import Sign, blamed_in, closing_signs, echoed_commands, error_line, excerpt, signs_in
-from canvasd.shell.tables import EFFECTS, SUMMARIES, compiled
+from canvasd.shell.tables import EFFECTS, SUMMARIES, shows
 from canvasd.shell.wiring import Seen, View, Wiring
 
 # "cannot run here": the tool, script or module is not installed. "did not run": anything else kept it from starting.
@@ -53,10 +53,6 @@ class CommandResult:
     deeds: tuple[Deed, ...] = ()  # seen to succeed
     failed_deeds: tuple[Deed, ...] = ()
 
-    @property
-    def checks(self) -> tuple[bool | None, ...]:
-        return tuple(run.passed for run in self.runs)
-
 
 def judge(
     command: Command, failed: bool | None, exit_code: int | None, output: str, *, whole: bool = True
@@ -69,7 +65,7 @@ def judge(
     text = excerpt(output)
     if failed and exit_code is None and (stated := _EXIT_CODE.search(f"{text[:200]}\n{text[-200:]}")):
         exit_code = int(stated[1])
-    timed_out = failed is not False and (exit_code == _TIMED_OUT or _says_timed_out(text))
+    timed_out = failed is not False and (exit_code == _TIMED_OUT or shows(text, SUMMARIES.timeouts))
     if failed and not timed_out and _never_started(command, exit_code, text):
         return CommandResult(True, tuple(CheckRun(check, None, "did not run") for check in command.checks))
     answered = bool(failed) and command.asks and not timed_out and _is_answer(command, exit_code, text)
@@ -92,9 +88,8 @@ def judge(
     done, undone = deeds.outcomes(command.deeds, command.deed_wiring, seen) if command.deeds else ((), ())
     undone = () if check_failed else undone  # the errors are that check's
     went_wrong |= bool(undone) or (bool(failed) and not answered)
-    return CommandResult(
-        went_wrong, runs, scripted, tuple(shipped), conflict, _branch(command, text, failed), done, undone
-    )
+    branch = _branch(command, text, failed)
+    return CommandResult(went_wrong, runs, scripted, tuple(shipped), conflict, branch, done, undone)
 
 
 def _branch(command: Command, text: str, failed: bool | None) -> str | None:
@@ -106,10 +101,6 @@ def _branch(command: Command, text: str, failed: bool | None) -> str | None:
 
 def shows_branch(command: Command) -> bool:
     return not _SHOW_BRANCH.isdisjoint(command.stems)
-
-
-def _says_timed_out(text: str) -> bool:
-    return any(compiled(pattern).search(text) for pattern in SUMMARIES.timeouts)
 
 
 def _may_be_cut_off(run: CheckRun, runs: tuple[CheckRun, ...]) -> bool:

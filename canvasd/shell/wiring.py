@@ -65,19 +65,15 @@ class Wiring:
         return "all" if spare > 0 or (spare == 0 and self.view == "end") else self.view
 
     def was_silent(self, seen: Seen) -> bool:
-        if (
-            self.hushed
-            or not seen.whole
-            or seen.failed is not False
-            or (self.shown(seen) != "all" and self.lines < BLANK_LINES)
-        ):
-            return False
+        view = self.shown(seen)
+        in_sight = seen.whole and not self.hushed and (view == "all" or (view == "end" and self.lines >= BLANK_LINES))
         said = (line for line in map(str.strip, seen.text.splitlines()) if line not in seen.labels)
-        return self.shown(seen) in ("all", "end") and all(map(_NO_OUTPUT.fullmatch, said))
+        return in_sight and seen.failed is False and all(map(_NO_OUTPUT.fullmatch, said))
 
 
-def wire(steps: list[Step], places: list[int]) -> tuple[Wiring, ...]:
-    """The wiring of the steps at `places`, which are peers: the command's checks, its shipments or its deeds."""
+def wire(steps: list[Step], peers: list[Step]) -> tuple[Wiring, ...]:
+    """The wiring of some of the steps, which are peers: the command's checks, its shipments or its deeds."""
+    places = [steps.index(peer) for peer in peers]
     return tuple(_wiring(steps, places, index) for index in range(len(places)))
 
 
@@ -97,13 +93,11 @@ def _wiring(steps: list[Step], places: list[int], index: int) -> Wiring:
     said = list(map(echoed_by, steps))
     said = [line if said.count(line) == 1 else "" for line in said]  # one that two steps print tells of neither
     fallback = steps[chain_end].then == "||" and chain_end < last and not hidden and not _can_fail(steps, at, chain_end)
+    is_cut = view in ("start", "part") and not step.masked  # with `pipefail`, a `head` or a `grep` can make it fail
     return Wiring(
         exposed=not hidden and steps[chain_end].then == "",
         gates=0 if hidden else sum(place <= chain_end for place in places[index + 1 :]),
-        followed=(
-            view in ("start", "part") and not step.masked
-        )  # with `pipefail`, a `head` or a `grep` can make it fail
-        or any(later not in places and steps[later].program not in EFFECTS.scenery for later in rest),
+        followed=is_cut or any(later not in places and steps[later].program not in EFFECTS.scenery for later in rest),
         after_install=at > 0 and steps[at - 1].then == "&&" and not _INSTALLS.isdisjoint(steps[at - 1].words[1:3]),
         before_status=any(steps[later].words == ["git", "status"] for later in rest),
         view="part" if "select(" in step.text else "end" if files and view == "all" and reader is None else view,

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from canvasd.shell import judge, understand
+from tests.shell.results import passes
 from tests.support import ROOT, canvasd
 
 RED = "FAILED tests/test_vat.py::test_rate\n1 failed in 0.1s"
@@ -35,7 +36,7 @@ def test_long_text_is_ordinary_and_what_follows_it_is_read(before):
     command = understand(f"{before}\npytest")
     assert (command.unread, [check.text for check in command.checks]) == (False, ["pytest"])
     assert [attempt.plan.label for attempt in command.attempts] == ["Add VAT"] * ("git commit" in before)
-    assert judge(command, True, 1, RED).checks == (False,)
+    assert passes(judge(command, True, 1, RED)) == (False,)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_long_text_is_ordinary_and_what_follows_it_is_read(before):
 def test_what_is_not_parsed_is_unread_and_may_own_the_exit_code(rest):
     command = understand(f"pytest; {rest}")
     assert command.unread
-    assert judge(command, False, 0, "").checks == judge(command, True, 1, "").checks == (None,)
+    assert passes(judge(command, False, 0, "")) == passes(judge(command, True, 1, "")) == (None,)
     assert understand(f"ls; {rest}").role != "read"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from canvasd.shell import judge, understand
+from tests.shell.results import passes
 
 FILES = sorted((Path(__file__).parent / "recorded/runs").glob("*.jsonl"))
 SIZES = (1, 2, 3, 4, 5, 8, 12, 20, 200)
@@ -39,7 +40,7 @@ def reading(run, pipe, lines, code, *, terse=False):
     result = judge(
         understand(first + pipe + after), code != 0, None if terse else code, output.strip() if terse else output
     )
-    seen = {*result.checks, *({"done": True, "failed": False}.get(one.fate) for one in result.shipped)}
+    seen = {*passes(result), *({"done": True, "failed": False}.get(one.fate) for one in result.shipped)}
     assert seen, first
     return True if True in seen else False if False in seen else None
 

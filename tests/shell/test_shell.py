@@ -2,13 +2,13 @@ import re
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from canvasd.model.checks import Check
 from canvasd.shell import covers, judge, tables, understand
-from canvasd.shell.steps import steps_of
+from tests.shell.results import passes
 
 CHECKS = {
     "test": """pytest; python3.12 -m unittest discover; tox -e py311; python manage.py test shop; npm test; npm t
@@ -166,7 +166,7 @@ SUMMARIES = [
 def test_a_summary_counts_where_the_exit_code_is_hidden(line, bad, good, hide):
     command = understand(line + hide)
     failing, passing = judge(command, False, 0, bad), judge(command, False, 0, good)
-    assert (failing.failed, failing.checks, passing.failed, passing.checks) == (True, (False,), False, (True,))
+    assert (failing.failed, passes(failing), passing.failed, passes(passing)) == (True, (False,), False, (True,))
 
 
 @pytest.mark.parametrize(
@@ -213,18 +213,18 @@ def test_a_summary_counts_where_the_exit_code_is_hidden(line, bad, good, hide):
 )
 def test_verdict(line, exit_code, output, failed, checks):
     verdict = judge(understand(line), exit_code != 0, exit_code, output)
-    assert (verdict.failed, verdict.checks) == (failed, checks)
+    assert (verdict.failed, passes(verdict)) == (failed, checks)
 
 
 def test_a_host_that_gives_no_exit_code():
     assert not judge(understand("rg x"), True, None, "Command exited with code 1").failed
     assert judge(understand("rg x"), True, None, "not that one, please").failed
-    assert judge(understand("pytest"), True, None, "The user rejected this call").checks == (None,)
+    assert passes(judge(understand("pytest"), True, None, "The user rejected this call")) == (None,)
 
 
 def test_the_end_of_huge_output_is_read():
     output = "test_a PASSED\n" * 500_000 + "1 failed, 499999 passed"
-    assert judge(understand("pytest | cat"), False, 0, output).checks == (False,)
+    assert passes(judge(understand("pytest | cat"), False, 0, output)) == (False,)
 
 
 @pytest.mark.parametrize(
@@ -279,8 +279,8 @@ SCRIPTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).m
 def test_any_command_is_understood(line, failed, exit_code, output):
     command = understand(line)
     verdict = judge(command, failed, exit_code, output)
-    assert len(verdict.checks) == len(command.checks)
-    assert verdict.failed or False not in verdict.checks
+    assert len(passes(verdict)) == len(command.checks)
+    assert verdict.failed or False not in passes(verdict)
     assert "\n" not in command.text
     assert all(covers(check, check) for check in command.checks)
 
@@ -289,7 +289,7 @@ def test_any_command_is_understood(line, failed, exit_code, output):
 def test_a_huge_command_gives_a_small_result(piece):
     command = understand("git push; npm test " + piece * 20_000)
     assert len(repr(command)) < 50_000
-    assert len(judge(command, False, 0, piece * 20_000).checks) == len(command.checks)
+    assert len(passes(judge(command, False, 0, piece * 20_000))) == len(command.checks)
 
 
 def test_every_pattern_in_the_tables_compiles():
@@ -305,15 +305,3 @@ def test_every_pattern_in_the_tables_compiles():
 
 def test_a_credential_stays_out_of_a_check():
     assert "hunter2" not in repr(only_check("./deploy.sh --api-token hunter2 staging --password=hunter2"))
-
-
-PLAIN = each(
-    """git;cat;rg;cd;npm;env;uv;run;a/b;-n;-;2;x=1;~;*.py;'a | b';"a\\|b";"";'it''s';"$A";2>&1;2>/dev/null;&&;|;é"""
-)
-
-
-@settings(max_examples=1000)
-@given(st.sampled_from(["git", "cd a && rg", "cat a | rg", "npm"]), st.lists(st.sampled_from(PLAIN), max_size=6))
-def test_a_plain_command_reads_the_same_without_the_parser(start, words):
-    line = " ".join([start, *words])
-    assert steps_of(line) == steps_of(f" {line}")  # a leading space is not plain

@@ -86,7 +86,6 @@ class Effects(Struct, forbid_unknown_fields=True):
     probes: Names
     asked_by_verb: Names
     conflict_makers: Names
-    conflict_enders: Names
     risky: Names
     migrations: Names
     sql_clients: Names
@@ -123,7 +122,6 @@ class Shipments(Struct, forbid_unknown_fields=True):
     idle_flags: dict[str, Names]
     commit_list: str
     commit_entry: str
-    default_branches: Names
     parts: dict[str, str]
     kinds: dict[ShipmentKind, Shipping]
 
@@ -173,3 +171,7 @@ def compiled(pattern: str) -> re.Pattern[str]:
     for name, part in (SUMMARIES.parts | SHIPMENTS.parts).items():
         pattern = pattern.replace(f"<{name}>", part)
     return re.compile(pattern, re.MULTILINE)
+
+
+def shows(text: str, patterns: list[str]) -> bool:
+    return any(compiled(pattern).search(text) for pattern in patterns)
