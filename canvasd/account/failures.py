@@ -12,7 +12,8 @@ from canvasd.prose.prompts import request_in
 from canvasd.prose.replies import gave_up
 from canvasd.session.facts import Run, Step
 from canvasd.session.task import Task
-from canvasd.shell import covers, is_named_in, left_failing
+from canvasd.shell.coverage import covers, left_failing
+from canvasd.shell.effects import is_named_in
 from canvasd.shell.places import is_within
 
 # `failing` needs the user. `left_red` is shown, and needs nobody. `mended` and `history` are in neither list.

@@ -34,7 +34,7 @@ def made_good(tasks: list[Account]) -> list[Account]:
     def stands(task: Account, failure: Failure) -> bool:
         if (check := failure.check) is None:
             return (task.cwd, failure.shipping or failure.label) not in worked
-        from canvasd.shell import covers  # slow to import, and most digests have no failure
+        from canvasd.shell.coverage import covers  # slow to import, and most digests have no failure
 
         known = passed.get(task.cwd, {})
         near = [*islice(reversed(known.values()), _NEAR), *[known[key] for key in (check.key,) if key in known]]

@@ -4,7 +4,7 @@ Readers are dataclasses of plain values, which the daemon saves as they stand. S
 transcript text: use `values.digest` to remember one.
 """
 
-from collections.abc import Container, Generator, Iterable, Iterator, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from canvasd.hosts.voices import is_chore, opens_an_observer, own_words
 from canvasd.model.checks import Routine
-from canvasd.model.events import End, Event, Halt, Outcome, Prompt, Steer, Withdraw
+from canvasd.model.events import Call, End, Event, Halt, Outcome, Prompt, Steer, Withdraw
 from canvasd.model.record import Health, Record
 from canvasd.stores.base import Store
 from canvasd.stores.jsonl import Cursor, read_records
@@ -63,6 +63,7 @@ class Reader:
     health: Health = field(default_factory=Health)
     run: OpenRun | None = None
     housekeeping: bool = False  # true of the whole session
+    has_delegated: bool = False
     position: int = -1  # of the last record read, in a store that has no cursor of its own
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
@@ -72,8 +73,15 @@ class Reader:
         """
         raise NotImplementedError
 
-    def decode(self, record: Record) -> Sequence[Event]:
+    def decode(self, record: Record) -> list[Event]:
         """One record's events. On a new reader this gives a lone record's text, which is how evidence is shown."""
+        events = self.events_of(record)
+        for call in (event for event in events if type(event) is Call):
+            self.health.unread_calls += call.action == "unread"
+            self.has_delegated |= call.action == "delegation"
+        return events
+
+    def events_of(self, record: Record) -> list[Event]:
         raise NotImplementedError
 
     def place(self) -> int:
@@ -129,7 +137,7 @@ class Reader:
         assert run
         anchor = self.anchor_of(record)
         if run.looks == "success" and run.anchor != anchor:
-            run.false_ends = [*run.false_ends[-MAX_FALSE_ENDS:], run.anchor]
+            self.doubt()
         run.anchor, run.position, run.looks, run.tentative = anchor, record.position, looks, False
         run.time = record.time or run.time
         return events

@@ -10,7 +10,8 @@ from canvasd.model.account import Failure, Links, Point
 from canvasd.model.checks import Check, Shipment
 from canvasd.model.receipt import Node, Receipt, Trace
 from canvasd.prose.replies import closing_ask, upshot
-from canvasd.shell import error_line, understand
+from canvasd.shell.command import understand
+from canvasd.shell.summaries import error_line
 
 _SPOKEN = ("goal", "request", "reply", "user", "assistant")
 # Those receipts kept a commit's hash and an edit's path only in the node's label, and a command only in its excerpt.

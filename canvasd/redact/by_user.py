@@ -39,10 +39,7 @@ class UserPattern:
             self._reserve -= limit
 
 
-@cache
-def user_pattern(source: str) -> UserPattern:
-    """One for the whole process, so that many sessions draw on one reserve."""
-    return UserPattern(source)
+user_pattern = cache(UserPattern)  # one for the whole process, so that many sessions draw on one reserve
 
 
 def _as_re_reads_it(piece: re.Match[str]) -> str:

@@ -14,11 +14,6 @@ def positions(text: AnyStr, literal: AnyStr) -> Iterator[int]:
         yield at
 
 
-def end_of_line(text: str, at: int) -> int:
-    end = text.find("\n", at)
-    return len(text) if end == -1 else end
-
-
 class Pattern:
     """Compiled on first use. ASCII mode, since to Unicode there is no word boundary between Chinese and a key.
 

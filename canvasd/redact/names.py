@@ -67,22 +67,8 @@ _QUALIFIER = Pattern(r"(?:_?\d+|_(?:value|base|b64|prod|production|dev|test|stag
 _SHORT_PASSWORD = Pattern(r"(?:\w*_)?(?:PASS|PW|PIN)(?:_?\d+)?$ | Pwd$ | --(?:[a-z]+-)*(?:pass|pwd?)$")
 _SHORT_SECRET = Pattern(r"(?:\w*_)?(?:PAT|TOK|CRED)(?:_?\d+)?$ | \w+_SK$ | --pat$")
 _CJK_NAMES = {
-    Kind.PASSWORD: ("密码", "密碼", "口令", "授权码", "授權碼", "パスワード"),
-    Kind.SECRET: (
-        "密钥",
-        "密鑰",
-        "秘钥",
-        "秘鑰",
-        "金鑰",
-        "私钥",
-        "私鑰",
-        "令牌",
-        "權杖",
-        "凭证",
-        "凭据",
-        "憑證",
-        "憑據",
-    ),
+    Kind.PASSWORD: "密码 密碼 口令 授权码 授權碼 パスワード",
+    Kind.SECRET: "密钥 密鑰 秘钥 秘鑰 金鑰 私钥 私鑰 令牌 權杖 凭证 凭据 憑證 憑據",
 }
 
 
@@ -104,7 +90,7 @@ def names(text: str, lowered: str) -> Iterator[Name]:
 
 
 def cjk_names(text: str) -> list[Name]:
-    found = [(kind, word) for kind, words in _CJK_NAMES.items() for word in words if word[0] in text]
+    found = [(kind, word) for kind, words in _CJK_NAMES.items() for word in words.split() if word[0] in text]
     return sorted(Name(at, at + len(word), word, kind) for kind, word in found for at in positions(text, word))
 
 

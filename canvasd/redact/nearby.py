@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from canvasd.redact.finding import Pattern, Span, end_of_line
+from canvasd.redact.finding import Pattern, Span
 from canvasd.redact.looks import like_a_hash, like_a_password, like_a_token, like_noise, stands_in
 from canvasd.redact.names import Kind, Name
 
@@ -29,6 +29,7 @@ _NEXT_LINE = Pattern(r"""
     (?:[-*>][ ])? [*`"']{0,3} (?P<value>(?>(?!\\n|\*\*)[!#-_a-~]){6,}+) (?=[*`"']{0,3}[ \r]{0,8}(?:$|\n|\\n|[(（]))""")
 _DIVIDERS = (r"[|│]", r"\t", r",(?! )", r" {2,}")
 _RULE = Pattern(r"[-+=|:─┼├┤ \r]+$")
+_ROW = Pattern(r"\n(.*)")
 _WIDEST_ROW = 400
 
 
@@ -84,10 +85,8 @@ def _column(text: str, name: Name) -> Iterator[Span]:
         is_heading = len(left[-1].split()) <= 2 and not right[0].strip(' *`"\r') and width > 1
         if not is_heading or (len(before) > 1 and len(re.split(divider, before[-2])) == width):
             continue
-        end = name.end + len(after)
-        while end < len(text):
-            start, end = end + 1, end_of_line(text, end + 1)
-            row = text[start:end]
+        for line in _ROW.re.finditer(text, name.end):
+            start, row = line.start(1), line[1]
             if _RULE.re.match(row):
                 continue
             pieces = re.split(f"({divider})", row)

@@ -48,7 +48,8 @@ class Scrubber:
         return one_line(self.whole(text, MAX_LABEL))
 
     def _scrub(self, text: str) -> str:
-        return self._redact(_CONTROL.sub("", text))  # escape codes go first, or one inside a secret would hide it
+        """Escape codes go first, or one inside a secret would hide it."""
+        return text and self._redact(_CONTROL.sub("", text))
 
 
 def one_line(text: str) -> str:

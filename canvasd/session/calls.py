@@ -9,8 +9,10 @@ from canvasd.session.facts import Run, ToolUse
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.recorder import Recorder
 from canvasd.session.state import Session
-from canvasd.shell import Command, Place, connector_plan, deed_of_tool, understand
-from canvasd.shell.places import is_absolute
+from canvasd.shell.command import Command, understand
+from canvasd.shell.deeds import deed_of_tool
+from canvasd.shell.places import Place, is_absolute
+from canvasd.shell.shipping import connector_plan
 
 MAX_OPEN_CALLS = 512
 MAX_JOBS = 64

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from canvasd.model.cut import cut_middle
 from canvasd.session.open_call import Observed, OpenCall
-from canvasd.shell import CommandResult, judge
+from canvasd.shell.verdict import CommandResult, judge
 
 MAX_LOGS = 8
 MAX_OUTPUT = 12_000

@@ -6,7 +6,7 @@ from canvasd.model.checks import Deed, Shipment
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Action, State
 from canvasd.model.record import Locator
-from canvasd.shell import Command
+from canvasd.shell.command import Command
 
 
 @dataclass(slots=True)

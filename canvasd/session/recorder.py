@@ -13,9 +13,12 @@ from canvasd.session import logs
 from canvasd.session.facts import Kind, Step, node_id
 from canvasd.session.open_call import Observed, OpenCall
 from canvasd.session.state import Session
-from canvasd.shell import CheckRun, Command, CommandResult, Shipped, error_line, judge, shipping
+from canvasd.shell import shipping
+from canvasd.shell.command import Command
 from canvasd.shell.places import is_within
-from canvasd.shell.verdict import shows_branch
+from canvasd.shell.shipping import Shipped
+from canvasd.shell.summaries import error_line
+from canvasd.shell.verdict import CheckRun, CommandResult, judge, shows_branch
 
 MAX_SANDBOXES = 8
 MAX_PLAN_STEPS = 200

@@ -3,7 +3,7 @@
 import pytest
 
 from canvasd.model import events
-from canvasd.shell import covers
+from canvasd.shell.coverage import covers
 from tests.session.working import ROOT, Agent
 
 PYTEST = "FAILED tests/test_vat.py::test_rate - assert 19 == 20\n1 failed, 8 passed in 0.2s"

@@ -8,7 +8,7 @@ from canvasd.account.inbox import with_needs
 from canvasd.account.threads import threads
 from canvasd.model.account import Account, Failure, Finding, Links, timestamp
 from canvasd.model.checks import Routine, Shipment
-from canvasd.shell import understand
+from canvasd.shell.command import understand
 from tests.morning import json_lines
 from tests.rig import a_moment
 from tests.samples import Claude, Codex, write

@@ -201,16 +201,6 @@ def test_the_hosts_own_chores_are_no_work(runs, role, count):
     ("answer", "status", "rulings"),
     [
         ([output('{"answers": {"the_colour": {"answers": ["Red"]}}}')], "ok", [("the colour", "Red")]),
-        (
-            [
-                Codex.record(
-                    "retained_context", call_id="c1", questions=[{"question": "Which?\nRed", "answer": "Red"}]
-                ),
-                output('{"answers": {"the_colour": {"answers": ["Red"]}}}'),
-            ],
-            "ok",
-            [("Which?", "Red")],
-        ),
         ([output('{"answers": {}}')], "refused", []),
     ],
 )
@@ -255,8 +245,6 @@ def test_a_patch_given_to_the_shell_is_an_edit(read):
         ('const dir = "src"; tools.exec_command({cmd: `lint ${dir} ${more()}`})', ["lint src ${_}"]),
         ('tools.exec_command({cmd: "git commit -m " + quote(text)})', ["git commit -m ${_}"]),
         ('tools.exec_command({cmd: "echo \\u00e9 \\ud83d\\ude00", tty: true})', ["echo é 😀"]),
-        ('for (const c of ["lint", "test"]) await tools.exec_command({cmd: c})', ["lint", "test"]),
-        ('const all = [{cmd: "lint"}, {cmd: "test"}]; all.map(one => tools.exec_command(one))', ["lint", "test"]),
         ("tools.exec_command({cmd: pick()})", [None]),
     ],
 )

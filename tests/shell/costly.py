@@ -7,7 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from canvasd.shell import judge, understand
+from canvasd.shell.command import understand
+from canvasd.shell.verdict import judge
 
 PIECES = [
     *"|&;()<>{}[]$`\"'\\!=#*?~@-+/:,% \n\0é0a",

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from canvasd.shell import judge, understand
+from canvasd.shell.command import understand
+from canvasd.shell.verdict import judge
 from tests.shell.results import passes
 from tests.support import ROOT, canvasd
 

@@ -3,7 +3,9 @@
 import pytest
 
 from canvasd.model.checks import Deed
-from canvasd.shell import deed_of_tool, judge, understand
+from canvasd.shell.command import understand
+from canvasd.shell.deeds import deed_of_tool
+from canvasd.shell.verdict import judge
 
 SEND = "gog gmail send --to vet@clinic.example --subject Late"
 ISSUE = "https://github.com/acme/shop/issues/7"

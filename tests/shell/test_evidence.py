@@ -2,7 +2,12 @@
 
 import pytest
 
-from canvasd.shell import Place, connector_fate, connector_plan, covers, error_line, judge, understand
+from canvasd.shell.command import understand
+from canvasd.shell.coverage import covers
+from canvasd.shell.places import Place
+from canvasd.shell.shipping import connector_fate, connector_plan
+from canvasd.shell.summaries import error_line
+from canvasd.shell.verdict import judge
 
 CARGO_DOCS = "running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored\n\n"
 XCTEST_NONE = "Executed 0 tests, with 0 failures (0 unexpected) in 0.0 seconds\n"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from canvasd.shell import judge, understand
+from canvasd.shell.command import understand
+from canvasd.shell.verdict import judge
 from tests.shell.results import passes
 
 FILES = sorted((Path(__file__).parent / "recorded/runs").glob("*.jsonl"))

@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from canvasd.model.checks import Check
-from canvasd.shell import covers, judge, tables, understand
+from canvasd.shell import tables
+from canvasd.shell.command import understand
+from canvasd.shell.coverage import covers
+from canvasd.shell.verdict import judge
 from tests.shell.results import passes
 
 CHECKS = {

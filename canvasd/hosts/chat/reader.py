@@ -42,7 +42,7 @@ class ChatReader(FileReader):
     def anchor_of(self, record: Record) -> str:
         return self.anchor
 
-    def decode(self, record: Record) -> list[Event]:
+    def events_of(self, record: Record) -> list[Event]:
         data = record.data
         role = role_of(data)
         if role in ("system", "developer"):
@@ -70,7 +70,6 @@ class ChatReader(FileReader):
             self.run.time = record.time
         for block in mappings(data.get("content")):
             if block.get("type") in _FOREIGN_CALLS:
-                self.health.unread_calls += 1
                 events += unread(record, name(block.get("id")), name(block.get("name")), "a call outside tool_calls")
         if error := _error_text(data):
             events.append(Halt(record, error))

@@ -15,10 +15,9 @@ from canvasd.hosts.claude_code.tools import PLAN_APPROVALS, call_events
 from canvasd.hosts.coding import error_text, main_folder
 from canvasd.hosts.reader import FileReader
 from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string, text_of
-from canvasd.hosts.voices import is_about_injection, is_filler, own_words
+from canvasd.hosts.voices import is_filler
 from canvasd.model.events import Call, Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say
 from canvasd.model.record import Record
-from canvasd.stores.jsonl import records_at
 
 MAX_SEEN = 1024
 MAX_PARENTS = 64
@@ -42,15 +41,13 @@ class ClaudeCodeReader(FileReader):
     sidechain: bool | None = None  # None until the first record of the conversation
     session_id: str = ""
     named_by_user: bool = False
-    injected_at: int | None = None  # the position of the first prompt, if others wrote some of it
-    has_delegated: bool = False
     plan_call: str = ""  # the last one that asked for a plan's approval
     reliable_stops: bool = False  # older versions leave `stop_reason` null even on a good reply
     message_id: str = ""  # empty until the model answers in this run
     message_has_text: bool = False
     open_calls: list[str] = field(default_factory=list)
 
-    def decode(self, record: Record) -> list[Event]:
+    def events_of(self, record: Record) -> list[Event]:
         data = record.data
         kind, uuid = data.get("type"), name(data.get("uuid"))
         if kind == "queue-operation":
@@ -91,9 +88,6 @@ class ClaudeCodeReader(FileReader):
         elif not self.named_by_user:
             is_ours = name(data.get("leafUuid")) in self.seen  # a summary may be of another session
             title = string(data.get("summary" if is_ours else "aiTitle"))
-            for first in records_at(record.store, self.injected_at) if self.injected_at is not None else ():
-                stored = text_of(mapping(first.data.get("message")).get("content"))
-                title = "" if is_about_injection(title, stored, own_words(stored) or "") else title
         return [Context(title=title)] if title else []
 
     def _system(self, record: Record) -> list[Event]:
@@ -165,9 +159,6 @@ class ClaudeCodeReader(FileReader):
         self.reliable_stops |= "turnOrigin" in record.data
         self.open_calls, self.message_id, self.queue = [], "", Queue()
         events = [*self.finish("aborted"), *self._rewind(record), self._context(record, message.continues)]
-        stored = text_of(mapping(record.data.get("message")).get("content"))
-        if self.health.messages == 1 and own_words(stored) != stored:
-            self.injected_at = record.position
         if message.kind in ("user", "command"):  # many commands never reach the model
             return events + self.begin(record, message.text, message.routine, tentative=message.kind == "command")
         events += self.begin(record, None, chore=message.kind == "chore", tentative=message.kind in ("note", "chore"))
@@ -211,8 +202,6 @@ class ClaudeCodeReader(FileReader):
         for call in (event for event in events if isinstance(event, Call)):
             self.open_calls.append(call.id)
             self.plan_call = call.id if call.name in PLAN_APPROVALS else self.plan_call
-            self.has_delegated |= call.action == "delegation"
-            self.health.unread_calls += call.action == "unread"
         self.reliable_stops |= "apiBlockIndex" in record.data
         return self.advance(record, self._looks(message.get("stop_reason"), bool(words))) + events
 

@@ -20,7 +20,6 @@ from canvasd.hosts.values import digest, integer, mapping, moment, name, string,
 from canvasd.hosts.voices import is_chore, is_filler
 from canvasd.model.errors import StoreError
 from canvasd.model.events import (
-    Call,
     Compaction,
     Context,
     Event,
@@ -49,7 +48,7 @@ _QUIET = {
     *("web_search_end", "WebSearch", "tool_search_output", "image_generation_end", "ImageGeneration", "Extension"),
     *("view_image_tool_call", "ImageView", "dynamic_tool_call_request", "dynamic_tool_call_response"),
     *("collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end", "collab_close_end"),
-    *("collab_resume_end", "CollabAgentToolCall"),
+    *("collab_resume_end", "CollabAgentToolCall", "retained_context"),
 }
 _REPORTS = ("Message Type: FINAL_ANSWER", "<subagent_notification>")
 _RUN_BY_THE_PROVIDER = ("web_search_call", "tool_search_call", "image_generation_call")
@@ -91,7 +90,7 @@ class CodexReader(FileReader):
     def anchor_of(self, record: Record) -> str:
         return self.turn.id or digest(record.raw)  # releases without turn events
 
-    def decode(self, record: Record) -> list[Event]:
+    def events_of(self, record: Record) -> list[Event]:
         data = record.data
         kind, payload = data.get("type"), mapping(data.get("payload"))
         if kind == "session_meta":
@@ -103,22 +102,17 @@ class CodexReader(FileReader):
         record.id = name(own_id) or digest(self.turn.id, payload.get("type"), payload.get("message"))
         match kind:
             case "event_msg":
-                events = self._event(record, payload)
-            case "inter_agent_communication":
-                events = [Report(record)] if string(payload.get("content")).startswith(_REPORTS) else []
+                return self._event(record, payload)
             case "response_item":
-                events = self._response_item(record, payload)
-            case "retained_context":
-                events = self.tools.answered(record, payload)
+                return self._response_item(record, payload)
+            case "inter_agent_communication":
+                return [Report(record)] if string(payload.get("content")).startswith(_REPORTS) else []
             case "turn_context":
                 cwd = string(payload.get("cwd"))
-                events = [Context(cwd=cwd or None, repository=main_folder(cwd))]
+                return [Context(cwd=cwd or None, repository=main_folder(cwd))]
             case "compacted":
-                events = [Compaction(record)]
-            case _:
-                events = self.pass_over(kind, _QUIET)
-        self.health.unread_calls += sum(isinstance(event, Call) and event.action == "unread" for event in events)
-        return events
+                return [Compaction(record)]
+        return self.pass_over(kind, _QUIET)
 
     def _meta(self, meta: dict[str, Any]) -> list[Event]:
         git, forked_from = mapping(meta.get("git")), name(meta.get("forked_from_id"))

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from canvasd.hosts.values import digest, string
@@ -28,7 +28,6 @@ _FIELD = re.compile(
     re.S | re.X,
 )
 _CONSTANT = re.compile(rf"\b(?:const|let|var)\s++(\w++)\s*+=\s*+({_STRING})(\s*+\+)?|{_SKIPPED}", re.S)
-_LIST_OF_STRINGS = re.compile(rf"(?:=|\bof|\()\s*+\[((?:\s*+(?:{_STRING})\s*+,?)++)\s*+\]|{_SKIPPED}", re.S)
 _ESCAPE_OR_SLOT = re.compile(r"\\(u[0-9a-fA-F]{4}|.)|\$\{([^{}]*+)\}", re.S)
 _AS_JSON = re.compile(r'(?<!\\)"(exit_code|session_id)": ?(-?\d{1,18})')
 _AS_A_LABEL = re.compile(r"\b(exit|session)(?:[_ ](?:code|id))?(?:[=:] ?| )(-?\d{1,18})\W{0,6}$", re.I | re.M)
@@ -45,21 +44,15 @@ def hides_calls(script: str) -> bool:
 
 
 def inner_calls(script: str) -> list[tuple[str, dict[str, Any]]]:
-    """Each call's name and literal arguments. A loop over a list of commands gives a call for each."""
+    """Each call's name and literal arguments."""
     found = [call for call in _CALL.finditer(script) if call[1]][:MAX_CALLS]
-    ends = [later.start() for _, later in pairwise(found)] + [len(script)]
     constants = {key: _text(literal, {}, more) for key, literal, more in _CONSTANT.findall(script) if key}
     calls: list[tuple[str, dict[str, Any]]] = []
-    for call, end in zip(found, ends, strict=False):
-        source = script[call.end() : end]
-        arguments = (
-            {"input": script} if call[1] == "apply_patch" else parse_object(source) or _fields(source, constants)
-        )
-        listed = (
-            _listed_commands(script[: call.start()]) if call[1] == "exec_command" and "cmd" not in arguments else []
-        )
-        calls += [(call[1], arguments | command) for command in listed or [{}]]
-    return calls[:MAX_CALLS]
+    for call, later in zip_longest(found, found[1:]):
+        tool, source = call[1], script[call.end() : later and later.start()]
+        given = {"input": script} if tool == "apply_patch" else parse_object(source)
+        calls.append((tool, given or _fields(source, constants)))
+    return calls
 
 
 def _fields(source: str, constants: dict[str, str]) -> dict[str, Any]:
@@ -78,16 +71,6 @@ def _fields(source: str, constants: dict[str, str]) -> dict[str, Any]:
         elif value:
             arguments.setdefault(key, value)
     return arguments | {"plan": steps} if steps else arguments
-
-
-def _listed_commands(source: str) -> list[dict[str, str]]:
-    """The commands in the last list of strings, or else in the objects, that the script has set up."""
-    lists = [items for items in _LIST_OF_STRINGS.findall(source) if items]
-    literals = _LITERAL.findall(lists[-1]) if lists else []
-    if not lists and "tools." not in source:
-        fields = [field["value"] for field in _FIELD.finditer(source) if field["key"] == "cmd"]
-        literals = [value for value in fields if _LITERAL.match(value)]
-    return [{"cmd": _text(literal, {})} for literal in literals]
 
 
 def _text(literal: str, constants: dict[str, str], more: str | None = None) -> str:
@@ -155,9 +138,7 @@ class Layout:
         if len(marks) == count:
             return _between(marks, output)
         parts = blocks if len(blocks) == count else self._sections(output)
-        return [
-            Printed(part) for part in (parts if len(parts) == count else [output] * certain + [""] * (count - certain))
-        ]
+        return list(map(Printed, parts if len(parts) == count else [output] * certain + [""] * (count - certain)))
 
     def _sections(self, output: str) -> list[str]:
         sections: list[list[str]] = []

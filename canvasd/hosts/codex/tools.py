@@ -27,7 +27,7 @@ from canvasd.hosts.values import (
     string,
     text_of,
 )
-from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Plan, Report, Result, Ruling
+from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Plan, Report, Result
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -131,26 +131,16 @@ class Tools:
         call = call_of(record, call_id, tool, mapping(asked.get("arguments")))
         return [call, *self._settle(record, call_id, status, Printed(output))]
 
-    def answered(self, record: Record, payload: dict[str, Any]) -> list[Event]:
-        """The user's answers with their questions, where the tool's output has only the questions' ids."""
-        rulings = [
-            Ruling(record, answer, string(asked.get("question")).partition("\n")[0])
-            for asked in mappings(payload.get("questions"))
-            if (answer := string(asked.get("answer")))
-        ]
-        return [*self._settle(record, name(payload.get("call_id")), "ok", Printed("")), *rulings] if rulings else []
-
     def _script(self, record: Record, script_id: str, source: str) -> list[Event]:
         calls, hides = inner_calls(source), hides_calls(source)
         if not calls:
             self.open[script_id] = OpenCall("exec")
             return [Call(record, script_id, "exec", "unread" if hides else "read")]
         remember(self.scripts, script_id, Layout.of(source), MAX_OPEN)
-        return [
-            event
-            for index, (tool, arguments) in enumerate([*calls, ("exec", {})] if hides else calls)
-            for event in self._start(record, f"{script_id}/{index}", tool, arguments, script_id)
-        ]
+        events: list[Event] = []
+        for index, (tool, arguments) in enumerate([*calls, ("exec", {})] if hides else calls):
+            events += self._start(record, f"{script_id}/{index}", tool, arguments, script_id)
+        return events
 
     def _start(
         self, record: Record, call_id: str, tool: str, arguments: dict[str, Any], script: str = ""

@@ -18,7 +18,7 @@ from canvasd.hosts.reader import FileReader, Reader, Reading, Stream
 from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string
 from canvasd.hosts.voices import is_filler
 from canvasd.model.errors import Rewritten
-from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Rewind, Say
+from canvasd.model.events import Compaction, Context, End, Event, Halt, Outcome, Rewind, Say
 from canvasd.model.record import Record
 from canvasd.stores.paths import actual
 
@@ -45,7 +45,7 @@ class TranscriptReader(Reader):
     calls: dict[str, bool] = field(default_factory=dict)  # the last response's, and whether each has finished
     compressing: bool = False  # what follows, up to the next patch, are copies under new ids
 
-    def decode(self, record: Record) -> list[Event]:
+    def events_of(self, record: Record) -> list[Event]:
         data = record.data
         record.id, record.time = name(data.get("id")), moment(data.get("timestamp"))
         kind = data.get("type")
@@ -139,11 +139,9 @@ class TranscriptReader(Reader):
         if self.calls.get(call_id) in (True, finished):
             return []
         opening = tools.call_event(record, call)
-        is_unread = opening.action == "unread"
-        self.health.unread_calls += is_unread
-        events: list[Call] = [opening] if call_id not in self.calls or is_unread else []
+        is_news = call_id not in self.calls or opening.action == "unread"
         self.calls[call_id] = finished
-        return [*events, *(tools.result_events(record, call) if finished else [])]
+        return [*([opening] if is_news else []), *(tools.result_events(record, call) if finished else [])]
 
     def _notice(self, record: Record, kind: str) -> list[Event]:
         notice = text.whole(record.data)

@@ -95,7 +95,7 @@ class HermesReader(Reader):
             remember(self.occurrences, self.content, self.occurrences.pop(self.content, 0) + 1, MAX_OCCURRENCES)
         return events
 
-    def decode(self, record: Record) -> list[Event]:
+    def events_of(self, record: Record) -> list[Event]:
         role, content = record.data["role"], text.content_text(record.data["content"])
         if role not in ("user", "assistant", "tool"):
             return self.pass_over(role, ("system", "session_meta"))
@@ -218,7 +218,6 @@ class HermesReader(Reader):
             if tool in tools.PROCESS_TOOLS and (process := _PROCESS_ID.fullmatch(name(arguments.get("session_id")))):
                 remember(self.polls, call_id, process[0], MAX_POLLS)
             calls.append(tools.call_event(record, call_id, tool, arguments))
-        self.health.unread_calls += sum(call.action == "unread" for call in calls)
         return calls
 
     def _from_codex(self, record: Record) -> bool:

@@ -124,6 +124,13 @@ def notices(record: Record, message: dict[str, Any], words: str | None) -> list[
     return events
 
 
+def announcement(record: Record, run_id: str, *, expected: bool) -> list[Event]:
+    """A subagent's report starts a run with no user message. Its id ends in the child's key and run id."""
+    if run_id.startswith("announce:"):
+        return [Report(record), JobEnded(record, run_id.split(":")[-2], failed=False)]
+    return [Report(record)] if expected and not run_id else []
+
+
 def reply_text(text: str) -> str:
     text = _MARKUP.sub("", _THOUGHTS.sub("", text)).strip()
     return text if is_silence(text) else text.removesuffix("\nNO_REPLY").rstrip()

@@ -17,20 +17,7 @@ from canvasd.hosts.reader import Reader
 from canvasd.hosts.toolbox import unread
 from canvasd.hosts.values import digest, first_string, mapping, mappings, moment, name, string, text_of
 from canvasd.model.checks import Routine
-from canvasd.model.events import (
-    Call,
-    Compaction,
-    Context,
-    End,
-    Event,
-    Halt,
-    JobEnded,
-    Outcome,
-    Report,
-    Reset,
-    Result,
-    Rewind,
-)
+from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Reset, Result, Rewind
 from canvasd.model.record import Record
 
 MAX_MARKERS = 50_000
@@ -80,7 +67,6 @@ class TranscriptReader(Reader):
     previous_run_id: str = ""
     history: str = ""  # pi's entries have no ids, so a hash of the session so far stands in
     scripts: Scripts = field(default_factory=Scripts)
-    spawned: bool = False
     job: str = ""  # the id of the scheduled job whose session this is
     prompts_follow_starts: bool = True  # true of the JSONL store only
 
@@ -113,8 +99,9 @@ class TranscriptReader(Reader):
         events: list[Event] = []
         while self.markers and self.run:
             marker = self.markers[-1]
-            behind = marker.time <= (self.run.time or 0)
-            if not behind and marker.outcome is None and self.host_run.run_id not in ("", marker.run_id):
+            behind = marker.time <= self._time()
+            starts_another = self.host_run.run_id not in ("", marker.run_id) or self.looks == "success"
+            if not behind and marker.outcome is None and starts_another:
                 break
             complete = self.run.looks or (marker.by_tool and self._is_between_steps())
             if not behind and marker.outcome and not complete:
@@ -122,12 +109,10 @@ class TranscriptReader(Reader):
                 if marker.outcome != "success" and self._owns(marker):
                     self.run.looks = marker.outcome
                 break
-            if not behind and marker.outcome is None and self.run.looks == "success":
-                break
             events += self._apply(self.markers.pop())
         return events
 
-    def decode(self, record: Record) -> list[Event]:
+    def events_of(self, record: Record) -> list[Event]:
         data = record.data
         record.time = moment(data.get("timestamp"))
         record.id = name(data.get("id"))
@@ -137,11 +122,7 @@ class TranscriptReader(Reader):
         events: list[Event] = []
         while self.markers and record.time and _precedes(self.markers[-1], record.time):
             events += self._apply(self.markers.pop())
-        events += self._entry(record)
-        for call in (event for event in events if isinstance(event, Call)):
-            self.spawned |= call.action == "delegation"
-            self.health.unread_calls += call.action == "unread"
-        return list(self.host_run.delivery.watch(events))
+        return list(self.host_run.delivery.watch(events + self._entry(record)))
 
     def _entry(self, record: Record) -> list[Event]:
         data = record.data
@@ -237,7 +218,7 @@ class TranscriptReader(Reader):
         events = self._finish("aborted") if self._starts_a_run(run_id) else []
         if not self.run:
             events += self._begin(record, None, chore=bool(self.next_run_id) and self.next_trigger in _CHORES)
-            events += self._announcement(record, run_id or self.host_run.run_id)
+            events += text.announcement(record, run_id or self.host_run.run_id, expected=self.has_delegated)
         host_run = self.host_run
         host_run.run_id = run_id or host_run.run_id
         host_run.last_stop, host_run.delivery.replied = name(message.get("stopReason")), False
@@ -254,7 +235,9 @@ class TranscriptReader(Reader):
             return events + ([Halt(record, error)] if error and looks == "failed" else [])
         if host_run.last_stop == "length" and not blocks:
             events.append(Halt(record, "The answer was cut off at the model's output limit."))
-        if not host_run.calls and (runtime := _outside_runtime(message)):
+        is_acp = message.get("model") == "acp-runtime"
+        if not host_run.calls and (is_acp or message.get("api") == "cli"):  # another program did the run's work
+            runtime = "acp" if is_acp else name(message.get("provider")) or "cli"
             events += unread(record, record.id, runtime, "a runtime whose calls OpenClaw does not store")
         if words := text.reply_text(text_of(message["content"])):
             events.append(host_run.delivery.say(record, words))
@@ -268,12 +251,6 @@ class TranscriptReader(Reader):
         if self.next_run_id and self.run.looks:
             return True
         return self.run.looks == "success" and not self.host_run.attempt_open
-
-    def _announcement(self, record: Record, run_id: str) -> list[Event]:
-        """A subagent's report starts a run with no user message. Its id ends in the child's key and run id."""
-        if run_id.startswith("announce:"):
-            return [Report(record), JobEnded(record, run_id.split(":")[-2], failed=False)]
-        return [Report(record)] if self.spawned and not run_id else []
 
     def _begin(self, record: Record, words: str | None, routine: Routine | None = None, *, chore: bool) -> list[Event]:
         self.host_run = HostRun(self.next_run_id, self.anchor_of(record), attempt_open=bool(self.next_run_id))
@@ -320,13 +297,6 @@ class TranscriptReader(Reader):
             if host_run.last_stop != "toolUse":
                 return self._finish("success")
         return []
-
-
-def _outside_runtime(message: dict[str, Any]) -> str:
-    """The name of another program that did the run's work, such as `claude-cli`."""
-    if message.get("model") == "acp-runtime":
-        return "acp"
-    return name(message.get("provider")) or "cli" if message.get("api") == "cli" else ""
 
 
 def _precedes(marker: Marker, time: float) -> bool:

@@ -20,7 +20,7 @@ from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import digest, first_string, mapping, string
 from canvasd.hosts.voices import is_about_injection, is_filler, own_words, without_injections
 from canvasd.model.errors import Rewritten
-from canvasd.model.events import Call, Compaction, Context, Event, Halt, JobEnded, Outcome, Prompt, Report, Rewind, Say
+from canvasd.model.events import Compaction, Context, Event, Halt, JobEnded, Outcome, Prompt, Report, Rewind, Say
 from canvasd.model.record import Record
 
 STEP_GAP = 2.0  # seconds; a live run starts its next step sooner, so a later prompt is no part of it
@@ -86,7 +86,7 @@ class OpencodeReader(Reader):
     def anchor_of(self, record: Record) -> str:
         return digest(self.prompt, record.id)
 
-    def decode(self, record: Record) -> list[Event]:
+    def events_of(self, record: Record) -> list[Event]:
         if not record.data:
             self.health.count_unreadable()
             return []
@@ -172,7 +172,6 @@ class OpencodeReader(Reader):
                 events.append(Say(record, text, "\n\n" if continues else None, is_filler(text)))
         if record.data["structured"] is not None:
             events.append(Say(record, json.dumps(record.data["structured"], ensure_ascii=False)))
-        self.health.unread_calls += sum(type(event) is Call and event.action == "unread" for event in events)
         if _has_drifted(record.data, has_content=bool(events)):
             self.health.count_unknown()
         elif events:
