@@ -16,8 +16,7 @@ class SessionDatabase:
 
     readable: ClassVar[tuple[str, ...]]  # the only tables that may be read
     required: ClassVar[dict[str, set[str]]]  # the columns that we cannot do without
-    growing: ClassVar[tuple[str, ...]]  # tables with a `session_id` whose new rows show where to look
-    session_columns: ClassVar[dict[str, str]] = {}  # for such tables, where that column has another name
+    growing: ClassVar[dict[str, str]]  # tables whose new rows show where to look, each with its column for the session
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -54,11 +53,10 @@ class SessionDatabase:
     def lately_written(self) -> set[str]:
         """Sessions with rows added since the last call. Only a hint, since row numbers can be used again."""
         sessions: set[str] = set()
-        for table in self.growing:
+        for table, column in self.growing.items():
             if self.columns[table]:
                 last = self.db.query(f"SELECT max(rowid) FROM {table}")[0][0] or 0
                 after = min(self._last_rows.get(table, last), last - 1)
-                column = self.session_columns.get(table, "session_id")
                 rows = self.db.query(f"SELECT {column} FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
                 sessions.update(session for (session,) in rows if isinstance(session, str))
                 self._last_rows[table] = last

@@ -7,7 +7,7 @@ from typing import Any
 
 from canvasd.hosts.values import first_string, mapping, mappings, string
 from canvasd.model.checks import Deed, DeedKind
-from canvasd.model.events import Action, Call, Event, JobEnded, Result, Ruling
+from canvasd.model.events import Action, Call, Event, JobEnded, Plan, PlanStep, Result, Ruling, State
 from canvasd.model.record import Record
 
 MAX_ARGUMENT = 200
@@ -27,6 +27,13 @@ _LEADING = ("action", *_RECIPIENTS, "channel", "channel_id", "chat_id", "attende
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 _LOOKS = {"get", "list", "search", "fetch", "read", "find", "view", "ask", "screenshot", "snapshot", "status", "info"}
 _CHANGES = {"add", "create", "update", "delete", "remove", "send", "mark", "set", "post"}
+_PLAN_STATES: dict[str, State] = {
+    "pending": "pending",
+    "in_progress": "running",
+    "completed": "done",
+    "cancelled": "skipped",
+    "deleted": "skipped",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +79,15 @@ def unread(record: Record, call_id: str, tool: str, what: str) -> list[Event]:
 def job_ended(record: Record, job: str, code: int | None, output: str = "") -> JobEnded:
     """A job with no exit code was killed, most often on purpose."""
     return JobEnded(record, job, None if code is None else code != 0, output, code)
+
+
+def plan_state(status: object) -> State | None:
+    return _PLAN_STATES.get(string(status).lower())
+
+
+def whole_plan(record: Record, items: object, text_key: str) -> Plan:
+    steps = [(string(item.get(text_key)), plan_state(item.get("status"))) for item in mappings(items)]
+    return Plan(record, [PlanStep(None, text, state or "pending") for text, state in steps if text], whole=True)
 
 
 def patched_paths(patch: str) -> tuple[str, ...]:

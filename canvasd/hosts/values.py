@@ -5,16 +5,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
-from canvasd.model.events import PlanStep, State
-
 _LATEST = 253_402_214_400.0  # the year 9999
-_PLAN_STATES: dict[str, State] = {
-    "pending": "pending",
-    "in_progress": "running",
-    "completed": "done",
-    "cancelled": "skipped",
-    "deleted": "skipped",
-}
 
 
 def string(value: object) -> str:
@@ -101,18 +92,6 @@ def _loose_moment(value: str) -> float | None:
 def digest(*parts: object) -> str:
     """Lets a reader remember a text without holding it."""
     return sha256("\0".join(map(str, parts)).encode("utf-8", "replace")).hexdigest()[:20]
-
-
-def plan_state(status: object) -> State | None:
-    return _PLAN_STATES.get(string(status).lower())
-
-
-def plan_steps(items: object, text_key: str) -> list[PlanStep]:
-    return [
-        PlanStep(None, text, plan_state(item.get("status")) or "pending")
-        for item in mappings(items)
-        if (text := string(item.get(text_key)))
-    ]
 
 
 def remember(recent: dict[str, Any], key: str, value: object, limit: int) -> None:

@@ -1,12 +1,13 @@
 """What git and a forge's commands show without shipping anything: CI's results, the branch and the pull request."""
 
 import re
+from collections.abc import Container
 from itertools import pairwise
 
 from canvasd.model.checks import Check, PullRequest
 from canvasd.shell.steps import Step
 from canvasd.shell.summaries import error_line
-from canvasd.shell.tables import EFFECTS, SHIPMENTS, SUMMARIES, Names, compiled, shows
+from canvasd.shell.tables import EFFECTS, SHIPMENTS, SUMMARIES, compiled, shows
 from canvasd.shell.wrappers import after_options
 
 _PULL_URL = re.compile(r"/(?:pulls?|merge_requests)/(\d{1,9})\b")
@@ -23,7 +24,7 @@ _RUN_ROW = re.compile(r"(?m)^([a-z_]+\t[a-z_]*\t)(?:[^\t\n]*\t){5}.*")  # state 
 _LOG_MARGIN = re.compile(r"(?m)^[^\t\n]*\t[^\t\n]*\t\W?\d{4}-[\d:.T-]+Z ")  # job, step and time
 
 
-def name_among(step: Step, commands: Names) -> str | None:
+def name_among(step: Step, commands: Container[str]) -> str | None:
     """The step's program and subcommands, if they are one of `commands`."""
     first, second, *_ = *after_options(step.words[1:], _BEFORE_SUBCOMMAND), "", ""
     short = f"{step.program} {first}"

@@ -18,11 +18,11 @@ Fate = Literal["done", "failed", "idle", "pending"]
 MAX_SHOWN = 20
 
 _KINDS = {name: kind for kind, table in SHIPMENTS.kinds.items() for name in table.commands}
-_COMMANDS = frozenset(_KINDS)
 _FETCHERS = frozenset({"git fetch", "git pull", "git remote"})
 _LISTS_CHANGES = _FETCHERS | {"git checkout", "git diff", "git log", "git merge", "git show", "git stash", "git switch"}
 _FETCHED = re.compile(r"(?m)^From .*(?:\n [ +*=!t-] .*)*")
 _PUSHED = re.compile(r"(?m)^To .*(?:\n(?: [ +*=!-] |[ +*=!-]\t).*)*")
+_MERGE_METHOD = re.compile(r"--(?:merge|squash|rebase|admin)|-d?[msr]d?")
 _LOGGED_COMMIT = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\([^)\n]{0,200}\) )?(.*)")
 # A connector's subject is its title, or else `key=value key=value`.
 _CONNECTOR_TITLE = re.compile(r"(?:^(?!\w+=)|\b(?:title|message|tag_name)=)(.+?)(?= \w+=|$)")
@@ -50,7 +50,7 @@ class Shipped:
 
 
 def attempt_in(step: Step) -> Attempt | None:
-    words, name = step.words, forge.name_among(step, _COMMANDS)
+    words, name = step.words, forge.name_among(step, _KINDS)
     kind = _KINDS[name] if name else _kind_of_api_call(step)
     if kind is None or is_dry_run(words):
         return None
@@ -69,7 +69,7 @@ def attempt_in(step: Step) -> Attempt | None:
     elif kind == "publish":
         plan = Shipment(kind, " ".join([name or "", *operands[:1]]))
     # Without a terminal, gh merges with no method only into a queue. glab waits for CI unless it is told not to.
-    deferred = "--auto" in words or (name == "gh pr merge" and not any(map(_is_merge_method, words)))
+    deferred = "--auto" in words or (name == "gh pr merge" and not any(map(_MERGE_METHOD.fullmatch, words)))
     deferred |= name == "glab mr merge" and not any(word.endswith(("-merge=false", "succeeds=false")) for word in words)
     deferred |= step.program == "curl" or "--skip" in words  # these exit 0 whatever comes of it
     text = step.text.partition("\n")[0]
@@ -226,10 +226,6 @@ def _value(words: list[str], *flags: str) -> str:
         if flag in flags:
             return value if equals else following
     return ""
-
-
-def _is_merge_method(word: str) -> bool:
-    return re.fullmatch(r"--(?:merge|squash|rebase|admin)|-d?[msr]d?", word) is not None
 
 
 def _subject(commit: Step) -> str:

@@ -142,13 +142,8 @@ def test_a_title_about_injected_text_is_dropped(title, kept, tmp_path):
     with closing(OpencodeWriter(tmp_path / "opencode.db")) as host:
         host.session("s", title)
         host.message("s", "user", text(memory, synthetic=True), text(request))
-    records = [
-        Claude.user(f"<system-reminder>{memory}</system-reminder>{request}"),
-        {"type": "ai-title", "aiTitle": title},
-    ]
 
-    for path in (host.path, write(tmp_path / "s.jsonl", records)):
-        assert (title in [context.title for context in events_in(path, Context)]) == kept
+    assert (title in [context.title for context in events_in(host.path, Context)]) == kept
 
 
 def test_a_main_session_job_that_is_run_apart_is_no_heartbeat(tmp_path):

@@ -2,11 +2,12 @@
 
 import re
 import shlex
+from itertools import product
 from typing import Any
 
-from canvasd.hosts.toolbox import outside_call, patched_paths
-from canvasd.hosts.values import first_string, mapping, name, plan_steps
-from canvasd.model.events import Call, Event, Plan
+from canvasd.hosts.toolbox import outside_call, patched_paths, whole_plan
+from canvasd.hosts.values import first_string, mapping, name
+from canvasd.model.events import Call, Event
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -25,9 +26,9 @@ def call_events(record: Record, call: dict[str, Any]) -> list[Event]:
     words = {word.lower() for word in _WORD.findall(tool)}
     path = first_string(arguments, "path", "file_path", "filePath", "file", "filename", "target_file")
     command = _command(arguments)
-    for items in (arguments.get("plan"), arguments.get("todos")):
-        if steps := plan_steps(items, "step") or plan_steps(items, "content"):
-            return [Call(record, call_id, tool, "plan"), Plan(record, steps, whole=True)]
+    for key, text_key in product(("plan", "todos"), ("step", "content")):
+        if (plan := whole_plan(record, arguments.get(key), text_key)).steps:
+            return [Call(record, call_id, tool, "plan"), plan]
     if words & _EDITS or (path and words & _FILE_CHANGES):
         paths = (path,) if path else patched_paths(first_string(arguments, "patch", "input"))
         if paths:

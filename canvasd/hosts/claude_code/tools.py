@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, outside_call
-from canvasd.hosts.values import mapping, name, plan_state, plan_steps, string
+from canvasd.hosts.toolbox import Toolbox, outside_call, plan_state, whole_plan
+from canvasd.hosts.values import mapping, name, string
 from canvasd.model.events import Event, Plan, PlanStep, Say
 from canvasd.model.record import Record
 
@@ -48,7 +48,7 @@ def call_events(record: Record, block: dict[str, Any]) -> list[Event]:
     if tool in PLAN_APPROVALS and (plan := string(arguments.get("plan")).strip()):
         return [Say(record, plan, proposal=True), call]
     if tool == "TodoWrite":
-        return [call, Plan(record, plan_steps(arguments.get("todos"), "content"), whole=True)]
+        return [call, whole_plan(record, arguments.get("todos"), "content")]
     if tool == "TaskUpdate":
         text, state = string(arguments.get("subject")) or None, plan_state(arguments.get("status"))
         return [call, Plan(record, [PlanStep(name(arguments.get("taskId")), text, state)], whole=False)]

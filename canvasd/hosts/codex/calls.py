@@ -5,8 +5,8 @@ import shlex
 from typing import Any
 
 from canvasd.hosts.toolbox import Toolbox, patched_paths
-from canvasd.hosts.values import name, string
-from canvasd.model.events import Call
+from canvasd.hosts.values import mapping, name, string
+from canvasd.model.events import Call, Event, JobEnded, Result
 from canvasd.model.record import Record
 
 SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -36,6 +36,16 @@ def call_of(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) 
     if tool == POLL:
         return Call(record, call_id, tool, "read", log_of(name(arguments.get("session_id"))))
     return _TOOLS.call(record, call_id, tool, arguments)
+
+
+def run_by_the_provider(record: Record, payload: dict[str, Any]) -> list[Event]:
+    asked = mapping(payload.get("action") or payload.get("arguments"))
+    return [call_of(record, record.id, payload["type"].removesuffix("_call"), asked), Result(record, record.id, "ok")]
+
+
+def subagent_news(record: Record, item: dict[str, Any]) -> list[Event]:
+    ended = item.get("kind") in ("completed", "failed")
+    return [JobEnded(record, string(item.get("agent_path")), item["kind"] == "failed")] if ended else []
 
 
 def log_of(session: str) -> str:

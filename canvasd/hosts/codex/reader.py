@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.codex import text
-from canvasd.hosts.codex.calls import call_of
+from canvasd.hosts.codex.calls import run_by_the_provider, subagent_news
 from canvasd.hosts.codex.home import base_rollout, thread_name
 from canvasd.hosts.codex.tools import Tools
 from canvasd.hosts.coding import error_text, main_folder
@@ -19,20 +19,7 @@ from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import digest, integer, mapping, moment, name, string, text_of
 from canvasd.hosts.voices import is_chore, is_filler
 from canvasd.model.errors import StoreError
-from canvasd.model.events import (
-    Compaction,
-    Context,
-    Event,
-    Halt,
-    JobEnded,
-    Objective,
-    Outcome,
-    Report,
-    Result,
-    Rewind,
-    Ruling,
-    Say,
-)
+from canvasd.model.events import Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say
 from canvasd.model.record import Record
 from canvasd.stores.jsonl import read_records
 
@@ -181,8 +168,7 @@ class CodexReader(FileReader):
                 by_agent = item.get("source") not in ("user_shell", "unified_exec_interaction")
                 return self.tools.executed(record, item_id, item, late=late) if useful and by_agent else []
             case "SubAgentActivity" | "sub_agent_activity":
-                ended = item.get("kind") in ("completed", "failed")
-                return [JobEnded(record, string(item.get("agent_path")), item["kind"] == "failed")] if ended else []
+                return subagent_news(record, item)
             case "EnteredReviewMode" | "entered_review_mode":
                 events = [] if self.run and self.run.tentative else self._start_turn(record, turn_id)
                 # The host words the reviewer's prompt.
@@ -214,10 +200,7 @@ class CodexReader(FileReader):
         if kind in ("function_call_output", "custom_tool_call_output"):
             return self.tools.output(record, payload)
         if kind in _RUN_BY_THE_PROVIDER:
-            asked = mapping(payload.get("action") or payload.get("arguments"))
-            call = call_of(record, record.id, string(kind).removesuffix("_call"), asked)
-            # Older releases store it after the reply that it led to.
-            return [] if self.looks else [call, Result(record, call.id, "ok")]
+            return [] if self.looks else run_by_the_provider(record, payload)  # older releases store it after the reply
         if kind not in ("message", "agent_message"):
             return self.pass_over(kind, _QUIET)
         words = text_of(payload.get("content"))
@@ -263,15 +246,11 @@ class CodexReader(FileReader):
 
     def _user(self, record: Record, message: str) -> list[Event]:
         self.health.count_message()
-        answers = text.answers_in(message)
-        rulings = [Ruling(record, string(it.get("answer")), string(it.get("question"))) for it in answers]
+        results, rulings = text.answers_in(record, message)
         request = "\n\n".join(ruling.text for ruling in rulings) or text.request_in(message, first=not self.prompts)
         if not (self.run and self.turn.id and not self.run.tentative):
             return [*self._prompt(record, request, message), *rulings]
-        events = self._go_on(record)
-        if not answers:
-            return events + self.steer(record, request)
-        return [*events, *(Result(record, text.asked_by(answer), "ok") for answer in answers), *rulings]
+        return self._go_on(record) + ([*results, *rulings] or self.steer(record, request))
 
     def _prompt(self, record: Record, request: str | None, stored: str = "") -> list[Event]:
         self.turn.reply = ""

@@ -8,6 +8,8 @@ from canvasd.hosts.coding import approved_plan, inside
 from canvasd.hosts.values import fenced, mapping, mappings, string
 from canvasd.hosts.voices import without_injections
 from canvasd.model.checks import Routine
+from canvasd.model.events import Result, Ruling
+from canvasd.model.record import Record
 from canvasd.stores.parse import parse_value
 
 _CONTEXT_FOR_THE_MODEL = re.compile(
@@ -61,15 +63,15 @@ def routine_of(message: str) -> Routine | None:
     return Routine(automation[2], automation[1]) if automation else None
 
 
-def answers_in(message: str) -> list[dict[str, Any]]:
+def answers_in(record: Record, message: str) -> tuple[list[Result], list[Ruling]]:
     """The answers to questions that did not hold the run up."""
-    if not message.lstrip().startswith(f"<{_ANSWERS}>"):
-        return []
-    answers = parse_value(inside(message, _ANSWERS))
-    return mappings(answers if isinstance(answers, list) else [answers])
+    listed = parse_value(inside(message, _ANSWERS)) if message.lstrip().startswith(f"<{_ANSWERS}>") else []
+    answers = mappings(listed if isinstance(listed, list) else [listed])
+    rulings = [Ruling(record, string(answer.get("answer")), string(answer.get("question"))) for answer in answers]
+    return [Result(record, _asked_by(answer), "ok") for answer in answers], rulings
 
 
-def asked_by(answer: dict[str, Any]) -> str:
+def _asked_by(answer: dict[str, Any]) -> str:
     """The id of the call that asked: the second item of a JSON list, which is kept as a string."""
     items = re.findall(r'"([^"]+)"', string(answer.get("questionItemId")))
     return items[1] if len(items) > 1 else "?"

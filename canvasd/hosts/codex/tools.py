@@ -14,20 +14,9 @@ from urllib.parse import unquote
 
 from canvasd.hosts.codex.calls import ASKS_AND_GOES_ON, POLL, SHELLS, call_of, command_line, log_of
 from canvasd.hosts.codex.script import COMPUTED, Layout, Printed, hides_calls, inner_calls, plain
-from canvasd.hosts.toolbox import answered
-from canvasd.hosts.values import (
-    digest,
-    first_string,
-    integer,
-    mapping,
-    mappings,
-    name,
-    plan_steps,
-    remember,
-    string,
-    text_of,
-)
-from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Plan, Report, Result
+from canvasd.hosts.toolbox import answered, whole_plan
+from canvasd.hosts.values import digest, first_string, integer, mapping, mappings, name, remember, string, text_of
+from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Report, Result
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -153,8 +142,8 @@ class Tools:
         if tool == POLL and "\x03" in string(arguments.get("chars")) and (polled := self._polled(opened.handle)):
             self.open[polled].stopped = True
         remember(self.open, call_id, opened, MAX_OPEN)
-        steps = plan_steps(arguments.get("plan"), "step") if call.action == "plan" else []
-        return [call, Plan(record, steps, whole=True)] if steps else [call]
+        plan = whole_plan(record, arguments.get("plan"), "step")
+        return [call, plan] if call.action == "plan" and plan.steps else [call]
 
     def _match(self, item_id: str, fits: Callable[[OpenCall], bool]) -> str | None:
         """In code mode an item's id is not its call's. A call that is still awaited comes before one that is a job."""

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, answered, job_ended, questions
-from canvasd.hosts.values import first_string, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Call, Event, Plan, Result, Ruling, Say
+from canvasd.hosts.toolbox import Toolbox, answered, job_ended, questions, whole_plan
+from canvasd.hosts.values import first_string, mapping, mappings, name, string
+from canvasd.model.events import Call, Event, Result, Ruling, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -72,7 +72,7 @@ def result_events(record: Record, call: dict[str, Any]) -> list[Event]:
     elif tool == "list_background_processes":
         more += [job_ended(record, job, int(code)) for job, code in _EXITED.findall(output)]
     elif tool == "write_todos":
-        more.append(Plan(record, plan_steps(arguments.get("todos"), "description"), whole=True))
+        more.append(whole_plan(record, arguments.get("todos"), "description"))
     elif tool == "invoke_agent" and (reason := re.search(r"Termination Reason: (\w+)", output[:400])):
         result.status = "ok" if reason[1] == "GOAL" else "failed"
     elif tool == "ask_user":

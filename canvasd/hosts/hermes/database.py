@@ -39,7 +39,7 @@ class HermesDatabase(SessionDatabase):
         "sessions": {"id"},
         "messages": {"id", "session_id", "role", "content", "timestamp", "tool_calls", "finish_reason"},
     }
-    growing = ("messages",)
+    growing: ClassVar = {"messages": "session_id"}
 
     def sessions(self) -> dict[str, Stamp]:
         rows = self.db.query(

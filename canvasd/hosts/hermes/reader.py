@@ -168,12 +168,9 @@ class HermesReader(Reader):
         # A compaction at the start of a run stores the new prompt only as the last row of its batch.
         if following is None:
             return not repeats and not self.opening
-        in_batch = (
-            _written_together(record, following)
-            or following.data.get("content", "").startswith(text.SUMMARIES)
-            or (following.time or 0) < (record.time or 0)
-            or (following.time or 0) < self.latest_time
-        )
+        is_older = (following.time or 0) < max(record.time or 0, self.latest_time)
+        is_summary = following.data.get("content", "").startswith(text.SUMMARIES)
+        in_batch = is_older or is_summary or _written_together(record, following)
         return bool(following.data.get("finish_reason")) and not in_batch and not (repeats and self.run)
 
     def _user(self, record: Record, content: str) -> list[Event]:
@@ -190,7 +187,7 @@ class HermesReader(Reader):
             return events
         if goes_on:
             return self.advance(record) + self.steer(record, words)
-        events += self.begin(record, words, chore=content.startswith(text.SELF_REVIEWS))
+        events += self.begin(record, words, chore=bool(text.SELF_REVIEW.match(content)))
         return events + text.notice_events(record, content)
 
     def _assistant(self, record: Record, content: str) -> list[Event]:

@@ -17,9 +17,7 @@ STEER = "[OUT-OF-BAND USER MESSAGE"
 INTERRUPTED = "Operation interrupted"
 HALTS = ("I stopped retrying ", "I apologize, but I encountered ")  # the host's words, in the model's place
 # Some releases stored the turn in which the agent tends its memory and skills.
-SELF_REVIEWS = tuple(
-    f"Review the conversation above and {aim}" for aim in ("consider saving", "update the skill", "update two")
-)
+SELF_REVIEW = re.compile(r"Review the conversation above and (?:consider saving|update the skill|update two)")
 
 # The model is asked to answer a notice. A memo is only left for it to find.
 _NOTICES = (

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, answered
-from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
-from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling
+from canvasd.hosts.toolbox import Toolbox, answered, whole_plan
+from canvasd.hosts.values import first_string, integer, mapping, mappings, name, string, text_of
+from canvasd.model.events import Call, CallStatus, Event, JobEnded, Result, Ruling
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -71,7 +71,7 @@ def result_events(record: Record, content: str, process: str | None) -> list[Eve
         return [Result(record, call_id, "ok"), JobEnded(record, process, failed, output, code)]
     status = _status(result, content, printed)
     if status == "ok" and "todos" in result:
-        return [Result(record, call_id, "ok"), Plan(record, plan_steps(result["todos"], "content"), whole=True)]
+        return [Result(record, call_id, "ok"), whole_plan(record, result["todos"], "content")]
     if replies := [asked for asked in mappings(result.get("responses")) or [result] if "user_response" in asked]:
         answers = [(text_of(asked["user_response"]), string(asked.get("question"))) for asked in replies]
         return answered(record, call_id, (pair for pair in answers if not pair[0].startswith(_NO_ANSWER)))

@@ -43,7 +43,7 @@ class OpenClawDatabase(SessionDatabase):
         SESSIONS: {"session_id", "session_key"},
         EVENTS: {"session_id", "seq", "event_json", "created_at"},
     }
-    growing = (EVENTS, TRAJECTORY)
+    growing: ClassVar = {EVENTS: "session_id", TRAJECTORY: "session_id"}
 
     def probe(self) -> bool:
         # Releases that keep transcripts in files have a database of the usual name too, for credentials alone.

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from canvasd.hosts.openclaw.text import JOB_NAME_LENGTH, reply_text
-from canvasd.hosts.toolbox import Toolbox, recipient
-from canvasd.hosts.values import first_string, integer, mapping, mappings, name, plan_steps, string, text_of
-from canvasd.model.events import Call, CallStatus, Event, JobEnded, Plan, Result, Ruling, Say
+from canvasd.hosts.toolbox import Toolbox, recipient, whole_plan
+from canvasd.hosts.values import first_string, integer, mapping, mappings, name, string, text_of
+from canvasd.model.events import Call, CallStatus, Event, JobEnded, Result, Ruling, Say
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
@@ -61,7 +61,7 @@ def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, An
         return [Call(record, call_id, tool, "unread", "keys typed into a terminal")]
     call = _TOOLS.call(record, call_id, tool, arguments)
     if call.action == "plan" and "plan" in arguments:
-        return [call, Plan(record, plan_steps(arguments["plan"], "step"), whole=True)]
+        return [call, whole_plan(record, arguments["plan"], "step")]
     if tool == "message" and call.deed:
         target = recipient(arguments)
         call.subject = SEND_TO + target if target else PROGRESS if arguments.get("final") is False else "reply"

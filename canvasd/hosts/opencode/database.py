@@ -45,8 +45,8 @@ class OpencodeDatabase(SessionDatabase):
         MESSAGES: {"id", "session_id", "time_created", "time_updated", "data"},
         "part": {"id", "message_id", "data"},
     }
-    growing = (MESSAGES, API_MESSAGES, "event")  # an update in place adds a row only to `event`
-    session_columns: ClassVar = {"event": "aggregate_id"}
+    # An update in place adds a row only to `event`.
+    growing: ClassVar = {MESSAGES: "session_id", API_MESSAGES: "session_id", "event": "aggregate_id"}
 
     def sessions(self) -> dict[str, Stamp]:
         last_rows = [

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, outside_call, questions
-from canvasd.hosts.values import integer, mapping, mappings, name, plan_steps, string
-from canvasd.model.events import Call, CallStatus, Event, Plan, Result, Ruling
+from canvasd.hosts.toolbox import Toolbox, outside_call, questions, whole_plan
+from canvasd.hosts.values import integer, mapping, mappings, name, string
+from canvasd.model.events import Call, CallStatus, Event, Result, Ruling
 from canvasd.model.record import Record
 
 _TOOLS = Toolbox(
@@ -86,7 +86,7 @@ def _completed(call: Call, state: dict[str, Any], *, is_invalid: bool) -> list[E
     elif call.action == "delegation" and "summary" in facts:  # a list of its calls, in some releases
         result.calls = len(mappings(facts["summary"]))
     elif call.name == "todowrite" and not is_invalid:
-        return [result, Plan(record, plan_steps(mapping(state.get("input")).get("todos"), "content"), whole=True)]
+        return [result, whole_plan(record, mapping(state.get("input")).get("todos"), "content")]
     elif call.action == "question" and isinstance(answers := facts.get("answers"), list):
         chosen = [", ".join(map(string, answer)) if isinstance(answer, list) else string(answer) for answer in answers]
         asked = zip(chosen, questions(mapping(state.get("input"))), strict=False)
