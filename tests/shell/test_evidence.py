@@ -2,6 +2,7 @@
 
 import pytest
 
+from canvasd.model.checks import Shipment
 from canvasd.shell.command import understand
 from canvasd.shell.coverage import covers
 from canvasd.shell.places import Place
@@ -143,6 +144,10 @@ def test_a_shipment_needs_its_trace_or_its_exit_code(line, code, output, fates):
 def test_a_connectors_deploy_may_only_be_queued():
     plan = connector_plan("mcp__cloud__create_deployment", "app=shop")
     assert [connector_fate(plan, "", text, False).fate for text in ('{"state":"QUEUED"}', "{}")] == ["pending", "done"]
+
+
+def test_openclaws_publishing_tool_asks_for_a_pull_request():
+    assert connector_plan("github_publish", "title=Add VAT") == Shipment("pr", "Add VAT")
 
 
 def test_an_amend_says_so():
