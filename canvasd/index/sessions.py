@@ -74,11 +74,12 @@ class SessionEntries:
         changed = [(key,) for key, mark in known if mark and marks.get(key, mark) != mark and key not in spared]
         self._index.write((_DELETE, gone + changed), (_DELETE_FAMILY, changed))  # it may have turned private
 
-    def marks(self) -> list[tuple[int, str, str]]:
+    def numbers(self, marks: Mapping[str, str]) -> dict[str, int]:
+        """Of those that are stored with these marks."""
         self.forget_other_settings()
-        return self._index.rows(
-            "SELECT number, key, mark FROM sessions WHERE purpose = ? AND flavour = ?", self._purpose, self._flavour
-        )
+        sql = "SELECT key, mark, number FROM sessions WHERE purpose = ? AND flavour = ? AND key BETWEEN ? AND ?"
+        rows = self._index.rows(sql, self._purpose, self._flavour, min(marks, default=""), max(marks, default=""))
+        return {key: number for key, mark, number in rows if marks.get(key) == mark}
 
     def values(self, keys: Collection[str]) -> dict[str, bytes]:
         sql = f"SELECT key, value FROM sessions WHERE purpose = ? AND flavour = ? AND key IN {_LIST}"

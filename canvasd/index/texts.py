@@ -20,7 +20,7 @@ def fitting(
 ) -> set[str]:
     """The keys of `marks` whose text fits, or cannot be told. `read` is given those that are new or have changed."""
     entries, clues = SessionEntries(index, "text", policy), [list(map(_folded, pieces)) for pieces in clues]
-    known = {key: number for number, key, mark in entries.marks() if marks.get(key) == mark}
+    known = entries.numbers(marks)
     numbers = {number for pieces in clues for number in _holding(index, pieces)}
     if not index.usable:  # it may have failed in the middle
         known = {}

@@ -65,9 +65,8 @@ class Lookup:
 
     def search_receipts(self, wanted: Filter, query: Query) -> Iterator[Hit]:
         """The whole receipts that match, newest first."""
-        for stored in self.receipts.receipts(
-            wanted, self._receipts_fitting(wanted, query) if query != Query() else None
-        ):
+        names = None if query == Query() else self._receipts_fitting(wanted, query)
+        for stored in self.receipts.receipts(wanted, names):
             with self.receipts.noting_damage():
                 receipt, matches = stored.receipt, query.matches(stored.receipt, stored.draft, title_only=True)
                 if matches is not None and self.receipts.whole(stored):
