@@ -132,7 +132,8 @@ def test_show_leads_with_what_fails_and_what_is_open(home):
     assert lines[1] == f"TASK     {json_lines('list')[0]['title']}"
     assert lines[2].startswith("FAILING  pytest tests/test_cart.py") and "./deploy.sh staging" in lines[3]
     assert {"OPEN     Run the dedupe before migration 0042", "BLOCKED  Replica access"} <= set(lines)
-    assert lines[-3:-1] == ["Folder   ~/src/shop-api", f"Resume   claude --resume {session.id}"]
+    resume = f"cd {home}/src/shop-api && claude --resume {session.id}"
+    assert lines[-3:-1] == ["Folder   ~/src/shop-api", f"Resume   {resume}"]
     assert "1 failed, 3 passed" in canvasd(*lines[-1].split()[2:]).stdout
 
 
@@ -190,7 +191,8 @@ def test_every_view_fits_the_terminal(receipts, columns):
         shown = on_terminal(*command, columns=columns)
         lines = COLOUR.sub("", shown).splitlines()
         assert COLOUR.search(shown)
-        assert max(map(cell_len, lines)) <= columns and len(lines) < 24, shown
+        wider = [line for line in lines if cell_len(line) > columns]
+        assert all("--resume" in line for line in wider) and len(lines) < 24, shown  # a command is never cut
 
 
 def test_colour_is_only_for_a_terminal_that_wants_it(receipts):

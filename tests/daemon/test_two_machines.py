@@ -1,5 +1,6 @@
 """Another machine's transcripts, copied by the real rsync while the real daemon runs."""
 
+import html
 import json
 import shutil
 import subprocess
@@ -104,6 +105,7 @@ def test_the_machine_is_named_wherever_a_task_would_be_resumed(tmp_path, home):
     machines = {entry["host"]: entry["machine"] for entry in json_lines("--config", rig.config, "digest")}
     assert machines == {"claude-code": "server", "chat": None}
     for view in (["digest"], ["digest", "--html", "-"], ["show", "--session", died.id]):
-        assert f"on server: claude --resume {died.id}" in canvasd("--config", rig.config, *view).stdout
+        shown = html.unescape(canvasd("--config", rig.config, *view).stdout)
+        assert f"on server: cd {home}/src/billing && claude --resume {died.id}" in shown
     canvasd("--config", rig.config, "scan")
-    assert all("on server: claude --resume" in file.read_text() for file in rig.out.glob("*/summary.txt"))
+    assert all("on server: cd " in file.read_text() for file in rig.out.glob("*/summary.txt"))

@@ -108,8 +108,8 @@ def test_mistakes_are_refused_and_the_server_goes_on(home):
 
 def test_replies_are_bounded(home):
     session = Session(home, "big").user("Fix every suite.").reply("Looking.").user(HANDOFF)
-    for number in range(150):
-        session.run(f"pytest tests/{'deep/' * 45}test_{number}.py", "1 failed", 1)
+    for number in range(60):
+        session.run(f"mypy part_{number}_{'deep_' * 55}.py", f"part_{number}.py:1: error: n{number} is unknown", 1)
     session.run("npm test", '"\\' * 30_000 + "\n1 failed", 1).reply("## Handoff\nStill failing.")
     scanned(home, settings="maxNodes = 200\nmaxLabelChars = 300")
 

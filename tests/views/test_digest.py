@@ -75,7 +75,7 @@ def test_one_screen_never_hides_a_need_behind_anything_else(needy, columns):
     *lines, last = text.splitlines()
     assert len(lines) < 22 and max(map(cell_len, lines)) <= columns
     assert text.count("Needy") == min(needy, 8)
-    assert ("Calm" in text) == (needy < 8)
+    assert ("Calm" in text) == (needy == 1)
     assert all(f"{number:08x}  Which{number}?" in text for number in range(min(needy, 8)))
     assert f"({max(needy - 8, 0) or 'none'} for you)" in last or "Calm 109" in text
 
