@@ -111,8 +111,9 @@ def a_message_and_a_job():
 
 
 def test_openclaw_sends_a_message_and_schedules_a_job(tmp_path):
-    sent, jobs, _ = play(a_message_and_a_job, "openclaw-2026.9.6", tmp_path)
+    sent, jobs, receipt = play(a_message_and_a_job, "openclaw-2026.9.6", tmp_path)
     assert sent == [MESSAGE] and "Collect the van" in jobs
+    assert [action["kind"] for action in receipt["actions"]] == ["message", "schedule"] and not receipt["findings"]
 
     seen = events_in(tmp_path / "home/.openclaw/agents", events.Call | events.Result)
     deeds = {call.id: call.deed for call in seen if isinstance(call, events.Call)}
