@@ -113,7 +113,7 @@ class _Entry:
         outcome = words.reasons(few, screen.now, self._room // 2)
         if (more := len(account.failing) - _FEW_FAILURES) > 0:
             outcome.append(Fact("Failing", f"and {more} more", "failed"))
-        aside = [fact for fact in outcome if fact.name == "Result" and why and why != "overdue"]
+        aside = [fact for fact in outcome if fact.name == "Result" and why]
         reasons, cautions = [fact for fact in outcome if fact not in aside], words.cautions(account)
         body = [
             line
@@ -149,7 +149,7 @@ class _Entry:
 
     def _sentence(self, fact: Fact, most: int) -> list[str]:
         """What the state's mark already announces needs no name."""
-        announced = fact.name in ("Result", "Stalled", words.REASONS.get(self._account.state))
+        announced = fact.name in ("Result", "Silent", words.REASONS.get(self._account.state))
         lines = wrap(plain(fact.text if announced else f"{fact.name}: {fact.text}"), self._room, most)
         return [self._screen.paint(line, STATE_COLOURS.get(fact.tone)) for line in lines]
 

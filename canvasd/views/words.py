@@ -71,15 +71,14 @@ def reasons(thread: Thread, now: float, label_columns: int = 1000) -> list[Fact]
     """Its outcome, led by why it needs the user."""
     account = thread.account
     found = outcome(account, label_columns)
-    if thread.why == "stalled":
+    if thread.why in ("stalled", "overdue"):
         pending = f" at: {account.running[-1].label}" if account.running else ""
-        return [Fact("Stalled", f"Silent for {span(now - account.ended)}{pending}", "blocked"), *found]
+        return [Fact("Silent", f"Silent for {span(now - account.ended)}{pending}", "blocked"), *found]
     return found
 
 
 def reason(thread: Thread, now: float) -> str:
-    found = reasons(thread, now, 80)
-    return plain(found[0].text) if found else "Its last run worked."
+    return "".join(plain(fact.text) for fact in reasons(thread, now, 80)[:1])
 
 
 def span(length: float) -> str:
