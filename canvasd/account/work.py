@@ -1,6 +1,7 @@
 """A task's steps, gathered by what they stand for, and what was asked at the time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from canvasd.model.checks import Shipment
 from canvasd.model.places import is_scratch
@@ -12,14 +13,14 @@ from canvasd.shell.tables import EFFECTS
 CHANGES: tuple[Kind, ...] = ("edit", "commit", "shipment", "action")
 
 
-@dataclass(slots=True)
+@dataclass
 class Item:
     """One check, file, command or the like, with the last word on each call that tried it."""
 
     id: str
     tries: list[Step]
 
-    @property
+    @cached_property
     def step(self) -> Step:
         """The last that ran. An edit that failed leaves the file as the one before did."""
         last = self.tries[-1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from hashlib import sha256
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ MARK = "[no-canvas]"
 NEVER = 1e18  # JSON has no infinity
 
 
+@lru_cache(maxsize=64)  # some hosts name the session in every record
 def session_name(host: str, session_id: str) -> str:
     """A hash, since even the id of a private session is not kept."""
     return sha256(ascii((host, session_id)).encode()).hexdigest()[:20]

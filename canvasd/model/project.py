@@ -7,7 +7,7 @@ from msgspec import Struct
 
 # Tools keep worktrees inside the repository, or beside it in a folder that is named after it.
 _WORKTREES = re.compile(r"(?:/\.[\w-]+/worktrees|/\.?worktrees|(?:\.|-|_+)worktrees)/.+")
-_WORKSPACES = re.compile(r"(/conductor/workspaces/[^/]+)/.+|/\.conductor/.+")  # Conductor's, by repository
+_WORKSPACES = re.compile(r"(/(?:conductor/workspaces|\.warp/worktrees)/[^/]+)/.+|/\.conductor/.+")  # by repository
 _HOME = re.compile(r"(?:\w:)?(?:/root|/(?:home|Users)(?:/[^/]+)?)?")
 
 

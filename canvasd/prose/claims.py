@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from canvasd.prose import message
@@ -24,6 +25,7 @@ class Claim(NamedTuple):
         return cue("sweeping").search(self.quote) is not None
 
 
+@lru_cache(maxsize=8)
 def passes_claimed(reply: str) -> list[Claim]:
     """A kind of check that the reply also says is failing is not claimed."""
     claims: dict[str, Claim] = {}

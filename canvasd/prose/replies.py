@@ -1,6 +1,7 @@
 """What a reply comes to, and how it ends."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
@@ -24,6 +25,7 @@ class Ask(NamedTuple):
     text: str
 
 
+@lru_cache(maxsize=64)
 def closing_ask(reply: str) -> Ask | None:
     """The question, offer or request in its last two paragraphs."""
     sentences = message.end(reply, _END)

@@ -80,7 +80,7 @@ class Recorder:
 
     def _command(self, call: OpenCall, command: Command, seen: Observed) -> None:
         session = self.session
-        telling = command.role != "read" or seen.state == "failed" or shows_branch(command) or "gh pr" in command.stems
+        telling = command.has_outcome or seen.state == "failed" or shows_branch(command) or "gh pr" in command.stems
         seen = logs.with_log(session.logs, call, self._redacted(seen) if telling else replace(seen, output=""))
         result = _judge(call, command, seen)
         if self._is_in_sandbox(command):

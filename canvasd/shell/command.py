@@ -63,6 +63,11 @@ class Command:
     exits_by_ci: bool = False  # the exit code of its look at CI tells how that went
     unread: bool = False  # some of it was not parsed, and may hold any work
 
+    @property
+    def has_outcome(self) -> bool:
+        """Whether its output can tell anything when it has not failed."""
+        return bool(self.checks or self.attempts or self.deeds or self.script or self.conflicting.text)
+
 
 @lru_cache(maxsize=128)  # agents repeat themselves, above all when they run checks
 def understand(command: str, place: Place | None = None) -> Command:

@@ -67,7 +67,7 @@ def test_only_the_handoff_gets_a_receipt(release, tmp_path, alone):
     assert [tool["status"] for tool in runs[GOAL]["tools"]] == ["failed", "ok", "ok"]
     [check] = [node for node in only["trace"]["nodes"] if node["kind"] == "check"]
     assert check["state"] == "done"
-    assert "failed, then passed" in check["label"]
+    assert "failed, then passed" in check["detail"]
 
     assert GOAL in seen["sent_on_resume"], f"`{receipt['resume']}` did not bring the session back"
     assert seen["status"][0] == 0, seen["status"][1]
