@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from canvasd.model.checks import Check, Deed, PullRequest
+from canvasd.model.places import TEMPORARY
 from canvasd.shell import effects, forge
 from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT, RUNNERS, checks_in, formats
@@ -21,8 +22,6 @@ Stash = Literal["on", "off"]
 
 MAX_CHECKS = 12
 MAX_NAMES = 50
-
-_TEMPORARY = ("/tmp/", "/var/tmp/", "/var/folders/", "/private/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +153,7 @@ def _sandbox(steps: list[Step], place: Place) -> str | None:
     if not stems & {"git init", "mktemp", "mkdir"} or stems & {"git clone", "gh repo", "git worktree"}:
         return None
     for folder in (place.absolute(directory) for directory in map(_directory, steps) if directory):
-        if ("$" in folder and ("mktemp" in stems or "mktemp" in folder)) or place.folder(folder).startswith(_TEMPORARY):
+        if ("$" in folder and ("mktemp" in stems or "mktemp" in folder)) or place.folder(folder).startswith(TEMPORARY):
             return folder
     return None
 

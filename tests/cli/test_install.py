@@ -1,4 +1,4 @@
-"""Each way of getting canvasd ends in a demo that shows a receipt, and a digest."""
+"""Each way of getting canvasd ends in a demo that shows a receipt, a digest and an inbox."""
 
 import json
 import os
@@ -19,6 +19,7 @@ def assert_demo_shows_a_receipt(*command, cwd):
 
 def assert_digest_shows_the_night(command, cwd):
     assert "2 need you" in run(command, "digest", cwd=cwd).stdout
+    assert "2 need you" in run(command, "inbox", cwd=cwd).stdout
     assert "<html" in run(command, "digest", "--html", "-", cwd=cwd).stdout
 
 
