@@ -3,7 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from canvasd.prose.cues import cue, data_lines
-from canvasd.prose.message import BOLD, lines, plain, whole
+from canvasd.prose.message import BOLD, plain, whole
+
+
+def lines(sentences):
+    return list(dict.fromkeys(sentence.line for sentence in sentences))
 
 
 def texts(markdown):
