@@ -39,10 +39,11 @@ class Alarm:
         self._notify, self.problem = notify, ""
         self._due, self._not_before, self._retry_gap = 0.0 if notify.command else math.inf, 0.0, RETRY_SOONEST
 
-    def hear(self, *, at_work: bool) -> None:
+    def hear(self, written: float | None, *, at_work: bool) -> None:
         """A session has changed. While its agent is at work, the only need that can come of that is a stall."""
         if (notify := self._notify).command:
-            self._due = min(self._due, time.time() + notify.after_seconds + notify.stalled_seconds * at_work)
+            since = min(written or math.inf, time.time())
+            self._due = min(self._due, since + notify.after_seconds + notify.stalled_seconds * at_work)
 
     def step(self) -> float:
         """Returns the seconds until the next step."""

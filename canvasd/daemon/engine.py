@@ -136,8 +136,8 @@ class Engine:
         except Exception as error:
             session.fail(error)
         self._sessions[key] = session
-        if session.changed_at != before or session.failure:  # an alert need not wait for the receipts' folder
-            self._alarm.hear(at_work=session.is_at_work)
+        if session.changed_at != before or session.failure:
+            session.tell(self._alarm)
         if session.follower and not session.follower.caught_up:
             self._waiting[key] = news
         elif session.follower and session.settle_at is None:

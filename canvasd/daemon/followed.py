@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import astuple
 
 from canvasd.daemon import forgetting
+from canvasd.daemon.alarm import Alarm
 from canvasd.daemon.feed import News, describe_failure
 from canvasd.daemon.ledger import DATED_BEFORE, CannotPublish, Ledger
 from canvasd.daemon.log import log
@@ -46,11 +47,16 @@ class Followed:
     def due(self) -> float | None:
         return self._retry_at if self.failure and not self.follower else self.settle_at
 
-    @property
-    def is_at_work(self) -> bool:
-        """Its run is open, does not look finished, and has put no question to the user."""
-        run = self.follower and self.follower.fold.session.run
-        return bool(run and not run.pending and not run.proposal and self.settle_at is None)
+    def tell(self, alarm: Alarm) -> None:
+        """That it has changed. Its records may be older than that, as in a copy from another machine."""
+        if not (follower := self.follower):  # an alert need not wait for the receipts' folder
+            alarm.hear(None, at_work=False)
+        elif follower.caught_up:
+            session, end = follower.fold.session, follower.reader.ending()
+            asks = session.run and (session.run.pending or session.run.proposal)
+            alarm.hear(
+                end.time if end else session.last_active, at_work=bool(end and end.outcome == "running" and not asks)
+            )
 
     def take_turn(self, seconds: float) -> bool:
         """Read for about so long. Returns whether the session still exists."""

@@ -107,11 +107,10 @@ def test_a_command_that_hangs_is_ended_with_its_children(monkeypatch):
 
 
 def test_the_daemon_alerts_for_an_ending_and_for_a_stall_and_logs_no_text(rig):
-    keep_alerts(rig, stalledSeconds=2)
     with Watch(rig) as daemon:
-        rig.append(question(), "asks.jsonl")
+        rig.append(question(ago=118), "asks.jsonl")
         eventually(lambda: len(alerts(rig)) == 1)
-        rig.append(stall(), "stuck.jsonl")
+        rig.append(stall(ago=1017), "stuck.jsonl")
         eventually(lambda: len(daemon.log("alert.sent")) == 2)
         assert daemon.stop() == 0
     assert [json.loads(alert["JSON"])[0]["why"] for alert in alerts(rig)] == ["waiting", "stalled"]
