@@ -7,7 +7,7 @@ from pathlib import Path
 
 from canvasd import config
 from canvasd.daemon.log import log
-from canvasd.stores.walk import file_mark
+from canvasd.stores.paths import file_mark
 
 
 class ConfigFile:

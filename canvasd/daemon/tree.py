@@ -12,7 +12,7 @@ from heapq import nlargest
 from stat import S_ISREG
 from typing import NamedTuple
 
-from canvasd.stores.walk import entries, mark_of
+from canvasd.stores.paths import entries, mark_of
 
 RECENT_FILES = 8
 RECENT_FOLDERS = 16

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ class Host:
     database_type: type[SessionDatabase] | None = None
     usual_home: str | None = None  # under the user's; the first of `home_variables` replaces it
     transcript_folders: tuple[str, ...] = ()  # under the host's folder
+    transcript_files = re.compile(r"\.jsonl(\.zst)?\Z", re.I)
+    side_files: re.Pattern[str] | None = None  # its copies and logs that may look like transcripts, wherever they lie
     home_variables: tuple[str, ...] = ()
     other_variables: tuple[str, ...] = ()  # these steer it too, and are not relative to the current folder
     has_timestamps = True  # if not, "from now on" goes by each file's size
@@ -46,7 +49,7 @@ class Host:
 
     def transcript_of(self, path: str) -> str | None:
         """The transcript that a file in `folders` is or accompanies; None for any other file."""
-        return path if path.lower().endswith((".jsonl", ".jsonl.zst")) and not self.is_side_file(path) else None
+        return path if self.transcript_files.search(path) and not self.is_side_file(path) else None
 
     def growth_beside(self, stream: Stream) -> object:
         """How far a log that is read with the session has got. When its `repr` changes, the session is read on."""
@@ -57,8 +60,7 @@ class Host:
         return stream.store.facts(stream.session) if isinstance(stream.store, SessionDatabase) else None
 
     def is_side_file(self, path: str) -> bool:
-        """Whether a file that may look like a transcript is this host's copy or log, wherever it lies."""
-        return False
+        return bool(self.side_files and self.side_files.search(path))
 
     def recognises(self, record: dict[str, Any]) -> bool:
         """Whether only this host writes such a record."""
@@ -77,7 +79,7 @@ class Host:
         paths = sorted(map(str, self.files_of(session_id, Path(stream.path))))
         return [self.stream(path) for path in paths if path != stream.path and self.transcript_of(path) == path]
 
-    def files_of(self, session_id: str, near: Path) -> Iterable[Path]:
+    def files_of(self, session_id: str, near: Path) -> Iterable[Path | str]:
         return []
 
     def reader(self, store: Store) -> Reader:
@@ -95,10 +97,9 @@ def home_from(variable: str, default: Path) -> Path:
 
 
 def children(folder: Path) -> list[Path]:
-    try:
+    with suppress(OSError):
         return sorted(folder.iterdir())
-    except OSError:
-        return []
+    return []
 
 
 def existing(paths: list[Path]) -> list[Path]:

@@ -12,8 +12,7 @@ from canvasd.model.errors import StoreError
 from canvasd.model.events import End
 from canvasd.model.record import Health, Record
 from canvasd.stores.base import Store
-from canvasd.stores.document import Document
-from canvasd.stores.jsonl import Cursor, read_records
+from canvasd.stores.jsonl import Cursor, JsonlFile, read_records
 
 SNIFFED_LINES = 200
 
@@ -40,10 +39,9 @@ def holds_a_run(stream: Stream) -> bool:
 
 
 def _first_records(path: str) -> Iterator[Record]:
-    for store in {host.stream(path).store for host in HOSTS.values()}:
-        if isinstance(store, Document):
-            with suppress(StoreError):
-                yield from islice(store.records(""), 1)
+    for store in {host.stream(path).store for host in HOSTS.values()} - {JsonlFile(path)}:  # it may not be lines
+        with suppress(StoreError):
+            yield from islice(store.records(""), 1)
     with closing(read_records(path, Cursor(), Health())) as lines:
         for records in islice(lines, SNIFFED_LINES):
             yield from records

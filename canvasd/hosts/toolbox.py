@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.values import first_string, mapping, mappings, string
@@ -11,6 +10,9 @@ from canvasd.model.events import Action, Call, Event, JobEnded, Plan, PlanStep, 
 from canvasd.model.record import Record
 
 MAX_ARGUMENT = 200
+
+Toolbox = dict[Action, tuple[str, ...]]  # a host's own tools
+Deeds = dict[str, tuple[DeedKind, str, str]]  # by tool: its kind, what it acts on, and a pattern for `action`s that do
 
 _PATHS = ("path", "file_path", "filePath", "notebook_path", "absolute_path")
 _ACTS_ON: dict[Action, tuple[str, ...]] = {
@@ -36,30 +38,25 @@ _PLAN_STATES: dict[str, State] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Toolbox:
-    """A host's own tools. `deeds` gives each one's kind, what it acts on, and a pattern for the `action`s that do."""
-
-    names: dict[Action, tuple[str, ...]]
-    deeds: dict[str, tuple[DeedKind, str, str]] = field(default_factory=dict)
-
-    def call(self, record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> Call:
-        action = next((action for action, names in self.names.items() if tool in names), None)
-        if action is None:
-            call = outside_call(record, call_id, tool, arguments)
-            call.deed = _deed(arguments, *self.deeds[tool]) if tool in self.deeds and call.action == "other" else None
-            return call
-        call = Call(record, call_id, tool, action, first_string(arguments, *_ACTS_ON.get(action, ())))
-        if action == "command":
-            call.directory = first_string(arguments, "workdir", "cwd", "dir_path", "directory") or None
-        elif action == "edit":
-            named = (first_string(change, *_PATHS) for change in [arguments, *mappings(arguments.get("changes"))])
-            patch = first_string(arguments, "input", "patch", "patchText")
-            call.paths = tuple(filter(None, named)) or patched_paths(patch)
-        elif action == "question":
-            unworded = "Approve the plan?" if "plan" in tool.lower() else ""
-            call.subject = " ".join(questions(arguments)).strip() or unworded
+def known_call(
+    record: Record, call_id: str, tool: str, arguments: dict[str, Any], tools: Toolbox, deeds: Deeds | None = None
+) -> Call:
+    action = next((action for action, names in tools.items() if tool in names), None)
+    if action is None:
+        call = outside_call(record, call_id, tool, arguments)
+        call.deed = _deed(arguments, *deeds[tool]) if deeds and tool in deeds and call.action == "other" else None
         return call
+    call = Call(record, call_id, tool, action, first_string(arguments, *_ACTS_ON.get(action, ())))
+    if action == "command":
+        call.directory = first_string(arguments, "workdir", "cwd", "dir_path", "directory") or None
+    elif action == "edit":
+        named = (first_string(change, *_PATHS) for change in [arguments, *mappings(arguments.get("changes"))])
+        patch = first_string(arguments, "input", "patch", "patchText")
+        call.paths = tuple(filter(None, named)) or patched_paths(patch)
+    elif action == "question":
+        unworded = "Approve the plan?" if "plan" in tool.lower() else ""
+        call.subject = " ".join(questions(arguments)).strip() or unworded
+    return call
 
 
 def questions(arguments: dict[str, Any]) -> list[str]:

@@ -5,7 +5,11 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
+from canvasd.stores.parse import parse_object
+
 _LATEST = 253_402_214_400.0  # the year 9999
+_WORKTREE = re.compile(r"[/\\]\.(?:[\w-]+[/\\])?worktrees[/\\]")  # .worktrees/x, or .<tool>/worktrees/x
+_HOME = re.compile(r"(?:\w:)?(?:[/\\](?:home|Users)[/\\][^/\\]+|/root)?")
 
 
 def string(value: object) -> str:
@@ -34,11 +38,7 @@ def integer(value: object) -> int | None:
 
 
 def first_string(values: dict[str, Any], *keys: str) -> str:
-    for key in keys:
-        value = values.get(key)
-        if type(value) is str and value:
-            return value
-    return ""
+    return next((value for key in keys if (value := values.get(key)) and type(value) is str), "")
 
 
 def text_of(content: object) -> str:
@@ -54,12 +54,6 @@ def text_of(content: object) -> str:
         if block and type(block) is str:
             texts.append(block)
     return "\n\n".join(texts)
-
-
-def fenced(pasted: str) -> str:
-    """Text that the user passed on but did not write, as a Markdown block that nothing in it can close."""
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", pasted))])
-    return "\n".join([fence, pasted.strip("\r\n"), fence])
 
 
 def moment(value: object) -> float | None:
@@ -87,6 +81,20 @@ def _loose_moment(value: str) -> float | None:
         return moment(parsed.astimezone(UTC).timestamp())
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def main_folder(cwd: str) -> str | None:
+    """The repository that holds this worktree. One that is kept under the home folder does not say."""
+    folder, *worktree = _WORKTREE.split(cwd, maxsplit=1)
+    return folder if worktree and not _HOME.fullmatch(folder) else None
+
+
+def error_text(message: str) -> str:
+    """A provider's error, with its sentence in place of its JSON."""
+    lead, brace, rest = message.partition("{")
+    body = parse_object(brace + rest) or {}
+    sentence = first_string(mapping(body.get("error")) or body, "message", "detail")
+    return lead + sentence if sentence else message
 
 
 def digest(*parts: object) -> str:

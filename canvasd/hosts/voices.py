@@ -22,7 +22,27 @@ _OBSERVER = re.compile(r"You are (?:a )?Claude-Mem\b|Hello memory agent|<observe
 _CHORE = re.compile(
     r"Warmup(?: ping\b.{0,80})?\Z|\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md if it exists|<heartbeat>|<tick>"
 )
+_HEADING = re.compile(r"\s*#+ +(.+)")
 _FILLER = ("No response requested.", "NO_REPLY", "HEARTBEAT_OK", "[SILENT]")
+
+
+def inside(text: str, tag: str) -> str:
+    """The content of the first such element, whatever its attributes."""
+    opening = re.search(rf"<{tag}(?:\s[^<>]*)?>", text)
+    return text[opening.end() :].partition(f"</{tag}>")[0].strip() if opening else ""
+
+
+def fenced(pasted: str) -> str:
+    """Text that the user passed on but did not write, as a Markdown block that nothing in it can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", pasted))])
+    return "\n".join([fence, pasted.strip("\r\n"), fence])
+
+
+def approved_plan(plan: str) -> str:
+    """The prompt that a user's approval stands for. The agent wrote the plan, so it counts as pasted."""
+    heading = _HEADING.match(plan)
+    subject = f": {heading[1].removeprefix('Plan:').strip()}" if heading else "."
+    return f"Implement the plan{subject}\n\n{fenced(plan.strip())}"
 
 
 def without_injections(prompt: str, tags: re.Pattern[str] = _INJECTED) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from canvasd.stores.walk import files_under
+from canvasd.stores.paths import files_under
 
 Row = tuple[Any, ...]
 

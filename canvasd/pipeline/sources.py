@@ -18,8 +18,7 @@ from canvasd.index.sessions import key_of
 from canvasd.model.errors import StoreError, UserError
 from canvasd.model.source import Source
 from canvasd.stores.base import Store
-from canvasd.stores.paths import printable
-from canvasd.stores.walk import files_under, mark_of
+from canvasd.stores.paths import files_under, mark_of, printable
 
 IN_USE_SECONDS = 24 * 3600  # an unread layout that was written to this lately is a problem, and not only history
 TYPICAL_BYTES = 20_000

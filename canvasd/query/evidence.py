@@ -17,8 +17,7 @@ from canvasd.model.source import Source
 from canvasd.pipeline.sources import Catalogue
 from canvasd.receipts.proof import Evidence
 from canvasd.redact.scrub import Scrubber
-from canvasd.stores.paths import actual, printable
-from canvasd.stores.walk import files_under
+from canvasd.stores.paths import actual, files_under, printable
 
 MAX_TEXT = 256 * 1024
 MAX_INDEXED = 32  # sessions

@@ -27,8 +27,7 @@ from canvasd.query.place import Place
 from canvasd.query.search import Query, searchable
 from canvasd.receipts.proof import Proof, Resolve, proof_of
 from canvasd.receipts.read import EVERYTHING, Damaged, NotFound, Stored, StoredReceipts, find_node, id_of, some
-from canvasd.stores.paths import actual, printable
-from canvasd.stores.walk import file_mark
+from canvasd.stores.paths import actual, file_mark, printable
 
 _WINDOW_DAYS = (1, 30, 365)  # then all of history
 _TELLING_PREFIX = 8  # a shorter start of an id may well fit an older session too

@@ -9,7 +9,7 @@ import io
 import os
 import stat
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 from zlib import crc32
@@ -48,11 +48,14 @@ class JsonlFile(Struct, frozen=True, gc=False):
     def sessions(self) -> dict[str, Stamp]:
         return {"": Stamp("", os.stat(self.path).st_mtime)}
 
-    def records(self, session: str) -> Iterator[Record]:
-        return all_records(self.path)
+    def records(self, session: str = "") -> Iterator[Record]:
+        return (record for line in read_records(self.path, Cursor(), Health()) for record in line)
 
     def records_at(self, session: str, position: int) -> list[Record]:
-        return records_at(self.path, position)
+        with opened(self.path) as (stream, _):
+            _skip(stream, position)
+            line = stream.readline(MAX_RECORD_BYTES)
+        return [Record(printable(self.path), None, position, raw, data) for raw, data in parse_line(line, Health())]
 
     def close(self) -> None:
         pass
@@ -91,17 +94,6 @@ def read_records(
             cursor.tail_size, cursor.tail_sum = len(tail), crc32(tail)
 
 
-def all_records(path: str) -> Iterator[Record]:
-    return (record for line in read_records(path, Cursor(), Health()) for record in line)
-
-
-def records_at(path: str, offset: int) -> list[Record]:
-    with opened(path) as (stream, _):
-        _skip(stream, offset)
-        line = stream.readline(MAX_RECORD_BYTES)
-    return [Record(printable(path), None, offset, raw, data) for raw, data in parse_line(line, Health())]
-
-
 def end_of(path: str) -> Cursor:
     """A cursor after the last whole line, without reading what lies before it."""
     with opened(path) as (stream, inode):
@@ -116,12 +108,10 @@ def end_of(path: str) -> Cursor:
 
 
 def still_holds(path: str, cursor: Cursor) -> bool:
-    with opened(path) as (stream, _):
-        try:
-            _resume(stream, cursor)
-        except Rewritten:
-            return False
-    return True
+    with opened(path) as (stream, _), suppress(Rewritten):
+        _resume(stream, cursor)
+        return True
+    return False
 
 
 def _resume(stream: BinaryIO, cursor: Cursor) -> bytes:

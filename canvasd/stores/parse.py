@@ -3,6 +3,7 @@
 import json
 import re
 from codecs import BOM_UTF8
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -20,6 +21,7 @@ Parsed = tuple[bytes, dict[str, Any]]
 
 _PADDING = b" \t\r\n\x00"
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_OPENING = re.compile('{"')
 _GAP = re.compile("[ \t\r\n\x00\ufeff]*")
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
@@ -62,24 +64,16 @@ def _recover(line: bytes, health: Health) -> list[Parsed]:
         return []
     text = raw.decode("utf-8", "replace") if len(raw) <= MAX_RECOVERY_BYTES else ""
     records, at = _objects_from(text, 0)
-    if at < len(text) or not records:
-        health.count_unreadable()
-        records += _after_torn_record(text, at)
-    else:
+    if records and at == len(text):
         health.repaired += 1
+        return records
+    health.count_unreadable()
+    # A cut-off record can run into whole ones, which then reach the end of the line.
+    for opening in islice(_OPENING.finditer(text, at + 1), MAX_RECOVERY_TRIES):
+        later, end = _objects_from(text, opening.start())
+        if later and end == len(text):
+            return records + later
     return records
-
-
-def _after_torn_record(text: str, at: int) -> list[Parsed]:
-    """A cut-off record can run into whole ones, which then reach the end of the line."""
-    for _ in range(MAX_RECOVERY_TRIES):
-        at = text.find('{"', at + 1)
-        if at == -1:
-            break
-        records, end = _objects_from(text, at)
-        if records and end == len(text):
-            return records
-    return []
 
 
 def _objects_from(text: str, at: int) -> tuple[list[Parsed], int]:
@@ -87,8 +81,7 @@ def _objects_from(text: str, at: int) -> tuple[list[Parsed], int]:
     while found := _object_at(text, at):
         data, end = found
         records.append((text[at:end].encode(), data))
-        gap = _GAP.match(text, end)
-        at = gap.end() if gap else end
+        at = gap.end() if (gap := _GAP.match(text, end)) else end
     return records, at
 
 

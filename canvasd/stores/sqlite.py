@@ -25,8 +25,6 @@ BUSY_SECONDS = 0.25
 CLOCK_GRAIN = 0.02  # two writes this close can leave a file with the same date
 LATE_LOOKS = 11  # at doubling intervals, so the last is 20 seconds after the write
 
-_SCHEMA_TABLES = ("sqlite_master", "sqlite_schema")
-
 
 class TooLarge(StoreError):
     """A value is over the size limit of a record."""
@@ -36,7 +34,7 @@ class Database:
     def __init__(self, path: str, tables: Sequence[str]) -> None:
         """Only `tables` can be read: hosts keep credentials in the same file."""
         self.path = path
-        self._readable = {*tables, *_SCHEMA_TABLES}
+        self._readable = {*tables, "sqlite_master", "sqlite_schema"}
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._zstd = zstandard.ZstdDecompressor()
@@ -84,12 +82,10 @@ class Database:
 
     def unpack(self, frame: bytes) -> bytes | None:
         """One zstd frame, or None if it is damaged or unpacks to more than a record may hold."""
-        try:
-            if zstandard.frame_content_size(frame) > MAX_RECORD_BYTES:
-                return None
-            return self._zstd.decompress(frame, max_output_size=MAX_RECORD_BYTES)
-        except zstandard.ZstdError:
-            return None
+        with suppress(zstandard.ZstdError):
+            if zstandard.frame_content_size(frame) <= MAX_RECORD_BYTES:
+                return self._zstd.decompress(frame, max_output_size=MAX_RECORD_BYTES)
+        return None
 
     def close(self) -> None:
         if self._connection:

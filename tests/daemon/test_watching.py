@@ -16,7 +16,7 @@ from canvasd.daemon import engine, loop, tree
 from canvasd.daemon.instance import sole_instance
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.watcher import EVERYTHING, Watcher
-from canvasd.hosts.chat.reader import ChatReader
+from canvasd.hosts.chat import ChatReader
 from canvasd.pipeline import publisher
 from canvasd.pipeline.backfill import backfill
 from canvasd.pipeline.sources import catalogue

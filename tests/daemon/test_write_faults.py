@@ -14,7 +14,7 @@ from structlog.testing import capture_logs
 from canvasd.daemon import engine
 from canvasd.daemon.instance import state_path
 from canvasd.daemon.state import State
-from canvasd.hosts.chat.reader import ChatReader
+from canvasd.hosts.chat import ChatReader
 from canvasd.model.errors import UserError
 from canvasd.receipts.output import OutputFolder
 from tests.rig import EVERY_RUN, Rig, a_moment, numbered, run

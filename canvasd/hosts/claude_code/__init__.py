@@ -1,7 +1,8 @@
 """Claude Code: one JSONL file per session and per subagent."""
 
+import re
 from collections.abc import Iterable
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, existing
@@ -15,11 +16,9 @@ class ClaudeCode(Host):
     name = "claude-code"
     usual_home = ".claude"
     transcript_folders = ("projects",)
+    side_files = re.compile(r"(^|/)workflows/[^/]+/journal\.jsonl\Z")
     home_variables = ("CLAUDE_CONFIG_DIR",)
     resume_command = "claude --resume {}"
-
-    def is_side_file(self, path: str) -> bool:
-        return path.endswith("journal.jsonl") and PurePath(path).match("workflows/*/journal.jsonl")
 
     def recognises(self, record: dict[str, Any]) -> bool:
         kind = record.get("type")

@@ -8,17 +8,27 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.claude_code import CONVERSATION
-from canvasd.hosts.claude_code.queue import Queue
-from canvasd.hosts.claude_code.results import result_events
-from canvasd.hosts.claude_code.text import STUB_REPLY, Message, goal_in, message_of, notice_events
-from canvasd.hosts.claude_code.tools import PLAN_APPROVALS, call_events
-from canvasd.hosts.coding import error_text, main_folder
+from canvasd.hosts.claude_code.text import Message, message_of, notice_events
+from canvasd.hosts.claude_code.tools import PLAN_APPROVALS, call_events, result_events
 from canvasd.hosts.reader import FileReader
-from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string, text_of
-from canvasd.hosts.voices import is_filler
+from canvasd.hosts.values import (
+    digest,
+    error_text,
+    main_folder,
+    mapping,
+    mappings,
+    moment,
+    name,
+    remember,
+    string,
+    text_of,
+)
+from canvasd.hosts.voices import inside, is_filler
 from canvasd.model.events import Call, Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say
 from canvasd.model.record import Record
+from canvasd.stores.jsonl import JsonlFile
 
+MAX_QUEUED = 32
 MAX_SEEN = 1024
 MAX_PARENTS = 64
 
@@ -31,6 +41,40 @@ _BOOKKEEPING = {
 _LOGS = ("api-request", "file-history-")  # how the names of more such records start
 _ABOUT_THE_SESSION = ("ai-title", "custom-title", "summary", "worktree-state")
 _HALTS = {"max_turns_reached": "The run reached its limit of turns.", "hook_stopped_continuation": "A hook stopped it."}
+
+
+@dataclass(slots=True)
+class Queue:
+    """Messages that came while the agent worked.
+
+    Newer versions store each as a `queued_command`. Older ones only log their queue: `enqueue` has the text, and a
+    later `remove` says that the model was given it. So the text is fetched again from its place in the file.
+    """
+
+    positions: list[int] = field(default_factory=list)
+    delivered: list[str] = field(default_factory=list)  # digests, for the versions that store a message both ways
+
+    def follow(self, record: Record, *, working: bool) -> Record | None:
+        """The `enqueue` record whose message this operation gave to the model, if it did."""
+        operation = record.data.get("operation")
+        if operation == "enqueue":
+            if not text_of(record.data.get("content")).startswith('{"task_id"'):  # a mere note that a job began
+                self.positions = [*self.positions[-MAX_QUEUED:], record.position]
+        elif operation == "popAll":
+            self.positions = []
+        elif self.positions and (working or operation == "dequeue"):
+            position = self.positions.pop(0)
+            if operation == "remove" and "reason" not in record.data:  # a version that gives reasons stores it too
+                for queued in JsonlFile(record.store).records_at("", position)[:1]:
+                    self.delivered = [*self.delivered[-MAX_QUEUED:], digest(text_of(queued.data.get("content")))]
+                    return queued
+        return None
+
+    def is_repeat(self, content: object) -> bool:
+        key = digest(text_of(content))
+        if repeat := key in self.delivered:
+            self.delivered.remove(key)
+        return repeat
 
 
 @dataclass
@@ -100,8 +144,8 @@ class ClaudeCodeReader(FileReader):
 
     def _command_output(self, record: Record, output: object) -> list[Event]:
         """A `/goal` that starts a run is that run's prompt. One that is set during a run shows only here."""
-        goal = goal_in(output)
-        return [Objective(record, goal)] if goal and not (self.run and self.run.tentative) else []
+        before, _, goal = inside(string(output), "local-command-stdout").partition("Goal set: ")
+        return [Objective(record, goal)] if goal and not before and not (self.run and self.run.tentative) else []
 
     def _queue_operation(self, record: Record) -> list[Event]:
         alone = self.cursor.offset == 0  # shown as evidence, and not read from the file's start
@@ -182,7 +226,7 @@ class ClaudeCodeReader(FileReader):
     def _assistant(self, record: Record, message: dict[str, Any]) -> list[Event]:
         content = message["content"]
         words = text_of(content).strip()
-        is_stub = words == STUB_REPLY
+        is_stub = words == "No response requested."
         if record.data.get("isApiErrorMessage") and not is_stub:
             return [*self.advance(record, "failed"), Halt(record, error_text(words))] if self.run else []
         if message.get("model") == "<synthetic>" or (is_stub and self.run and self.run.tentative):

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import Any, Literal
 
-from canvasd.hosts.coding import approved_plan, inside
-from canvasd.hosts.values import fenced, mapping, string, text_of
-from canvasd.hosts.voices import MAX_ELEMENTS, is_chore, without_injections
+from canvasd.hosts.values import mapping, text_of
+from canvasd.hosts.voices import MAX_ELEMENTS, approved_plan, fenced, inside, is_chore, without_injections
 from canvasd.model.checks import Routine
 from canvasd.model.events import Event, JobEnded, Report
 from canvasd.model.record import Record
-
-STUB_REPLY = "No response requested."
 
 # `user` stands for whoever gives this session its work: a person, a schedule, or a subagent's parent.
 Kind = Literal["user", "command", "command_output", "stop", "summary", "carry_on", "notice", "report", "note", "chore"]
@@ -134,9 +131,3 @@ def calls_in(report: str) -> int | None:
     """How many calls a subagent made, by the note after its report."""
     counted = _TOOL_USES.search(report.rpartition("<usage>")[2]) if "<usage>" in report else None
     return int(counted[1]) if counted else None
-
-
-def goal_in(command_output: object) -> str:
-    """What `/goal` says that it has set."""
-    said = inside(string(command_output), "local-command-stdout")
-    return said.removeprefix("Goal set: ") if said.startswith("Goal set: ") else ""

@@ -1,5 +1,6 @@
 """Codex CLI: one JSONL "rollout" per thread, compressed when cold."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,9 @@ class Codex(Host):
     name = "codex"
     usual_home = ".codex"
     transcript_folders = FOLDERS
+    side_files = re.compile(rf"/{re.escape(INDEX)}\Z")
     home_variables = ("CODEX_HOME",)
     resume_command = "codex resume {}"
-
-    def is_side_file(self, path: str) -> bool:
-        return path.endswith(f"/{INDEX}")
 
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in record
@@ -27,8 +26,8 @@ class Codex(Host):
     def facts_beside(self, stream: Stream) -> object:
         return thread_names(stream.path, stream.path.rpartition(".jsonl")[0][-_ID_CHARS:])
 
-    def files_of(self, session_id: str, near: Path) -> list[Path]:
-        return [Path(path) for path in rollouts_of(session_id, str(near))]
+    def files_of(self, session_id: str, near: Path) -> list[str]:
+        return rollouts_of(session_id, str(near))
 
     def reader(self, store: Store) -> Reader:
         from canvasd.hosts.codex.reader import CodexReader

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from canvasd.hosts.values import integer, moment, name, string
 from canvasd.model.errors import StoreError
-from canvasd.stores.jsonl import all_records, records_at
-from canvasd.stores.walk import files_under
+from canvasd.stores.jsonl import JsonlFile
+from canvasd.stores.paths import files_under
 
 FOLDERS = ("sessions", "archived_sessions")
 INDEX = "session_index.jsonl"
@@ -28,7 +28,8 @@ def base_rollout(path: str, thread_id: str, end_ordinal: int) -> str | None:
     older = [other for other in candidates if os.path.basename(other) < os.path.basename(path)]
     for other in sorted(older or candidates, key=os.path.basename, reverse=True):
         with suppress(OSError, StoreError):
-            if any((integer(first.data.get("ordinal")) or 0) < end_ordinal for first in records_at(other, 0)):
+            first_line = JsonlFile(other).records_at("", 0)
+            if any((integer(first.data.get("ordinal")) or 0) < end_ordinal for first in first_line):
                 return other
     return None
 
@@ -50,7 +51,7 @@ def thread_names(path: str, thread_id: str) -> list[tuple[float, str]]:
 @lru_cache(maxsize=2)
 def _names(index: str, _version: int) -> dict[str, list[tuple[float, str]]]:
     names = defaultdict(list)
-    for entry in (record.data for record in all_records(index)):
+    for entry in (record.data for record in JsonlFile(index).records()):
         named_at = moment(entry.get("updated_at")) or 0
         names[name(entry.get("id"))].append((named_at, string(entry.get("thread_name"))))
     return names

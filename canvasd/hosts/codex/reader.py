@@ -11,15 +11,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.codex import text
-from canvasd.hosts.codex.calls import run_by_the_provider, subagent_news
 from canvasd.hosts.codex.home import base_rollout, thread_name
-from canvasd.hosts.codex.tools import Tools
-from canvasd.hosts.coding import error_text, main_folder
+from canvasd.hosts.codex.tools import Tools, call_of
 from canvasd.hosts.reader import FileReader, Reading, Stream
-from canvasd.hosts.values import digest, integer, mapping, moment, name, string, text_of
+from canvasd.hosts.values import digest, error_text, integer, main_folder, mapping, moment, name, string, text_of
 from canvasd.hosts.voices import is_chore, is_filler
 from canvasd.model.errors import StoreError
-from canvasd.model.events import Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say
+from canvasd.model.events import (
+    Compaction,
+    Context,
+    Event,
+    Halt,
+    JobEnded,
+    Objective,
+    Outcome,
+    Report,
+    Result,
+    Rewind,
+    Say,
+)
 from canvasd.model.record import Record
 from canvasd.stores.jsonl import read_records
 
@@ -168,7 +178,8 @@ class CodexReader(FileReader):
                 by_agent = item.get("source") not in ("user_shell", "unified_exec_interaction")
                 return self.tools.executed(record, item_id, item, late=late) if useful and by_agent else []
             case "SubAgentActivity" | "sub_agent_activity":
-                return subagent_news(record, item)
+                ended = item.get("kind") in ("completed", "failed")
+                return [JobEnded(record, string(item.get("agent_path")), item["kind"] == "failed")] if ended else []
             case "EnteredReviewMode" | "entered_review_mode":
                 events = [] if self.run and self.run.tentative else self._start_turn(record, turn_id)
                 # The host words the reviewer's prompt.
@@ -200,7 +211,9 @@ class CodexReader(FileReader):
         if kind in ("function_call_output", "custom_tool_call_output"):
             return self.tools.output(record, payload)
         if kind in _RUN_BY_THE_PROVIDER:
-            return [] if self.looks else run_by_the_provider(record, payload)  # older releases store it after the reply
+            asked = mapping(payload.get("action") or payload.get("arguments"))
+            call = call_of(record, record.id, kind.removesuffix("_call"), asked)
+            return [] if self.looks else [call, Result(record, call.id, "ok")]  # older releases store it after a reply
         if kind not in ("message", "agent_message"):
             return self.pass_over(kind, _QUIET)
         words = text_of(payload.get("content"))
@@ -285,8 +298,7 @@ def _is_older(turn_id: str, thread_id: str) -> bool:
 def _with_history(path: str, base: tuple[str, int], own: list[Event], depth: int) -> Iterator[Event]:
     """The base rollout's turns as context, then the events of this file's first record."""
     thread_id, end = base
-    found = base_rollout(path, thread_id, end) if depth else None
-    if found:
+    if depth and (found := base_rollout(path, thread_id, end)):
         reader = CodexReader()
         yield Context(inherited=True)
         with suppress(OSError, StoreError):

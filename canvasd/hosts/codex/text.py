@@ -4,9 +4,8 @@ import re
 from html import unescape
 from typing import Any
 
-from canvasd.hosts.coding import approved_plan, inside
-from canvasd.hosts.values import fenced, mapping, mappings, string
-from canvasd.hosts.voices import without_injections
+from canvasd.hosts.values import mapping, mappings, string
+from canvasd.hosts.voices import approved_plan, fenced, inside, without_injections
 from canvasd.model.checks import Routine
 from canvasd.model.events import Result, Ruling
 from canvasd.model.record import Record
@@ -68,13 +67,9 @@ def answers_in(record: Record, message: str) -> tuple[list[Result], list[Ruling]
     listed = parse_value(inside(message, _ANSWERS)) if message.lstrip().startswith(f"<{_ANSWERS}>") else []
     answers = mappings(listed if isinstance(listed, list) else [listed])
     rulings = [Ruling(record, string(answer.get("answer")), string(answer.get("question"))) for answer in answers]
-    return [Result(record, _asked_by(answer), "ok") for answer in answers], rulings
-
-
-def _asked_by(answer: dict[str, Any]) -> str:
-    """The id of the call that asked: the second item of a JSON list, which is kept as a string."""
-    items = re.findall(r'"([^"]+)"', string(answer.get("questionItemId")))
-    return items[1] if len(items) > 1 else "?"
+    # The id of the call that asked is the second item of a JSON list, which is kept as a string.
+    items = (re.findall(r'"([^"]+)"', string(answer.get("questionItemId"))) for answer in answers)
+    return [Result(record, item[1] if len(item) > 1 else "?", "ok") for item in items], rulings
 
 
 def reply_in(message: str) -> str:

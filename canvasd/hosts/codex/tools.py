@@ -7,21 +7,34 @@ A slow script becomes a cell, which `wait` collects; a slow command becomes a se
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from canvasd.hosts.codex.calls import ASKS_AND_GOES_ON, POLL, SHELLS, call_of, command_line, log_of
 from canvasd.hosts.codex.script import COMPUTED, Layout, Printed, hides_calls, inner_calls, plain
-from canvasd.hosts.toolbox import answered, whole_plan
+from canvasd.hosts.toolbox import Toolbox, answered, known_call, patched_paths, whole_plan
 from canvasd.hosts.values import digest, first_string, integer, mapping, mappings, name, remember, string, text_of
 from canvasd.model.events import Action, Call, CallStatus, Event, JobEnded, Report, Result
 from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
+SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
+POLL = "write_stdin"
+ASKS_AND_GOES_ON = "request_user_input_async"
 MAX_OPEN = 512
 
+_TOOLS: Toolbox = {
+    "command": SHELLS,
+    "edit": ("apply_patch",),
+    "delegation": ("spawn_agent",),
+    "question": ("request_user_input", ASKS_AND_GOES_ON),
+    "plan": ("update_plan", "create_goal", "update_goal", "send_message", "send_input", "close_agent"),
+    "read": ("wait", "wait_agent", "sleep", "grep_files", "web__run", "read_file", "view_image", "web_search"),
+    "unread": ("js_repl", "exec"),  # scripts whose calls cannot be seen
+}
+_PATCH_AS_A_COMMAND = re.compile(r"\s*apply_?patch\b")
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,4})", re.M)
 _SESSION = re.compile(r"^Process running with session ID (\d{1,20})", re.M)
 _CELL = re.compile(r"Script running with cell ID (\w{1,20})")
@@ -31,6 +44,29 @@ _NEVER_RAN = re.compile(
 )
 _THROWN = re.compile(r"^Script error:\s*\w*Error\b", re.M)  # by the script itself, and not by one of its calls
 _ITEM_STATUS: dict[str, CallStatus] = {"completed": "ok", "declined": "refused"}
+
+
+def call_of(record: Record, call_id: str, tool: str, arguments: dict[str, Any]) -> Call:
+    if tool in SHELLS:
+        command = command_line(arguments.get("cmd") or arguments.get("command"))
+        if _PATCH_AS_A_COMMAND.match(command):
+            return Call(record, call_id, tool, "edit", paths=patched_paths(command))
+        arguments = arguments | {"command": command}
+    if tool == POLL:
+        return Call(record, call_id, tool, "read", log_of(name(arguments.get("session_id"))))
+    return known_call(record, call_id, tool, arguments, _TOOLS)
+
+
+def log_of(session: str) -> str:
+    """Polling a slow command is like reading its log."""
+    return f"session {session}"
+
+
+def command_line(value: object) -> str:
+    if not isinstance(value, list):
+        return string(value)
+    argv = [string(part) for part in value]
+    return argv[-1] if len(argv) >= 3 and argv[-2] in ("-lc", "-c", "-Command") else shlex.join(argv)
 
 
 @dataclass(slots=True)

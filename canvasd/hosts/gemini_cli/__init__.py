@@ -6,18 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.hosts.base import Host, home_from
-from canvasd.hosts.gemini_cli.files import project_of, session_in, store_at
+from canvasd.hosts.gemini_cli.files import Document, project_of, session_in, store_at
 from canvasd.hosts.gemini_cli.transcript import GeminiDocumentReader, GeminiLogReader
 from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
-from canvasd.stores.document import Document
-
-_TRANSCRIPT = re.compile(r"/chats/([^/]+/)?[^/]+\.jsonl$|/session-[^/]+\.json$")
 
 
 class GeminiCli(Host):
     name = "gemini-cli"
     transcript_folders = ("tmp",)
+    transcript_files = re.compile(r"/chats/([^/]+/)?[^/]+\.jsonl$|/session-[^/]+\.json$")
     home_variables = ("GEMINI_CLI_HOME",)
     resume_command = "gemini --resume {}"
 
@@ -25,9 +23,6 @@ class GeminiCli(Host):
         home = home_from("GEMINI_CLI_HOME", Path.home())
         sandboxed = home / ".cache/.gemini"  # on macOS
         return [home / ".gemini", *([sandboxed] if os.path.isdir(sandboxed) else [])]
-
-    def transcript_of(self, path: str) -> str | None:
-        return path if _TRANSCRIPT.search(path) else None
 
     def recognises(self, record: dict[str, Any]) -> bool:
         return record.keys() >= {"sessionId", "projectHash"} or (record.get("type") == "gemini" and "id" in record)

@@ -1,25 +1,54 @@
 """Gemini CLI's two kinds of file, and what only the files beside them say."""
 
 import os
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
+import orjson
+
 from canvasd.hosts.base import children
-from canvasd.hosts.coding import main_folder
-from canvasd.hosts.values import name
+from canvasd.hosts.values import main_folder, name
 from canvasd.model.errors import StoreError
 from canvasd.model.events import Context
+from canvasd.model.record import Record
 from canvasd.stores.base import Store
-from canvasd.stores.document import Document
 from canvasd.stores.jsonl import JsonlFile, opened
+from canvasd.stores.parse import MAX_RECORD_BYTES, parse_object
 from canvasd.stores.paths import printable
+from canvasd.stores.text import decode
 
+WRITING_SECONDS = 2.0  # a document that does not parse, and is younger than this, is still being written
 MAX_PATH_BYTES = 4096
 
 
+class Document(JsonlFile, frozen=True):
+    """The older kind: one JSON object with a list of messages, which is written anew at each change."""
+
+    def records(self, session: str = "") -> Iterator[Record]:
+        """The object without its list, at position 0, and then each item. Nothing while the file is being written."""
+        with opened(self.path) as (stream, _):
+            raw = stream.read(MAX_RECORD_BYTES + 1)
+        if len(raw) > MAX_RECORD_BYTES:
+            raise StoreError("it is one JSON document of over 64 MiB; resume it with a current release of its agent")
+        document = parse_object(decode(raw, "replace")) or {}
+        items = document.pop("messages", None)
+        if isinstance(items, list):
+            for position, item in enumerate([document, *items]):
+                data = item if isinstance(item, dict) else {}
+                yield Record(printable(self.path), None, position, orjson.dumps(data), data)
+        elif abs(time.time() - os.stat(self.path).st_mtime) > WRITING_SECONDS:
+            raise StoreError("it is not a whole JSON object with a list of messages; mend or remove it")
+
+    def records_at(self, session: str, position: int) -> list[Record]:
+        return list(islice(self.records(session), position, position + 1))
+
+
 def store_at(path: str) -> Store:
-    return Document(path, "messages") if path.lower().endswith(".json") else JsonlFile(path)
+    return Document(path) if path.lower().endswith(".json") else JsonlFile(path)
 
 
 def session_in(path: str) -> str:

@@ -50,11 +50,6 @@ def is_copied_history(message: dict[str, Any]) -> bool:
     return "-" in string(message.get("id")) and whole(message).startswith("<session_context>")
 
 
-def sent(message: dict[str, Any]) -> str:
-    """What the model was given, without attached files."""
-    return typed({"content": message.get("content")}) or ""
-
-
 def steering(message: dict[str, Any]) -> str | None:
     """What the user typed during the run."""
     return next((found[1] for text in texts_of(message.get("content")) if (found := _STEERING.match(text))), None)

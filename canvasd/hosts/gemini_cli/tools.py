@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, answered, job_ended, questions, whole_plan
+from canvasd.hosts.toolbox import Toolbox, answered, job_ended, known_call, questions, whole_plan
 from canvasd.hosts.values import first_string, mapping, mappings, name, string
 from canvasd.model.events import Call, Event, Result, Ruling, Say
 from canvasd.model.record import Record
@@ -12,16 +12,14 @@ from canvasd.stores.parse import parse_object
 FINISHED = ("success", "error", "cancelled")
 LAST_CALL = "complete_task"  # a subagent answers with this call, and not with text
 
-_TOOLS = Toolbox(
-    {
-        "command": ("run_shell_command",),
-        "edit": ("replace", "write_file"),
-        "delegation": ("invoke_agent", "delegate_to_agent"),
-        "question": ("ask_user", "exit_plan_mode"),
-        "plan": ("write_todos", "update_topic", "enter_plan_mode", LAST_CALL),
-        "read": ("read_file", "list_directory", "glob", "grep_search", "web_fetch", "activate_skill"),
-    }
-)
+_TOOLS: Toolbox = {
+    "command": ("run_shell_command",),
+    "edit": ("replace", "write_file"),
+    "delegation": ("invoke_agent", "delegate_to_agent"),
+    "question": ("ask_user", "exit_plan_mode"),
+    "plan": ("write_todos", "update_topic", "enter_plan_mode", LAST_CALL),
+    "read": ("read_file", "list_directory", "glob", "grep_search", "web_fetch", "activate_skill"),
+}
 
 # What the host adds to a result for a hook.
 _AFTERWORD = re.compile(r"\n\n(?:\[System\] Tool input parameters |<hook_context>)")
@@ -51,7 +49,7 @@ def call_event(record: Record, call: dict[str, Any]) -> Call:
         return Call(record, call_id, tool, "read", f"process {name(arguments.get('pid'))}")
     if tool.startswith("tracker_"):
         return Call(record, call_id, tool, "plan")
-    opened = _TOOLS.call(record, call_id, tool, arguments)
+    opened = known_call(record, call_id, tool, arguments, _TOOLS)
     if tool == "exit_plan_mode":
         opened.subject = f"Approve the plan in {first_string(arguments, 'plan_filename', 'plan_path')}?"
     elif opened.action in ("command", "edit") and not (opened.subject or opened.paths):

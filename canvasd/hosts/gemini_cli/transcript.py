@@ -11,11 +11,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from canvasd.hosts.coding import error_text
 from canvasd.hosts.gemini_cli import text, tools
 from canvasd.hosts.gemini_cli.files import project_of, session_in
 from canvasd.hosts.reader import FileReader, Reader, Reading, Stream
-from canvasd.hosts.values import digest, mapping, mappings, moment, name, remember, string
+from canvasd.hosts.values import digest, error_text, mapping, mappings, moment, name, remember, string
 from canvasd.hosts.voices import is_filler
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import Compaction, Context, End, Event, Halt, Outcome, Rewind, Say
@@ -93,7 +92,8 @@ class TranscriptReader(Reader):
         prompt = hint or text.typed(data)
         if prompt is None:
             return []
-        asked = digest(prompt), digest(text.sent(data))
+        sent = text.typed({"content": data["content"]}) or ""  # what the model was given, without attached files
+        asked = digest(prompt), digest(sent)
         if self.run and asked[0] == self.asked[0] and asked != self.asked and not prompt.startswith("/"):
             self.doubt()  # a hook sends the model back to work, with the same prompt to show
             return []

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, answered, whole_plan
+from canvasd.hosts.toolbox import Deeds, Toolbox, answered, known_call, whole_plan
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, string, text_of
 from canvasd.model.events import Call, CallStatus, Event, JobEnded, Result, Ruling
 from canvasd.model.record import Record
@@ -11,19 +11,20 @@ from canvasd.stores.parse import parse_object
 
 PROCESS_TOOLS = ("process", "process_manage")
 
-_TOOLS = Toolbox(
-    {
-        "command": ("terminal", "exec_command"),
-        "edit": ("patch", "write_file", "apply_patch"),
-        "question": ("clarify",),
-        "plan": ("todo", "todo_list", "close_terminal", "project_create", "kanban_create", "kanban_comment"),
-        "read": (
-            *("read_file", "search_files", "web_search", "web_extract", "vision_analyze", "tool_describe"),
-            *PROCESS_TOOLS,
-        ),
-    },
-    {"send_message": ("message", "", "send"), "cronjob": ("schedule", "job", "create|update|pause|resume|remove")},
-)
+_TOOLS: Toolbox = {
+    "command": ("terminal", "exec_command"),
+    "edit": ("patch", "write_file", "apply_patch"),
+    "question": ("clarify",),
+    "plan": ("todo", "todo_list", "close_terminal", "project_create", "kanban_create", "kanban_comment"),
+    "read": (
+        *("read_file", "search_files", "web_search", "web_extract", "vision_analyze", "tool_describe"),
+        *PROCESS_TOOLS,
+    ),
+}
+_DEEDS: Deeds = {
+    "send_message": ("message", "", "send"),
+    "cronjob": ("schedule", "job", "create|update|pause|resume|remove"),
+}
 _SCRIPTED_WORK = re.compile(r"\b(?:terminal|write_file|patch)\(")
 _NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped", "apply_patch status=declined")
 _FAILED = ("Error executing tool", "[error] ", "apply_patch status=failed")
@@ -52,7 +53,7 @@ def call_event(record: Record, call_id: str, tool: str, arguments: dict[str, Any
         return Call(record, call_id, tool, "unread", ", ".join(_each(arguments, "calls", "name")))
     if tool == "execute_code" and _SCRIPTED_WORK.search(string(arguments.get("code"))):
         return Call(record, call_id, tool, "unread", "a script whose calls Hermes does not store")
-    return _TOOLS.call(record, call_id, tool, arguments)
+    return known_call(record, call_id, tool, arguments, _TOOLS, _DEEDS)
 
 
 def result_events(record: Record, content: str, process: str | None) -> list[Event]:

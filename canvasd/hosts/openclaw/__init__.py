@@ -11,7 +11,7 @@ from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase, OpenClaw
 from canvasd.hosts.reader import Stream
 from canvasd.hosts.values import mapping
 from canvasd.stores.base import Store
-from canvasd.stores.walk import file_mark
+from canvasd.stores.paths import file_mark
 
 _DATABASE = re.compile(r"(?!.*\.sqlite\.).+\.sqlite")  # its locks are NAME.sqlite.*.sqlite
 _OWN_KEYS = {"stopReason", "toolCallId", "__openclaw"}
@@ -20,6 +20,7 @@ _OWN_KEYS = {"stopReason", "toolCallId", "__openclaw"}
 class OpenClaw(Host):
     name = "openclaw"
     database_type = OpenClawDatabase
+    side_files = files.SIDE_FILE
     home_variables = ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME")
     resume_command = "openclaw agent --session-id {} --message continue"
     resumes_anywhere = True
@@ -57,9 +58,6 @@ class OpenClaw(Host):
 
     def facts_beside(self, stream: Stream) -> object:
         return super().facts_beside(stream) or files.from_index(stream.path)
-
-    def is_side_file(self, path: str) -> bool:
-        return bool(files.SIDE_FILE.search(os.path.basename(path)))
 
     def recognises(self, record: dict[str, Any]) -> bool:
         if record.get("type") == "session":

@@ -15,7 +15,7 @@ from canvasd.hosts.values import mapping, moment, name
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import Context
 from canvasd.model.record import Health
-from canvasd.stores.jsonl import Cursor, all_records, read_records, records_at, still_holds
+from canvasd.stores.jsonl import Cursor, JsonlFile, read_records, still_holds
 from canvasd.stores.parse import MAX_RECORD_BYTES, parse_object
 
 TRAJECTORY = ".trajectory.jsonl"
@@ -62,7 +62,7 @@ def _stem(path: str) -> str:
 
 
 def is_transcript(path: str) -> bool:
-    return bool(_TRANSCRIPT.search(path)) and not SIDE_FILE.search(os.path.basename(path))
+    return bool(_TRANSCRIPT.search(path)) and not SIDE_FILE.search(path)
 
 
 def folders_near(transcript: Path) -> set[Path]:
@@ -100,12 +100,12 @@ def _spawner(path: str, key: str) -> str:
     for other in (str(file) for folder in folders_near(Path(path)) for file in children(folder)):
         with suppress(OSError, StoreError):
             if is_transcript(other) and os.path.getmtime(other) >= began > (header := _header(other))[1]:
-                spawns = (record.raw for record in all_records(other) if b"childSessionKey" in record.raw)
+                spawns = (record.raw for record in JsonlFile(other).records() if b"childSessionKey" in record.raw)
                 if any(key.encode() in spawn for spawn in spawns):
                     return header[0]
     return ""
 
 
 def _header(path: str) -> tuple[str, float]:
-    data = next((record.data for record in records_at(path, 0)), {})
+    data = next((record.data for record in JsonlFile(path).records_at("", 0)), {})
     return name(data.get("id")), moment(data.get("timestamp")) or 0.0

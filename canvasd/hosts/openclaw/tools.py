@@ -1,10 +1,12 @@
 """The tool calls and results of OpenClaw, its other runtimes, and pi."""
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from canvasd.hosts.openclaw.text import JOB_NAME_LENGTH, reply_text
-from canvasd.hosts.toolbox import Toolbox, recipient, whole_plan
+from canvasd.hosts.openclaw.text import JOB_NAME_LENGTH, is_silence, reply_text
+from canvasd.hosts.toolbox import Deeds, Toolbox, known_call, recipient, whole_plan
 from canvasd.hosts.values import first_string, integer, mapping, mappings, name, string, text_of
 from canvasd.model.events import Call, CallStatus, Event, JobEnded, Result, Ruling, Say
 from canvasd.model.record import Record
@@ -14,32 +16,30 @@ WRAPPER = "tool_call"
 SEND_TO = "send to "
 PROGRESS = "progress note"
 
-_TOOLS = Toolbox(
-    {
-        "command": ("exec", "bash"),
-        "edit": ("edit", "write", "apply_patch"),
-        "delegation": ("sessions_spawn",),
-        "question": ("ask_user",),
-        "plan": (
-            *("progress_card", "update_plan", "create_goal", "update_goal", "sessions_send", "subagents"),
-            *("terminal", "portal", "dashboard", "theme"),
-        ),
-        "read": (
-            *("read", "ls", "grep", "find", "process", "image", "pdf", "web_search", "web_fetch", "memory_search"),
-            *("sessions_history", "sessions_yield", "agents_wait", "tool_describe"),
-        ),
-    },
-    {
-        "message": ("message", "", r"send\w*|(?:thread-)?reply|broadcast|poll|sticker|upload-file"),
-        "conversations_send": ("message", "", ""),
-        "conversations_turn": ("message", "", ""),
-        "nodes": ("message", "", "notify"),
-        "cron": ("schedule", "job", "add|update|remove"),
-        "automations": ("schedule", "job", "add|update|remove"),
-        "gateway": ("system", "gateway", r"restart|config\.(?:apply|patch)|update\.run"),
-        "plugins": ("system", "plugin", "(?:un)?install|enable|disable"),
-    },
-)
+_TOOLS: Toolbox = {
+    "command": ("exec", "bash"),
+    "edit": ("edit", "write", "apply_patch"),
+    "delegation": ("sessions_spawn",),
+    "question": ("ask_user",),
+    "plan": (
+        *("progress_card", "update_plan", "create_goal", "update_goal", "sessions_send", "subagents"),
+        *("terminal", "portal", "dashboard", "theme"),
+    ),
+    "read": (
+        *("read", "ls", "grep", "find", "process", "image", "pdf", "web_search", "web_fetch", "memory_search"),
+        *("sessions_history", "sessions_yield", "agents_wait", "tool_describe"),
+    ),
+}
+_DEEDS: Deeds = {
+    "message": ("message", "", r"send\w*|(?:thread-)?reply|broadcast|poll|sticker|upload-file"),
+    "conversations_send": ("message", "", ""),
+    "conversations_turn": ("message", "", ""),
+    "nodes": ("message", "", "notify"),
+    "cron": ("schedule", "job", "add|update|remove"),
+    "automations": ("schedule", "job", "add|update|remove"),
+    "gateway": ("system", "gateway", r"restart|config\.(?:apply|patch)|update\.run"),
+    "plugins": ("system", "plugin", "(?:un)?install|enable|disable"),
+}
 
 _FAILURES = ("error", "failed")
 _REFUSALS = ("forbidden", "blocked", "skipped", "declined", "denied", "approval-unavailable", "no_answer")
@@ -59,7 +59,7 @@ def call_events(record: Record, call_id: str, tool: str, arguments: dict[str, An
         tool, arguments = inner.rpartition(":")[2], mapping(arguments.get("args"))
     if tool == "terminal" and arguments.get("action") == "input":
         return [Call(record, call_id, tool, "unread", "keys typed into a terminal")]
-    call = _TOOLS.call(record, call_id, tool, arguments)
+    call = known_call(record, call_id, tool, arguments, _TOOLS, _DEEDS)
     if call.action == "plan" and "plan" in arguments:
         return [call, whole_plan(record, arguments["plan"], "step")]
     if tool == "message" and call.deed:
@@ -126,3 +126,46 @@ def _sent_text(tool: str, arguments: dict[str, Any]) -> str:
     if tool == "heartbeat_respond" and arguments.get("notify"):
         return first_string(arguments, "notificationText", "summary")
     return ""
+
+
+@dataclass(slots=True)
+class Delivery:
+    """Which of a run's words reached its user, when the agent may also speak through the `message` tool."""
+
+    attended: bool = False  # a person began the run, so a message with a target may be meant for someone else
+    private: bool = False  # the run's reply is shown to nobody
+    scheduled: bool = False  # nobody asked, so whatever is sent is a deed
+    last_send: str = ""  # its call's id
+    targeted: bool = False
+    progress: bool = False  # it was no final reply
+    failed: bool = False
+    to_source: bool = False  # the host says that it went to this conversation
+    replied: bool = False  # this step sent a reply, in a chat where that ends the run
+    mirrored: bool = False  # the host copied a sent message into this session, so it went to this conversation
+
+    def watch(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Answering whoever asked is no deed, even where the call names them."""
+        for event in events:
+            if isinstance(event, Call) and event.name == "message" and event.deed:
+                self.last_send, self.targeted = event.id, event.subject.startswith(SEND_TO)
+                self.progress = event.subject == PROGRESS
+                event.deed = event.deed if self.targeted or self.scheduled else None
+            elif isinstance(event, Result) and event.call_id == self.last_send:
+                self.failed = event.status != "ok"
+                if self.targeted and self.attended and self.to_source:
+                    yield Call(event.record, event.call_id, "message", "other", "reply")
+            yield event
+
+    def take(self, result: dict[str, Any]) -> None:
+        """What a tool's result says of where a message went."""
+        details = mapping(result.get("details"))
+        details = mapping(mapping(details.get("result")).get("details")) or details
+        self.to_source = details.get("sourceReplyRoute") == "current-source"
+        self.mirrored |= self.to_source
+        self.replied |= details.get("sourceReplyDeliveryMode") == "message_tool_only"
+
+    def say(self, record: Record, words: str) -> Say:
+        """What was sent to someone else, or not at all, stays the reply only if the user is told nothing."""
+        silent = self.private or is_silence(words)
+        astray = self.failed or (self.attended and self.targeted and not self.mirrored)
+        return Say(record, words, silent=silent, sent=astray and not silent)

@@ -9,13 +9,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from canvasd.hosts.coding import error_text
 from canvasd.hosts.openclaw import text
 from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts
-from canvasd.hosts.openclaw.delivery import Delivery
+from canvasd.hosts.openclaw.tools import Delivery
 from canvasd.hosts.reader import Reader
 from canvasd.hosts.toolbox import unread
-from canvasd.hosts.values import digest, first_string, mapping, mappings, moment, name, string, text_of
+from canvasd.hosts.values import digest, error_text, first_string, mapping, mappings, moment, name, string, text_of
 from canvasd.model.checks import Routine
 from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Reset, Result, Rewind
 from canvasd.model.record import Record

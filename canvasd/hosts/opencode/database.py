@@ -12,8 +12,7 @@ from typing import Any, ClassVar
 import orjson
 
 from canvasd.hosts.database import SessionDatabase
-from canvasd.hosts.opencode import messages
-from canvasd.hosts.values import integer, moment, name, string
+from canvasd.hosts.values import first_string, integer, mapping, mappings, moment, name, string, text_of
 from canvasd.model.events import Context
 from canvasd.model.record import Record
 from canvasd.stores.base import Stamp
@@ -23,8 +22,10 @@ from canvasd.stores.sqlite import TooLarge
 PAGE_ROWS = 256
 MESSAGES = "message"
 API_MESSAGES = "session_message"  # the newer API's, with their parts inline
+ORPHAN = "orphan"  # a step whose prompt is gone: an undo deletes its rows one by one, oldest first
 
 Key = tuple[int, str]  # a message's place in its session: time of creation, then id
+Message = dict[str, Any]  # the one shape to which both ways of storing it are brought
 
 _SESSION_FIELDS = ("directory", "time_created", "parent_id", "title", "revert", "project_id")
 _UNTITLED = re.compile(r"(New|Child) session - \d{4}-")
@@ -99,7 +100,7 @@ class OpencodeDatabase(SessionDatabase):
         while rows := self.db.query(sql, session=session, time=after[0], id=after[1]):
             for created, message, table in rows:
                 after, data = (created, message), self._content(table, message)
-                raw, record_id = orjson.dumps(messages.lasting(data)), _record_id(string(data.get("role")), created)
+                raw, record_id = orjson.dumps(_lasting(data)), _record_id(string(data.get("role")), created)
                 time = moment(data.get("completed")) or moment(created)
                 yield after, Record(self.store, session, created, raw, data, record_id, time)
 
@@ -122,11 +123,11 @@ class OpencodeDatabase(SessionDatabase):
         if (data := self._data(table, message)) is None:
             return {}
         if table == API_MESSAGES:
-            return messages.from_api(string(self.row(table, "id", message, "type").get("type")), data)
+            return _from_api(string(self.row(table, "id", message, "type").get("type")), data)
         if (parent := name(data.get("parentID"))) and not self.row(table, "id", parent, "id"):
-            return {"role": messages.ORPHAN}
+            return {"role": ORPHAN}
         parts = self.db.query("SELECT id FROM part WHERE message_id = ? ORDER BY id", message)
-        return messages.from_rows(data, [self._data("part", part) or {} for (part,) in parts])
+        return _from_rows(data, [self._data("part", part) or {} for (part,) in parts])
 
     def _data(self, table: str, row_id: str) -> dict[str, Any] | None:
         with suppress(TooLarge):
@@ -138,3 +139,49 @@ class OpencodeDatabase(SessionDatabase):
 def _record_id(role: str, created: int) -> str:
     """A fork gives its copies new ids, so those cannot serve."""
     return f"{role}-{created}"
+
+
+def _from_rows(data: dict[str, Any], parts: list[dict[str, Any]]) -> Message:
+    error = mapping(data.get("error"))
+    return {
+        "role": data.get("role"),
+        "completed": mapping(data.get("time")).get("completed"),
+        "finish": string(data.get("finish")),
+        "is_summary": data.get("summary") is True,  # on a user's message, it is an object
+        "error": string(error.get("name")),
+        "why": first_string(mapping(error.get("data")), "message"),
+        "structured": data.get("structured"),  # the answer, where the prompt gave a schema
+        "parts": parts,
+    }
+
+
+def _from_api(kind: str, data: dict[str, Any]) -> Message:
+    if kind in ("user", "synthetic", "compaction"):
+        part_type = "compaction" if kind == "compaction" else "text"
+        part = {"type": part_type, "text": data.get("text"), "synthetic": kind == "synthetic"}
+        return _from_rows(data | {"role": "user"}, [part])
+    error = mapping(data.get("error"))
+    as_a_row = data | {"role": kind, "error": {"name": error.get("type"), "data": error}}
+    return _from_rows(as_a_row, [_api_part(part) for part in mappings(data.get("content"))])
+
+
+def _lasting(message: Message) -> object:
+    """What a locator's hash covers. The host goes on adding notes to rows long after a run."""
+    parts = [
+        (part.get("text"), part.get("callID"), [state.get(key) for key in ("input", "output", "error")])
+        for part in message.get("parts", ())
+        if (state := mapping(part.get("state"))) or part.get("type") == "text"
+    ]
+    return message.get("role"), message.get("why"), parts
+
+
+def _api_part(part: dict[str, Any]) -> dict[str, Any]:
+    if part.get("type") != "tool":
+        return part
+    state = mapping(part.get("state"))
+    outcome = {
+        "output": text_of(state.get("content")),
+        "error": mapping(state.get("error")).get("message"),
+        "metadata": state.get("structured"),
+    }
+    return {"type": "tool", "tool": part.get("name"), "callID": part.get("id"), "state": state | outcome}

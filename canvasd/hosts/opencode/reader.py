@@ -12,12 +12,10 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from canvasd.hosts.coding import error_text
-from canvasd.hosts.opencode.database import Key, OpencodeDatabase, SessionRow
-from canvasd.hosts.opencode.messages import ORPHAN
+from canvasd.hosts.opencode.database import ORPHAN, Key, OpencodeDatabase, SessionRow
 from canvasd.hosts.opencode.tools import stops_the_run, tool_events
 from canvasd.hosts.reader import Reader, Reading, Stream
-from canvasd.hosts.values import digest, first_string, mapping, string
+from canvasd.hosts.values import digest, error_text, first_string, mapping, string
 from canvasd.hosts.voices import is_about_injection, is_filler, own_words, without_injections
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import Compaction, Context, Event, Halt, JobEnded, Outcome, Prompt, Report, Rewind, Say

@@ -2,21 +2,19 @@
 
 from typing import Any
 
-from canvasd.hosts.toolbox import Toolbox, outside_call, questions, whole_plan
+from canvasd.hosts.toolbox import Toolbox, known_call, outside_call, questions, whole_plan
 from canvasd.hosts.values import integer, mapping, mappings, name, string
 from canvasd.model.events import Call, CallStatus, Event, Result, Ruling
 from canvasd.model.record import Record
 
-_TOOLS = Toolbox(
-    {
-        "command": ("bash",),
-        "edit": ("edit", "multiedit", "write", "apply_patch"),
-        "delegation": ("task",),
-        "question": ("question", "plan_exit"),
-        "plan": ("todowrite", "todoread"),
-        "read": ("read", "list", "glob", "grep", "lsp", "skill", "webfetch", "websearch", "codesearch"),
-    }
-)
+_TOOLS: Toolbox = {
+    "command": ("bash",),
+    "edit": ("edit", "multiedit", "write", "apply_patch"),
+    "delegation": ("task",),
+    "question": ("question", "plan_exit"),
+    "plan": ("todowrite", "todoread"),
+    "read": ("read", "list", "glob", "grep", "lsp", "skill", "webfetch", "websearch", "codesearch"),
+}
 
 _REJECTED = "The user rejected permission to use this specific tool call"
 _FEEDBACK = f"{_REJECTED} with the following feedback: "
@@ -66,7 +64,7 @@ def _call(record: Record, part: dict[str, Any]) -> Call:
     arguments = mapping(state.get("input"))
     if tool == "invalid":  # it stands in for a tool that does not exist
         return Call(record, call_id, name(arguments.get("tool")) or tool, "other")
-    call = _TOOLS.call(record, call_id, tool, arguments)
+    call = known_call(record, call_id, tool, arguments, _TOOLS)
     if call.action in ("command", "edit") and not (call.subject or call.paths):
         call.action = "unread" if state.get("status") == "completed" else "other"
     return call

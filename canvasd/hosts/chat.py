@@ -1,16 +1,21 @@
-"""OpenAI-style messages as events."""
+"""Any other agent: a folder of JSONL files, with one OpenAI-style message per line."""
 
 import os
+import re
+import shlex
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
-from canvasd.hosts.chat.tools import call_events
+from canvasd.hosts.base import Host
 from canvasd.hosts.reader import FileReader, Reading, Stream
-from canvasd.hosts.toolbox import unread
-from canvasd.hosts.values import digest, integer, mapping, mappings, moment, name, string, text_of
+from canvasd.hosts.toolbox import outside_call, patched_paths, unread, whole_plan
+from canvasd.hosts.values import digest, first_string, integer, mapping, mappings, moment, name, string, text_of
 from canvasd.hosts.voices import is_filler
 from canvasd.model.events import Call, Context, Event, Halt, Result, Say
 from canvasd.model.record import Record
+from canvasd.stores.base import Store
+from canvasd.stores.parse import parse_object
 from canvasd.stores.paths import printable
 
 MAX_OPEN = 64
@@ -18,14 +23,34 @@ MAX_OPEN = 64
 _SYNONYMS = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool"}
 _FOREIGN_CALLS = ("tool_use", "toolCall", "tool-call", "function_call")
 
+_WORD = re.compile(r"[A-Z]?[a-z]+")
+_EDITS = {"edit", "editor", "write", "patch", "replace", "multiedit"}
+_FILE_CHANGES = {"create", "append", "insert", "delete", "update", "save", "modify"}
+_READS = {"read", "view", "cat", "get", "list", "ls", "glob", "grep", "find", "search", "fetch", "open", "query"}
+_QUESTIONS = {"user", "human", "clarify", "followup"}
+_DELEGATIONS = {"delegate", "subagent", "spawn", "agent"}
 
-def role_of(data: dict[str, Any]) -> str:
+
+class Chat(Host):
+    name = "chat"
+    transcript_folders = (".",)
+    has_timestamps = False
+
+    def recognises(self, record: dict[str, Any]) -> bool:
+        """Cursor's records have a role too, but keep their content elsewhere."""
+        return _role_of(record) in ("system", "developer") or _is_message(record)
+
+    def reader(self, store: Store) -> "ChatReader":
+        return ChatReader()
+
+
+def _role_of(data: dict[str, Any]) -> str:
     role = string(data.get("role")).strip().lower()
     return _SYNONYMS.get(role, role)
 
 
-def is_message(data: dict[str, Any]) -> bool:
-    return role_of(data) in ("user", "assistant", "tool") and bool({"content", "tool_calls", "error"} & data.keys())
+def _is_message(data: dict[str, Any]) -> bool:
+    return _role_of(data) in ("user", "assistant", "tool") and bool({"content", "tool_calls", "error"} & data.keys())
 
 
 @dataclass
@@ -44,10 +69,10 @@ class ChatReader(FileReader):
 
     def events_of(self, record: Record) -> list[Event]:
         data = record.data
-        role = role_of(data)
+        role = _role_of(data)
         if role in ("system", "developer"):
             return []
-        if not is_message(data):
+        if not _is_message(data):
             self.health.count_unreadable()  # the format is ours, so this is a mistake and not a new version
             return []
         self.health.count_message()
@@ -76,7 +101,7 @@ class ChatReader(FileReader):
         if text:
             events.append(Say(record, text, silent=is_filler(text)))
         for call in calls:
-            events += call_events(record, call)
+            events += _call_events(record, call)
         ran = (event.id for event in events if isinstance(event, Call) and event.action == "command")
         self.commands = [*self.commands[-MAX_OPEN:], *ran]
         return events if calls else events + self.finish("failed" if data.get("error") else "success")
@@ -95,3 +120,31 @@ class ChatReader(FileReader):
 
 def _error_text(data: dict[str, Any]) -> str:
     return string(data.get("error")) or string(mapping(data.get("error")).get("message"))
+
+
+def _call_events(record: Record, call: dict[str, Any]) -> list[Event]:
+    """We have never seen this agent's tools, so a call is judged by its arguments and the words of its name."""
+    function = mapping(call.get("function")) or call
+    call_id, tool, given = name(call.get("id")), name(function.get("name")), function.get("arguments")
+    arguments = (parse_object(given) or {"input": given}) if isinstance(given, str) else mapping(given)
+    words = {word.lower() for word in _WORD.findall(tool)}
+    path = first_string(arguments, "path", "file_path", "filePath", "file", "filename", "target_file")
+    argv, line = arguments.get("command") or arguments.get("cmd"), first_string(arguments, "command", "cmd", "script")
+    command = shlex.join(map(str, argv)) if isinstance(argv, list) else line
+    for key, text_key in product(("plan", "todos"), ("step", "content")):
+        if (plan := whole_plan(record, arguments.get(key), text_key)).steps:
+            return [Call(record, call_id, tool, "plan"), plan]
+    paths = (path,) if path else patched_paths(first_string(arguments, "patch", "input"))
+    if (paths and words & _EDITS) or (path and words & _FILE_CHANGES):
+        return [Call(record, call_id, tool, "read" if command == "view" else "edit", paths[0], paths)]
+    if command:
+        directory = first_string(arguments, "workdir", "cwd") or None
+        return [Call(record, call_id, tool, "command", command, directory=directory)]
+    if words & _QUESTIONS and (question := first_string(arguments, "question")):
+        return [Call(record, call_id, tool, "question", question)]
+    if words & _READS:
+        return [Call(record, call_id, tool, "read", path or first_string(arguments, "pattern", "query", "url"))]
+    if words & _DELEGATIONS or words == {"task"}:
+        task = first_string(arguments, "description", "task", "goal", "prompt", "message")
+        return [Call(record, call_id, tool, "delegation", task)]
+    return [outside_call(record, call_id, tool, arguments)]
