@@ -4,7 +4,8 @@ import json
 import os
 from typing import Any, BinaryIO
 
-from canvasd.canvas import TraceError, build
+from canvasd.canvas import build
+from canvasd.canvas.index import TraceError
 from canvasd.stores.text import decode
 
 MAX_TRACE_BYTES = 32 * 2**20

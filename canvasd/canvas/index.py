@@ -1,7 +1,7 @@
 """Read a trace, under any of its field names, into nodes with unique ids and edges between them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, TypedDict
 
@@ -60,9 +60,9 @@ class Index:
         label = text(node.get("label") or node.get("title") or summary or source_id or f"step {position}")
         node_id = self._new_id(position, source_id, label)
         state = text(node.get("state") or node.get("status")).lower()
-        refs = _refs(node)
-        missing = [ref for ref in refs if _is_path(ref) and not self._exists(ref)]
-        if missing:
+        refs = list(dict.fromkeys(filter(None, _refs(node))))
+        paths = [ref for ref in refs if "://" not in ref and not ref.startswith(("artifact:", "memory:"))]
+        if missing := [path for path in paths if not self._exists(path)]:
             self.warnings.append({"code": "missing_refs", "node_id": node_id, "refs": missing.copy()})
         return {
             "node_id": node_id,
@@ -94,37 +94,25 @@ class Index:
 
     def _edge(self, position: int, edge: object) -> Edge:
         if isinstance(edge, (list, tuple)) and len(edge) >= 2:
-            start, end, label = text(edge[0]), text(edge[1]), text(edge[2]) if len(edge) > 2 else ""
-        elif isinstance(edge, Mapping):
-            start, end = text(edge.get("from") or edge.get("source")), text(edge.get("to") or edge.get("target"))
-            label = text(edge.get("label"))
-        else:
+            edge = dict(zip(("from", "to", "label"), edge, strict=False))
+        if not isinstance(edge, Mapping):
             raise TraceError(f'edge {position} is malformed; write it like ["a", "b"] or {{"from": "a", "to": "b"}}')
+        start, end = text(edge.get("from") or edge.get("source")), text(edge.get("to") or edge.get("target"))
         if not start or not end:
             raise TraceError(f'edge {position} has no "{"to" if start else "from"}"; name a node at each end')
-        start_id = self.by_source_id.get(start) or self._other_id(start)
-        end_id = self.by_source_id.get(end) or self._other_id(end)
+        start_id, end_id = self._id_of(start), self._id_of(end)
         if start_id not in self._last_suffix or end_id not in self._last_suffix:
-            self.warnings.append(
-                {
-                    "code": "edge_unknown_node",
-                    "from": start,
-                    "to": end,
-                    "resolved_from": start_id,
-                    "resolved_to": end_id,
-                }
-            )
-        return {"from": start_id, "to": end_id, "label": label}
+            ends = {"from": start, "to": end, "resolved_from": start_id, "resolved_to": end_id}
+            self.warnings.append({"code": "edge_unknown_node", **ends})
+        return {"from": start_id, "to": end_id, "label": text(edge.get("label"))}
 
-    def _other_id(self, name: str) -> str:
-        return name if name in self._last_suffix else _slug(name) or "node"
+    def _id_of(self, name: str) -> str:
+        return self.by_source_id.get(name) or (name if name in self._last_suffix else _slug(name) or "node")
 
 
 def text(value: object) -> str:
     """Any value as trimmed text that UTF-8 can hold. Null, false and 0 count as absent."""
-    if not value:
-        return ""
-    return str(value).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return str(value).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace") if value else ""
 
 
 def digest(value: object) -> str:
@@ -144,18 +132,9 @@ def _slug(name: str, limit: int = 36) -> str:
     return (f"n_{slug}" if slug[:1].isdigit() else slug)[:limit].rstrip("_")
 
 
-def _refs(node: Mapping[str, Any]) -> list[str]:
-    refs: dict[str, None] = {}
-    for field in _REF_FIELDS:
-        if field in node:
-            value = node[field]
-            for item in value if isinstance(value, (list, tuple)) else (value,):
-                if isinstance(item, Mapping):
-                    item = item.get("path") or item.get("ref") or item.get("href") or item.get("id")
-                if ref := text(item):
-                    refs[ref] = None
-    return list(refs)
-
-
-def _is_path(ref: str) -> bool:
-    return "://" not in ref and not ref.startswith(("artifact:", "memory:"))
+def _refs(node: Mapping[str, Any]) -> Iterator[str]:
+    for value in (node[field] for field in _REF_FIELDS if field in node):
+        for item in value if isinstance(value, (list, tuple)) else (value,):
+            if isinstance(item, Mapping):
+                item = item.get("path") or item.get("ref") or item.get("href") or item.get("id")
+            yield text(item)

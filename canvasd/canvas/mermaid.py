@@ -58,28 +58,27 @@ def draw(nodes: Sequence[Entry], edges: Sequence[Edge], caption: str = "") -> st
         lines.insert(0, f'caption["{literal(caption)}"]\nstyle caption fill:none,stroke:none')
 
     room = ROOM - size("\n".join(lines))
-    fan_out: Counter[str] = Counter()
-    arrows = 0
+    starts: list[str] = []  # of the arrows drawn
     for edge in edges:
         if edge["from"] in hidden or edge["to"] in hidden:
             continue
         strangers = [end for end in dict.fromkeys((edge["from"], edge["to"])) if end not in drawn]
         line = "".join(f'n_{end}["{literal(end)}\n[not in the trace]"]\n' for end in strangers) + _edge_line(edge)
         room -= size(line) + 1
-        if room < 0 or arrows == MAX_DRAWN_EDGES:
+        if room < 0 or len(starts) == MAX_DRAWN_EDGES:
             break
         drawn.update(strangers)
         lines.append(line)
-        fan_out[edge["from"]] += 1
-        arrows += 1
+        starts.append(edge["from"])
 
-    if left_out or arrows < len(edges):
-        lines.append(_omission_line(left_out, len(edges) - arrows))
+    if left_out or len(starts) < len(edges):
+        lines.append(_omission_line(left_out, len(edges) - len(starts)))
     if not lines:
         lines.append('empty["This trace has no nodes"]')
     states = {nodes[at]["state"] for at in chosen}
     lines += [f"classDef {state} {style},color:#111" for state, style in STYLES.items() if state in states]
     # Viewers shrink a diagram to the page's width, so whichever is longer, the spine or its widest fan, runs down.
+    fan_out = Counter(starts)
     direction = "TD" if len(fan_out) > max([0 if caption else 6, *fan_out.values()]) else "LR"
     return f"graph {direction}\n" + "\n".join(lines) + "\n"
 

@@ -4,17 +4,25 @@ import re
 import textwrap
 from collections.abc import Container, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
 import msgspec
 
 from canvasd.canvas.index import Index, text
-from canvasd.canvas.look import look_of
 from canvasd.canvas.mermaid import MAX_DRAWN_EDGES, ROOM, STYLES, literal, one_line, size
 from canvasd.model.cut import cut_words
 
 Rows = list[list[list[str]]]
+
+_SHAPES = {
+    **dict.fromkeys(("goal", "request", "user"), "asked"),
+    **dict.fromkeys(("reply", "assistant"), "reply"),
+    **dict.fromkeys(("commit", "shipment", "action"), "shipped"),
+    **{kind: kind for kind in ("edit", "check", "subagent", "folded", "open")},
+}
+_DONE = {"check": ("done", "✓"), "commit": ("shipped", "●"), "shipment": ("shipped", "↗"), "action": ("shipped", "↗")}
+_MARKS = {"failed": "✗", "pending": "○", "blocked": "■", "running": "…", "skipped": "⊘"}
 
 # Pixels, as Mermaid 11 draws by default. The diagram leaves the viewer's settings alone.
 _WIDTH, _HEIGHT = 1384, 880
@@ -33,6 +41,23 @@ _TONES = STYLES | {
     "shipped": "fill:#f3e8ff,stroke:#9333ea",
     "left_red": "fill:#fef2f2,stroke:#f87171",
 }
+
+
+class Look(NamedTuple):
+    """How a node looks, in Mermaid and on a page alike."""
+
+    shape: str
+    tone: str
+    mark: str = ""  # says what the tone says, without colour
+
+
+def look_of(kind: str, state: str, summary: str | None) -> Look:
+    shape = _SHAPES.get(kind, "work")
+    if state == "failed" and summary == "left_red":
+        return Look(shape, "left_red", "✗")
+    if state == "done" or (kind, state) == ("goal", "running"):
+        return Look(shape, *_DONE.get(kind, (shape if shape in ("asked", "reply") else "work", "")))
+    return Look(shape, state if state in ("failed", "pending", "blocked") else "unsure", _MARKS.get(state, "?"))
 
 
 def rows_of(storyboard: object, known: Container[str]) -> Rows:

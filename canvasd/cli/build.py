@@ -8,9 +8,8 @@ from typing import Any, NoReturn
 import click
 
 from canvasd.build import build_with_files, read_trace
-from canvasd.canvas import TraceError, canvas_json, canvas_mermaid
-from canvasd.canvas.document import KIND
-from canvasd.canvas.index import text
+from canvasd.canvas import KIND, canvas_json, canvas_mermaid
+from canvasd.canvas.index import TraceError, text
 from canvasd.stores.writing import write_files
 
 EXAMPLES = """\b

@@ -10,8 +10,8 @@ from canvasd.daemon.state import Key
 from canvasd.daemon.switch import CLOCK_GRAIN, is_before, source_key
 from canvasd.daemon.tree import Change, Tree
 from canvasd.hosts import HOSTS
+from canvasd.hosts.base import Stream
 from canvasd.hosts.database import SessionDatabase
-from canvasd.hosts.reader import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.source import Source
 from canvasd.pipeline.history import describe_bug

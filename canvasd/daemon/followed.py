@@ -9,7 +9,7 @@ from canvasd.daemon.alarm import Alarm
 from canvasd.daemon.feed import News, describe_failure
 from canvasd.daemon.ledger import DATED_BEFORE, CannotPublish, Ledger
 from canvasd.daemon.log import log
-from canvasd.hosts.reader import Reader
+from canvasd.hosts.base import Reader
 from canvasd.index.sessions import key_of
 from canvasd.model.record import Health
 from canvasd.pipeline import snapshot

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from canvasd.hosts.base import Host
-from canvasd.hosts.reader import FileReader, Reading, Stream
+from canvasd.hosts.base import FileReader, Host, Reading, Stream
 from canvasd.hosts.toolbox import outside_call, patched_paths, unread, whole_plan
 from canvasd.hosts.values import digest, first_string, integer, mapping, mappings, moment, name, string, text_of
 from canvasd.hosts.voices import is_filler

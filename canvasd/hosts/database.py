@@ -1,9 +1,10 @@
 """A host's database of many sessions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any, ClassVar
 
+from canvasd.hosts.values import moment
 from canvasd.model.errors import StoreError
 from canvasd.model.record import Record
 from canvasd.stores.base import Stamp
@@ -62,6 +63,9 @@ class SessionDatabase:
                 self._last_rows[table] = last
         return sessions
 
+    def sessions(self) -> dict[str, Stamp]:
+        return {name: Stamp(mark, moment(time) or 0.0) for name, mark, time in self.marks() if isinstance(name, str)}
+
     def records_at(self, session: str, position: int) -> list[Record]:
         return list(takewhile(lambda record: record.position == position, self.records(session, position - 1)))
 
@@ -72,7 +76,8 @@ class SessionDatabase:
         """What the reader learns of a session from other rows than its messages."""
         raise NotImplementedError
 
-    def sessions(self) -> dict[str, Stamp]:
+    def marks(self) -> Iterable[tuple[object, str, object]]:
+        """Each session, with a text that differs whenever it has changed, and when it last did."""
         raise NotImplementedError
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:

@@ -6,8 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from canvasd.hosts import HOSTS
-from canvasd.hosts.base import Host
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.base import Host, Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.events import End
 from canvasd.model.record import Health, Record

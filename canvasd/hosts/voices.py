@@ -18,7 +18,8 @@ _RULE = "\n\n---\n\n"
 _DIRECTIVE = re.compile(r"\A\[SYSTEM (?:DIRECTIVE|REMINDER)\b|<!-- \w{0,40}INTERNAL_INITIATOR -->\s*\Z")
 _PREAMBLE = re.compile(r"You are |\W{1,3}(?:system|assistant) (?:instructions|prompt|rules)", re.I)
 _REQUEST = re.compile(r"^(?:#+ |\[)?User(?:'s)? (?:request|message|prompt)(?:\]|:|$)", re.I | re.M)
-_OBSERVER = re.compile(r"You are (?:a )?Claude-Mem\b|Hello memory agent|<observed_from_primary_session>")
+# It opens a session in which another tool takes notes on the user's.
+OBSERVER = re.compile(r"You are (?:a )?Claude-Mem\b|Hello memory agent|<observed_from_primary_session>")
 _CHORE = re.compile(
     r"Warmup(?: ping\b.{0,80})?\Z|\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md if it exists|<heartbeat>|<tick>"
 )
@@ -72,20 +73,9 @@ def own_words(prompt: str) -> str | None:
     return prompt if text.strip() == prompt.strip() else text.strip() or None
 
 
-def opens_an_observer(prompt: str) -> bool:
-    """A session in which another tool takes notes on the user's."""
-    return bool(_OBSERVER.match(prompt))
-
-
 def is_chore(prompt: str) -> bool:
     return bool(_CHORE.match(prompt))
 
 
 def is_filler(reply: str) -> bool:
     return reply.strip() in _FILLER
-
-
-def is_about_injection(title: str, stored: str, own: str) -> bool:
-    """Hosts name a session after all of its first message, whoever wrote it."""
-    named, whole, typed = (set(re.findall(r"\b(\w{4})\w*", text.casefold())) for text in (title, stored, own))
-    return len(named & whole) > 1 and not named & typed

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from canvasd.account.boundary import boundary_of
 from canvasd.account.tasks import is_news, new_task
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.base import Stream
 from canvasd.model.decision import Boundary, Decision
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import End

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.base import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.policy import Policy
 from canvasd.model.record import Health

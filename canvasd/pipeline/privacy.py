@@ -6,7 +6,7 @@ from pathlib import Path
 
 from canvasd.config.edit import write_atomically
 from canvasd.hosts import HOSTS
-from canvasd.hosts.reader import Reader, Stream
+from canvasd.hosts.base import Reader, Stream
 from canvasd.index.file import Index
 from canvasd.index.sessions import Entry, SessionEntries, key_of, pack, unpack
 from canvasd.model.errors import Rewritten, StoreError, UserError

@@ -10,9 +10,8 @@ from msgspec import Struct
 
 from canvasd.config import Config
 from canvasd.hosts import HOST_NAMES, HOSTS, usual_sources
-from canvasd.hosts.base import Host
+from canvasd.hosts.base import Host, Stream
 from canvasd.hosts.database import SessionDatabase
-from canvasd.hosts.reader import Stream
 from canvasd.hosts.recognise import holds_a_run, recognise
 from canvasd.index.sessions import key_of
 from canvasd.model.errors import StoreError, UserError

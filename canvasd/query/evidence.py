@@ -8,8 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from canvasd.hosts import HOSTS
-from canvasd.hosts.base import Host
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.base import Host, Stream
 from canvasd.model import events
 from canvasd.model.errors import StoreError
 from canvasd.model.record import Locator, Record
@@ -70,7 +69,7 @@ class Resolver:
 def _index_of(stream: Stream) -> _Index:
     index, reader = _Index({}, set(), set()), stream.reader()
     with suppress(OSError, StoreError):
-        for record in stream.records():
+        for record in stream.store.records(stream.session):
             index.positions.setdefault(sha256(record.raw).hexdigest()[:16], record.position)
             if "id" not in record.data and "uuid" not in record.data:
                 index.nameless.add(record.position)
@@ -82,7 +81,7 @@ def _index_of(stream: Stream) -> _Index:
 
 def _matching(stream: Stream, position: int, locator: Locator) -> Record | None:
     try:
-        records = stream.records_at(position) if 0 <= position < 2**62 else []
+        records = stream.store.records_at(stream.session, position) if 0 <= position < 2**62 else []
     except (OSError, StoreError, ValueError):
         return None
     return next((record for record in records if sha256(record.raw).hexdigest() == locator.sha256), None)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from canvasd.account.ending import last_word
 from canvasd.account.live import account_of
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.base import Stream
 from canvasd.index.sessions import name_of, pack, unpack
 from canvasd.model.account import Account
 from canvasd.model.policy import Policy

@@ -6,7 +6,7 @@ from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle
 from canvasd.model.receipt import Edge, Node
 from canvasd.redact.scrub import one_line
 from canvasd.session.facts import Message
-from canvasd.trace.sheet import Drawn, Sheet
+from canvasd.trace.nodes import Drawn, Sheet
 
 
 def message_chain(messages: list[Message], label_chars: int) -> Sheet:

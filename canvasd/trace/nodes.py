@@ -1,21 +1,38 @@
-"""The words and evidence of each node."""
+"""A map while it is being drawn: the words and evidence of each node."""
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from canvasd.account.work import Item
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_middle
-from canvasd.model.receipt import Node
+from canvasd.model.receipt import Edge, Node
+from canvasd.model.record import Locator
 from canvasd.prose.prompts import request_in
 from canvasd.prose.quoted_brief import without_brief
 from canvasd.prose.replies import first_words
 from canvasd.redact.scrub import MAX_LABEL, one_line
 from canvasd.session.facts import Message, Step, node_id
-from canvasd.trace.sheet import Drawn
 
 MAX_LOCATORS = 3
 
 _NOUNS = {kind: f"{kind}s" for kind in ("read", "command", "commit", "subagent", "compaction")}
 _NOUNS |= {"plan": "plan items", "request": "messages"}
+
+
+class Drawn(Struct):
+    node: Node
+    excerpt: str
+    locators: list[Locator]
+    stands_for: list[str] = []  # the ids of the account's points that it shows
+    loop: str | None = None  # the error that was mended
+
+
+class Sheet(Struct):
+    drawn: list[Drawn] = []
+    edges: list[Edge] = []
+    storyboard: list[list[list[str]]] = []
+    closing: str | None = None
 
 
 def asked(kind: str, said: Message, option: str | None = None) -> Drawn:
@@ -48,12 +65,11 @@ def red(item: Item, failure: Step, reason: str | None) -> Drawn:
 
 def mended(drawn: Drawn, failures: Sequence[Step]) -> Drawn:
     if failures:
+        last = failures[-1]
         times, half = {1: "", 2: " twice"}.get(len(failures), f" {len(failures)} times"), EXCERPT_BYTES // 2 - 32
         drawn.node.detail = f"failed{times}, then {'passed' if drawn.node.kind == 'check' else 'worked'}"
-        drawn.excerpt = (
-            f"{cut_middle(drawn.excerpt, half)}\n[the last failure]\n{cut_middle(failures[-1].excerpt, half)}\n"
-        )
-        drawn.locators, drawn.loop = [*drawn.locators, failures[-1].locators[-1]], failures[-1].error
+        drawn.excerpt = f"{cut_middle(drawn.excerpt, half)}\n[the last failure]\n{cut_middle(last.excerpt, half)}\n"
+        drawn.locators, drawn.loop = [*drawn.locators, last.locators[-1]], last.error
     return drawn
 
 

@@ -8,28 +8,18 @@ from canvasd.prose.prompts import picked, request_in
 from canvasd.prose.replies import closing_ask
 from canvasd.session.facts import Message, Run, Step
 from canvasd.trace import nodes
-from canvasd.trace.nodes import at_most
-from canvasd.trace.sheet import Drawn
+from canvasd.trace.nodes import Drawn, at_most
 
 MAX_COLUMNS = 6
 _TERSE = 24  # characters of a prompt that may need the question before it
 
-# From left to right, each with its rank: when room runs out, the highest goes first.
-COLUMNS = {
-    "asked": 0,
-    "compaction": 11,
-    "plan": 9,
-    "subagent": 8,
-    "command": 10,
-    "edit": 6,
-    "check": 1,
-    "commit": 7,
-    "shipment": 4,
-    "action": 5,
-    "reply": 3,
-    "left": 2,
-}
 ASIDES = ("compaction", "plan")  # worth a column only in a short row
+WORK = ("subagent", "command", "edit", "check", "commit", "shipment", "action")
+COLUMNS = ("asked", *ASIDES, *WORK, "reply", "left")  # from left to right
+# When room runs out, the last goes first.
+ESSENTIAL = ("asked", "check", "left", "reply")
+BY_RANK = (*ESSENTIAL, "shipment", "action", "edit", "commit", "subagent", "plan", "command", "compaction")
+
 Columns = dict[str, list[Drawn]]
 
 _ENDINGS = {"failed": "the run failed", "aborted": "stopped", "incomplete": "not finished"}
@@ -90,7 +80,7 @@ def work_columns(row: Row, items: list[Item], rulings: dict[str, Ruling], most: 
     sent = [item.step.shipment.kind for item in items if item.step.shipment and item.step.state == "done"]
     if columns["commit"] and sent[-1:] == ["push"] and set(sent) == {"commit", "push"}:
         columns["commit"][-1] = nodes.pushed(columns["commit"][-1], columns["shipment"].pop())
-    if not any(columns[name] for name in ("subagent", "command", "edit", "check", "commit", "shipment", "action")):
+    if not any(columns[name] for name in WORK):
         # What was run or read is worth a node only where nothing else came of it.
         commands = [item for item in kinds.get("command", ()) if is_errand(item.step)] or kinds.get("command", [])
         columns["command"] = at_most(min(most, few + 1), [nodes.work(item) for item in commands[::-1]])[::-1]
@@ -106,9 +96,8 @@ def _checks(
     elsewhere = [ruling.failure for item in items if (ruling := rulings.get(item.id)) and ruling.weight == "mended"]
     drawn = [nodes.work(item) for item in passed]
     for at, item in reversed(list(enumerate(passed))):
-        alike = [
-            step for step in elsewhere if step.check and item.step.check and step.check.kind == item.step.check.kind
-        ]
+        kind = item.step.check and item.step.check.kind
+        alike = [step for step in elsewhere if step.check and step.check.kind == kind]
         if alike and not item.failures:
             drawn[at], elsewhere = nodes.mended(drawn[at], alike), [step for step in elsewhere if step not in alike]
     loops = [each for each in drawn if each.loop is not None][-few:] * (most > len(red) + 1 or len(drawn) == 1)

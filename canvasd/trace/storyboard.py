@@ -15,8 +15,8 @@ from canvasd.model.receipt import Edge, Node
 from canvasd.prose.prompts import request_in
 from canvasd.session.task import Task
 from canvasd.trace import nodes
-from canvasd.trace.rows import ASIDES, COLUMNS, MAX_COLUMNS, Columns, Row, work_columns
-from canvasd.trace.sheet import Drawn, Sheet
+from canvasd.trace.nodes import Drawn, Sheet
+from canvasd.trace.rows import ASIDES, BY_RANK, COLUMNS, ESSENTIAL, MAX_COLUMNS, Columns, Row, work_columns
 
 # In pixels, about: the screen that the default `maxNodes` is to fit, a row's frame, and a node.
 _SCREEN, _FRAME, _NODE = 880, 80, 108
@@ -32,13 +32,11 @@ _WARNINGS = {
 
 def storyboard(task: Task, account: Account, policy: Policy) -> Sheet:
     items = items_of(task)
-    screens = max(policy.max_nodes / _USUAL_NODES, 1)
-    board = _Board(task, account, items, rulings_of(task, items, last_word(task)), _rows(task, items), policy.max_nodes)
-    worked = any(row.has_work for row in board.rows) and screens < 4
-    told = [
-        row for row in board.rows[1:-1] if row.has_work or (not worked and request_in(row.runs[0].prompt or "").weight)
-    ]
-    told = [board.rows[0], *told, board.rows[-1]][: len(board.rows)]
+    every, screens = _rows(task, items), max(policy.max_nodes / _USUAL_NODES, 1)
+    board = _Board(task, account, items, rulings_of(task, items, last_word(task)), every, policy.max_nodes)
+    worked = any(row.has_work for row in every) and screens < 4
+    told = [row for row in every[1:-1] if row.has_work or (not worked and request_in(row.runs[0].prompt or "").weight)]
+    told = [every[0], *told, every[-1]][: len(every)]
     for count in range(min(len(told), int(4 * screens)), 0, -1):
         rows = board.drawn(told[-count:], most=int(5 * screens))
         height = sum(_FRAME + _NODE * max(map(len, row)) for row in rows)
@@ -69,8 +67,8 @@ def _rows(task: Task, items: list[Item]) -> list[Row]:
 
     for item in items:
         row_at(item.step.run).items.append(item)
-    for step in task.steps:
-        row_at(step.run).edits += [step] * is_edit(step)
+    for step in filter(is_edit, task.steps):
+        row_at(step.run).edits.append(step)
     return rows
 
 
@@ -95,7 +93,7 @@ class _Board:
         room = self.max_nodes - sum(map(len, first))
         for fewer in range(most, 0, -1):
             columns = self._columns(shown[-1], items, fewer) | {"left": nodes.at_most(fewer, self._left())}
-            if sum(len(columns.get(name, ())) for name in ("asked", "check", "left", "reply")) <= room:
+            if sum(len(columns.get(name, ())) for name in ESSENTIAL) <= room:
                 break
         if hidden and room < 3:
             del columns["asked"]
@@ -110,14 +108,11 @@ class _Board:
 
     def _older(self, rows: list[Row]) -> list[list[Drawn]]:
         later = [row.asked("request") for row in rows[1:]]
-        files = {step.key for row in rows for step in row.edits}
-        told = [
-            f"{count} {noun}{'s' * (count > 1)}"
-            for count, noun in ((len(later) + self.task.forgotten, "more request"), (len(files), "edited file"))
-            if count
-        ]
-        edits = [nodes.edits([], [step for row in rows for step in row.edits])] if files else []
-        folded = [nodes.together([*later, *edits], ", ".join(told), "rows")] if told else []
+        edited = [step for row in rows for step in row.edits]
+        counts = {"more request": len(later) + self.task.forgotten, "edited file": len({step.key for step in edited})}
+        told = ", ".join(f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
+        edits = [nodes.edits([], edited)] if edited else []
+        folded = [nodes.together([*later, *edits], told, "rows")] if told else []
         done = work_columns(Row([]), [item for row in rows for item in row.items if item.id not in self.rulings], {}, 1)
         return list(filter(None, ([rows[0].asked("goal")], folded, done["commit"], done["shipment"], done["action"])))
 
@@ -135,7 +130,7 @@ class _Board:
 def _in_order(columns: Columns, room: int) -> list[list[Drawn]]:
     """The columns that matter most, within `room` nodes."""
     kept: Columns = {}
-    for name in sorted(columns, key=COLUMNS.__getitem__):
+    for name in sorted(columns, key=BY_RANK.index):
         if columns[name] and len(kept) < MAX_COLUMNS - 2 * (name in ASIDES) and len(columns[name]) <= room:
             kept[name], room = columns[name], room - len(columns[name])
     return [kept[name] for name in COLUMNS if name in kept]

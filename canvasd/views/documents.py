@@ -7,6 +7,7 @@ from itertools import groupby
 from msgspec import to_builtins
 
 from canvasd import canvas
+from canvasd.canvas.index import TraceError
 from canvasd.model.account import Account
 from canvasd.model.errors import UserError
 from canvasd.model.receipt import Trace
@@ -45,7 +46,7 @@ def markdown(account: Account, trace: Trace) -> str:
     try:
         # Drawn afresh, since canvas.mmd may come from an outside builder and could close the fence.
         diagram = canvas.build(to_builtins(trace), exists=lambda _: True)["mermaid"]
-    except canvas.TraceError as error:
+    except TraceError as error:
         raise UserError(f"the map of {plain(account.id)} cannot be drawn: {error}") from error
     return "\n".join([*lines, "", f"```mermaid\n{diagram}```"])
 

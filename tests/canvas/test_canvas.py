@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import canvasd
-from canvasd.canvas import TraceError, build, canvas_json, canvas_mermaid
+from canvasd.canvas import build, canvas_json, canvas_mermaid
+from canvasd.canvas.index import TraceError
 from tests.support import shared
 
 

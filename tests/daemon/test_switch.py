@@ -12,7 +12,7 @@ from structlog.testing import capture_logs
 from canvasd.daemon.engine import Engine
 from canvasd.daemon.instance import running_pid, sole_instance, state_path
 from canvasd.daemon.ledger import Ledger
-from canvasd.hosts.reader import Reader
+from canvasd.hosts.base import Reader
 from canvasd.pipeline import publisher
 from canvasd.pipeline.follower import Follower
 from canvasd.session.fold import SessionFold

@@ -131,7 +131,7 @@ def test_a_message_in_the_queue_steers_once_if_the_model_got_it(read, after, ste
 def test_a_queued_message_can_be_shown_as_evidence(read):
     seen = read(*working(), queue("enqueue", "Use the staging key"), queue("remove"))
     (record,) = seen.all(Steer, "record")
-    (again,) = seen.stream.reader().decode(seen.stream.records_at(record.position)[0])
+    (again,) = seen.stream.reader().decode(seen.stream.store.records_at("", record.position)[0])
     assert (again.text, again.record.id) == ("Use the staging key", record.id)
 
 

@@ -86,7 +86,7 @@ def test_a_torn_document_is_an_error_only_once_nobody_is_writing_it(chats):
     path = save(chats / "session-1.json", run(*SMALL_TALK))
     with closing(catalogue(paths=[path])) as found:
         os.truncate(path, 200)
-        assert list(found.found[0].stream.records()) == []
+        assert list(found.found[0].stream.store.records("")) == []
     os.utime(path, (1e9, 1e9))
     assert "not a whole JSON object" in canvasd("explain", expect=1).stderr
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 import pytest
 
 from canvasd.hosts import HOSTS
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.base import Stream
 from canvasd.model import events
 from canvasd.model.checks import Routine
 from tests.drafts import drafts

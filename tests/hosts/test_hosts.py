@@ -246,7 +246,7 @@ def assert_no_fault(stream):
 def test_records_of_the_wrong_shape_never_trip_a_reader(name, tmp_path):
     capture, chance = Capture(name), random.Random(name)
     with closing(catalogue(paths=[capture.lay_out(tmp_path / "home")])) as found:
-        sessions = [[record.data for record in session.stream.records()] for session in found.found]
+        sessions = [[record.data for record in one.stream.store.records("")] for one in found.found]
     for records in sessions * 40:
         shuffled = chance.sample(records, len(records)) if chance.random() < 0.2 else records
         assert_no_fault(

@@ -9,7 +9,7 @@ from itertools import islice
 import pytest
 
 from canvasd.hosts import HOSTS, usual_sources
-from canvasd.hosts.reader import Stream
+from canvasd.hosts.base import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.events import Call, Context, Halt, JobEnded, Prompt, Report, Result, Rewind, Ruling, Steer
 from canvasd.model.source import Source

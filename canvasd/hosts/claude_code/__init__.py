@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from canvasd.hosts.base import Host, existing
-from canvasd.hosts.reader import Reader
+from canvasd.hosts.base import Host, Reader, existing
 from canvasd.stores.base import Store
 
 CONVERSATION = ("user", "assistant", "system", "attachment")

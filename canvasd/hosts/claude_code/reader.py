@@ -7,10 +7,10 @@ prompt or a quiet time confirms it. Silence after a tool call proves nothing.
 from dataclasses import dataclass, field
 from typing import Any
 
+from canvasd.hosts.base import FileReader
 from canvasd.hosts.claude_code import CONVERSATION
 from canvasd.hosts.claude_code.text import Message, message_of, notice_events
 from canvasd.hosts.claude_code.tools import PLAN_APPROVALS, call_events, result_events
-from canvasd.hosts.reader import FileReader
 from canvasd.hosts.values import (
     digest,
     error_text,

@@ -1,9 +1,8 @@
 """Tell what a person typed from the many other things that Claude Code stores as a user's message."""
 
 import re
-from dataclasses import dataclass
 from textwrap import dedent
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from canvasd.hosts.values import mapping, text_of
 from canvasd.hosts.voices import MAX_ELEMENTS, approved_plan, fenced, inside, is_chore, without_injections
@@ -49,8 +48,7 @@ _TOOL_USES = re.compile(r"tool_uses(?:>|: )(\d{1,9})")
 JOB_FAILED = {"completed": False, "failed": True, "killed": None, "stopped": None}
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     kind: Kind
     text: str = ""
     continues: str | None = None  # the session in which an approved plan was made

@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from canvasd.hosts.base import Host
+from canvasd.hosts.base import Host, Reader, Stream
 from canvasd.hosts.codex.home import FOLDERS, INDEX, rollouts_of, thread_names
-from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 
 _ID_CHARS = 36  # a rollout's name ends with its thread's id

@@ -10,10 +10,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from canvasd.hosts.base import FileReader, Reading, Stream
 from canvasd.hosts.codex import text
 from canvasd.hosts.codex.home import base_rollout, thread_name
 from canvasd.hosts.codex.tools import Tools, call_of
-from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import digest, error_text, integer, main_folder, mapping, moment, name, string, text_of
 from canvasd.hosts.voices import is_chore, is_filler
 from canvasd.model.errors import StoreError

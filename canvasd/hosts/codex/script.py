@@ -1,9 +1,10 @@
 """Find the tool calls in a code-mode script, and their results in what it printed, without running it."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import Any
+
+from msgspec import Struct
 
 from canvasd.hosts.values import digest, string
 from canvasd.stores.parse import parse_object
@@ -88,8 +89,7 @@ def _text(literal: str, constants: dict[str, str], more: str | None = None) -> s
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins the halves of an escaped emoji
 
 
-@dataclass(slots=True)
-class Printed:
+class Printed(Struct):
     """What a script printed about one command."""
 
     output: str
@@ -97,8 +97,7 @@ class Printed:
     session: str = ""  # the command is still running, and is polled under this id
 
 
-@dataclass(slots=True)
-class Layout:
+class Layout(Struct):
     """How a script prints its results."""
 
     headings: list[str]  # digests of the lines that it may put between them

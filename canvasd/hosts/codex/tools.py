@@ -9,9 +9,10 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from canvasd.hosts.codex.script import COMPUTED, Layout, Printed, hides_calls, inner_calls, plain
 from canvasd.hosts.toolbox import Toolbox, answered, known_call, patched_paths, whole_plan
@@ -69,8 +70,7 @@ def command_line(value: object) -> str:
     return argv[-1] if len(argv) >= 3 and argv[-2] in ("-lc", "-c", "-Command") else shlex.join(argv)
 
 
-@dataclass(slots=True)
-class OpenCall:
+class OpenCall(Struct):
     tool: str
     action: Action = "other"
     script: str = ""  # the id of the script that made it
@@ -82,10 +82,9 @@ class OpenCall:
     settled: bool = False
 
 
-@dataclass(slots=True)
-class Tools:
-    open: dict[str, OpenCall] = field(default_factory=dict)
-    scripts: dict[str, Layout] = field(default_factory=dict)
+class Tools(Struct):
+    open: dict[str, OpenCall] = {}
+    scripts: dict[str, Layout] = {}
 
     def end_turn(self) -> None:
         self.open = {call_id: call for call_id, call in self.open.items() if call.background and not call.settled}

@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from canvasd.hosts.base import Host, home_from
+from canvasd.hosts.base import Host, Reader, Stream, home_from
 from canvasd.hosts.gemini_cli.files import Document, project_of, session_in, store_at
 from canvasd.hosts.gemini_cli.transcript import GeminiDocumentReader, GeminiLogReader
-from canvasd.hosts.reader import Reader, Stream
 from canvasd.stores.base import Store
 
 

@@ -9,11 +9,12 @@ so a run is never closed on it: it only looks finished, until more comes.
 import os
 import re
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
+from canvasd.hosts.base import FileReader, Reader, Reading, Stream
 from canvasd.hosts.gemini_cli import text, tools
 from canvasd.hosts.gemini_cli.files import project_of, session_in
-from canvasd.hosts.reader import FileReader, Reader, Reading, Stream
 from canvasd.hosts.values import digest, error_text, mapping, mappings, moment, name, remember, string
 from canvasd.hosts.voices import is_filler
 from canvasd.model.errors import Rewritten
@@ -172,9 +173,7 @@ class TranscriptReader(Reader):
 
     def _unmarked_end(self) -> Outcome:
         """Without a terminal, the host records neither a signal nor an error that follows a tool."""
-        if not self.calls:
-            return "incomplete"
-        return "failed" if all(self.calls.values()) else "aborted"
+        return "incomplete" if not self.calls else "failed" if all(self.calls.values()) else "aborted"
 
     def _title(self, facts: dict[str, Any]) -> list[Event]:
         summary = string(facts.get("summary"))
@@ -195,11 +194,9 @@ class GeminiDocumentReader(TranscriptReader):
     response_at: int = 0  # the last response is read again, since it gains calls in place
 
     def read(self, stream: Stream, *, to_end: bool = False) -> Reading:
-        records = list(stream.records())
-        ids = ""
-        for record in records[: self.position]:
-            ids = digest(ids, record.data.get("id"))
-        if records and ids != self.ids:
+        records = list(stream.store.records(""))
+        ids = (record.data.get("id") for record in records[: self.position])
+        if records and reduce(digest, ids, "") != self.ids:
             raise Rewritten
         again = records[self.response_at : self.response_at + 1] if self.response_at else []
         yield [project_of(stream.path), *(event for record in again for event in self.decode(record))]
@@ -210,7 +207,6 @@ class GeminiDocumentReader(TranscriptReader):
             yield self.decode(record)
 
     def ending(self) -> End | None:
-        end = super().ending()
-        if end:
+        if end := super().ending():
             end.marker_due = True  # calls are recorded only once they finish, so any response may yet gain some
         return end

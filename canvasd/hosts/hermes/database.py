@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import orjson
 
@@ -12,7 +11,6 @@ from canvasd.hosts.values import moment, string
 from canvasd.model.checks import Routine
 from canvasd.model.events import Context
 from canvasd.model.record import Record
-from canvasd.stores.base import Stamp
 
 MAX_ANCESTORS = 64
 
@@ -23,8 +21,7 @@ _CONTEXT = ("parent_session_id", "cwd", "git_branch", "git_repo_root", "title")
 _FACTS = ("source", "model_config", "started_at", "ended_at", "end_reason", "billing_mode")
 
 
-@dataclass(frozen=True, slots=True)
-class SessionRow:
+class SessionRow(NamedTuple):
     id: str
     context: Context
     started_at: float
@@ -41,24 +38,16 @@ class HermesDatabase(SessionDatabase):
     }
     growing: ClassVar = {"messages": "session_id"}
 
-    def sessions(self) -> dict[str, Stamp]:
-        rows = self.db.query(
-            "SELECT session_id, min(id), max(id), max(timestamp) FROM messages GROUP BY session_id ORDER BY 2"
-        )
-        return {
-            session: Stamp(f"{first} {last} {time}", moment(time) or 0.0)
-            for session, first, last, time in rows
-            if isinstance(session, str)
-        }
+    def marks(self) -> list[tuple[object, str, object]]:
+        sql = "SELECT session_id, min(id), max(id), max(timestamp) FROM messages GROUP BY session_id ORDER BY 2"
+        return [(session, f"{first} {last} {time}", time) for session, first, last, time in self.db.query(sql)]
 
     def facts(self, session: str) -> list[SessionRow]:
         """Its lineage: the sessions that it continues or branched from, oldest first, and then itself."""
-        chain = [self._session(session)]
-        while (parent := chain[0].context.continues) and len(chain) < MAX_ANCESTORS:
-            if any(row.id == parent for row in chain):
-                break
-            chain.insert(0, self._session(parent))
-        return chain
+        chain = {session: (row := self._session(session))}
+        while (parent := row.context.continues) and parent not in chain and len(chain) < MAX_ANCESTORS:
+            chain[parent] = row = self._session(parent)
+        return list(reversed(chain.values()))
 
     def routine_of(self, session: str) -> Routine | None:
         """A job's name is only in its sessions' titles, and each gets one as it ends."""

@@ -13,9 +13,9 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
+from canvasd.hosts.base import Reader, Reading, Stream
 from canvasd.hosts.hermes import text, tools
 from canvasd.hosts.hermes.database import HermesDatabase, SessionRow
-from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import digest, mappings, name, remember
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import Call, Compaction, End, Event, Halt, Outcome, Prompt, Say, Withdraw
@@ -83,15 +83,13 @@ class HermesReader(Reader):
         return self.content
 
     def ending(self) -> End | None:
-        end = super().ending()
-        if end:
+        if end := super().ending():
             end.anchor = digest(self.root, self.content, self.occurrences.get(self.content, 0))
             end.copied_since = self.copied_since
         return end
 
     def finish(self, otherwise: Outcome) -> list[Event]:
-        events = super().finish(otherwise)
-        if events:
+        if events := super().finish(otherwise):
             remember(self.occurrences, self.content, self.occurrences.pop(self.content, 0) + 1, MAX_OCCURRENCES)
         return events
 
@@ -177,7 +175,8 @@ class HermesReader(Reader):
         if content.startswith(text.CONTINUATIONS):
             self.step_limit |= content.startswith(text.STEP_LIMIT)
             return self.advance(record) if self.run else []
-        words, memo = text.user_text(record, content), text.is_memo(record, content)
+        words = text.user_text(record, content)
+        memo = content.startswith(text.MEMOS) or record.data.get("observed")  # what a group's members told each other
         goes_on = self.working and (memo or content.startswith(text.STEER))
         events = [] if goes_on else self.finish("incomplete")
         # Every user row starts the digest afresh. Run ids depend on that.

@@ -25,7 +25,7 @@ _NOTICES = (
     *("[Continuing toward ", "[The work looks complete, but", "[Session was just handed off"),
 )
 _NOTICE_KINDS = ("internal_notification", "async_delegation_complete", "auto_continue", "hidden")
-_MEMOS = ("[IMPORTANT: MCP servers have been reloaded", "[Cron delivery: ")
+MEMOS = ("[IMPORTANT: MCP servers have been reloaded", "[Cron delivery: ")
 
 _NOTE_STARTS = (
     *("IMPORTANT: You are running as a scheduled cron job", "Note: model was just switched", "System note: "),
@@ -59,11 +59,6 @@ _PARTS = "\0json:"
 
 def content_text(content: str) -> str:
     return text_of(parse_value(content.removeprefix(_PARTS))) if content.startswith(_PARTS) else content
-
-
-def is_memo(record: Record, content: str) -> bool:
-    """`observed` marks what people said to each other in a group."""
-    return content.startswith(_MEMOS) or bool(record.data.get("observed"))
 
 
 def user_text(record: Record, content: str) -> str | None:

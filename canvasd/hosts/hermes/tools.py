@@ -30,7 +30,6 @@ _NEVER_RAN = ("[Tool execution cancelled", "[Tool execution skipped", "apply_pat
 _FAILED = ("Error executing tool", "[error] ", "apply_patch status=failed")
 _EXIT_PREFIX = re.compile(r"\[exit (-?\d{1,4})\]\n?")
 _DENIAL_REASON = re.compile(r'Reason given by the user: "(.*)"\.', re.DOTALL)
-_COMMAND_KEYS = {"output", "exit_code"}
 _NO_ANSWER = ("The user did not provide a response", "[user did not respond", "[clarify ", "[oneshot mode")
 
 
@@ -79,8 +78,8 @@ def result_events(record: Record, content: str, process: str | None) -> list[Eve
     if status in ("refused", "pending"):
         reason = _DENIAL_REASON.search(error)
         return [Result(record, call_id, status, output), *([Ruling(record, reason[1])] if reason else [])]
-    if status == "ok" and code is None and (record.data["tool_name"] == "terminal" or result.keys() >= _COMMAND_KEYS):
-        status = "unknown"
+    is_command = record.data["tool_name"] == "terminal" or result.keys() >= {"output", "exit_code"}
+    status = "unknown" if is_command and status == "ok" and code is None else status
     started = name(result.get("session_id")) if "pid" in result and not process else ""
     delegation = name(result.get("delegation_id")) if result.get("status") == "dispatched" else ""
     traces = [mappings(child["tool_trace"]) for child in mappings(result.get("results")) if "tool_trace" in child]

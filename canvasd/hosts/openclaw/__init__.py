@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from canvasd.hosts.base import Host, children, existing, home_from
+from canvasd.hosts.base import Host, Stream, children, existing, home_from
 from canvasd.hosts.openclaw import files
 from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase, OpenClawRowReader
-from canvasd.hosts.reader import Stream
 from canvasd.hosts.values import mapping
 from canvasd.stores.base import Store
 from canvasd.stores.paths import file_mark

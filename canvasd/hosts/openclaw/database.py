@@ -9,14 +9,13 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
+from canvasd.hosts.base import Reading, Stream
 from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.openclaw.transcript import TranscriptReader
-from canvasd.hosts.reader import Reading, Stream
 from canvasd.hosts.values import moment, name
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import Context
 from canvasd.model.record import Health, Record
-from canvasd.stores.base import Stamp
 from canvasd.stores.parse import parse_line
 from canvasd.stores.sqlite import Row
 
@@ -53,7 +52,7 @@ class OpenClawDatabase(SessionDatabase):
             return False
         return super().probe()
 
-    def sessions(self) -> dict[str, Stamp]:
+    def marks(self) -> list[tuple[object, str, object]]:
         generation = f"SELECT generation FROM {GENERATIONS} WHERE session_id = w.session_id"
         rows = self.db.query(
             f"""SELECT session_id, ({generation if "generation" in self.columns[GENERATIONS] else "NULL"}),
@@ -61,11 +60,7 @@ class OpenClawDatabase(SessionDatabase):
                  ORDER BY seq DESC LIMIT 1)
                 FROM {SESSIONS} w ORDER BY {self.column(SESSIONS, "created_at")}, session_id"""
         )
-        return {
-            session: Stamp(f"{generation} {last}", moment(last.partition(" ")[2]) or 0.0)
-            for session, generation, last in rows
-            if last and isinstance(session, str)
-        }
+        return [(session, f"{generation} {last}", last.partition(" ")[2]) for session, generation, last in rows if last]
 
     def facts(self, session: str) -> SessionRow:
         row = self.row(SESSIONS, "session_id", session, *_FACTS)

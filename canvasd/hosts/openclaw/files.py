@@ -8,9 +8,8 @@ from functools import lru_cache
 from math import inf
 from pathlib import Path
 
-from canvasd.hosts.base import children
+from canvasd.hosts.base import FileReader, Reading, Stream, children
 from canvasd.hosts.openclaw.transcript import MARKERS, TranscriptReader
-from canvasd.hosts.reader import FileReader, Reading, Stream
 from canvasd.hosts.values import mapping, moment, name
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import Context

@@ -9,10 +9,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from canvasd.hosts.base import Reader
 from canvasd.hosts.openclaw import text
 from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts
 from canvasd.hosts.openclaw.tools import Delivery
-from canvasd.hosts.reader import Reader
 from canvasd.hosts.toolbox import unread
 from canvasd.hosts.values import digest, error_text, first_string, mapping, mappings, moment, name, string, text_of
 from canvasd.model.checks import Routine
@@ -73,8 +73,7 @@ class TranscriptReader(Reader):
         return f"{record.id} {string(record.data.get('timestamp'))}"
 
     def ending(self) -> End | None:
-        end = super().ending()
-        if end:
+        if end := super().ending():
             end.marker_due = self.host_run.attempt_open
             if end.outcome in ("failed", "aborted"):  # stray entries can follow for seconds, and must not rename it
                 end.anchor = self.host_run.opening
@@ -86,9 +85,7 @@ class TranscriptReader(Reader):
 
     def add_markers(self, trajectory: list[dict[str, Any]], *, again: bool = False) -> None:
         """Queue starts and ends. With `again`, the trajectory was read from its start, so some are known."""
-        markers = [marker for event in trajectory if (marker := _marker(event))]
-        if again:
-            markers = [marker for marker in markers if marker.time > self.last_marker]
+        markers = [new for new in map(_marker, trajectory) if new and not (again and new.time <= self.last_marker)]
         if markers:
             self.last_marker = markers[-1].time
             self.markers = (markers[::-1] + self.markers)[:MAX_MARKERS]
@@ -243,13 +240,9 @@ class TranscriptReader(Reader):
         return events + calls
 
     def _starts_a_run(self, run_id: str) -> bool:
-        if not self.run:
-            return False
         if run_id and self.host_run.run_id:
             return run_id != self.host_run.run_id
-        if self.next_run_id and self.run.looks:
-            return True
-        return self.run.looks == "success" and not self.host_run.attempt_open
+        return bool(self.next_run_id and self.looks) or (self.looks == "success" and not self.host_run.attempt_open)
 
     def _begin(self, record: Record, words: str | None, routine: Routine | None = None, *, chore: bool) -> list[Event]:
         self.host_run = HostRun(self.next_run_id, self.anchor_of(record), attempt_open=bool(self.next_run_id))

@@ -6,8 +6,7 @@ A record is one message with its parts. Its position is the time of its creation
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import orjson
 
@@ -15,7 +14,6 @@ from canvasd.hosts.database import SessionDatabase
 from canvasd.hosts.values import first_string, integer, mapping, mappings, moment, name, string, text_of
 from canvasd.model.events import Context
 from canvasd.model.record import Record
-from canvasd.stores.base import Stamp
 from canvasd.stores.parse import parse_object
 from canvasd.stores.sqlite import TooLarge
 
@@ -32,8 +30,7 @@ _UNTITLED = re.compile(r"(New|Child) session - \d{4}-")
 _FORK_MARK = re.compile(r" \(fork #\d+\)$")
 
 
-@dataclass(frozen=True, slots=True)
-class SessionRow:
+class SessionRow(NamedTuple):
     context: Context
     created: int
     undone_from: str | None  # the id of the first record that the user has undone
@@ -49,7 +46,7 @@ class OpencodeDatabase(SessionDatabase):
     # An update in place adds a row only to `event`.
     growing: ClassVar = {MESSAGES: "session_id", API_MESSAGES: "session_id", "event": "aggregate_id"}
 
-    def sessions(self) -> dict[str, Stamp]:
+    def marks(self) -> list[tuple[object, str, object]]:
         last_rows = [
             f"""coalesce((SELECT time_updated || ' ' || id || ' ' || length(data) FROM {table} WHERE session_id = s.id
                  ORDER BY time_created DESC, id DESC LIMIT 1), '')"""
@@ -57,14 +54,8 @@ class OpencodeDatabase(SessionDatabase):
             if self.columns[table]
         ]
         writes = "SELECT seq FROM event_sequence WHERE aggregate_id = s.id" if self.columns["event_sequence"] else "0"
-        rows = self.db.query(
-            f"SELECT id, ({writes}), max({', '.join(last_rows)}, '') FROM session s ORDER BY time_created, id"
-        )
-        return {
-            session: Stamp(f"{count} {last}", moment(last.partition(" ")[0]) or 0.0)
-            for session, count, last in rows
-            if last and isinstance(session, str)
-        }
+        sql = f"SELECT id, ({writes}), max({', '.join(last_rows)}, '') FROM session s ORDER BY time_created, id"
+        return [(session, f"{count} {last}", last.split(" ")[0]) for session, count, last in self.db.query(sql) if last]
 
     def describe(self, session: str) -> SessionRow:
         row = self.row("session", "id", session, *_SESSION_FIELDS)
@@ -179,9 +170,6 @@ def _api_part(part: dict[str, Any]) -> dict[str, Any]:
     if part.get("type") != "tool":
         return part
     state = mapping(part.get("state"))
-    outcome = {
-        "output": text_of(state.get("content")),
-        "error": mapping(state.get("error")).get("message"),
-        "metadata": state.get("structured"),
-    }
+    output, error = text_of(state.get("content")), mapping(state.get("error")).get("message")
+    outcome = {"output": output, "error": error, "metadata": state.get("structured")}
     return {"type": "tool", "tool": part.get("name"), "callID": part.get("id"), "state": state | outcome}

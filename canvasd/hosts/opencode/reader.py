@@ -12,11 +12,11 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from canvasd.hosts.base import Reader, Reading, Stream
 from canvasd.hosts.opencode.database import ORPHAN, Key, OpencodeDatabase, SessionRow
 from canvasd.hosts.opencode.tools import stops_the_run, tool_events
-from canvasd.hosts.reader import Reader, Reading, Stream
 from canvasd.hosts.values import digest, error_text, first_string, mapping, string
-from canvasd.hosts.voices import is_about_injection, is_filler, own_words, without_injections
+from canvasd.hosts.voices import is_filler, own_words, without_injections
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import Compaction, Context, Event, Halt, JobEnded, Outcome, Prompt, Report, Rewind, Say
 from canvasd.model.record import Record
@@ -35,6 +35,7 @@ _CUT_OFF = {
 }
 _SHELL_ESCAPE = "The following tool was executed by the user"
 _ARGUMENT = re.compile(r'\A"((?:\\"|[^"])*+)"\Z')  # as `opencode run` quotes it
+_STEM = re.compile(r"\b(\w{4})\w*")
 _TASK_REPORT = re.compile(r'<task id="(?P<id>[^"]{1,80})" state="(?P<state>completed|error)"')
 
 
@@ -112,8 +113,7 @@ class OpencodeReader(Reader):
         if compactions := _of_type("compaction", parts):
             self.expected = "afterword" if not self.run else "prompt again" if compactions[0].get("overflow") else ""
             return [*events, Compaction(record)]
-        own = _own(parts)
-        comments = _comments(parts)
+        own, comments = _own(parts), _comments(parts)
         if not (own or comments):
             return events + self._from_the_host(record, expected)
         if expected == "prompt again" and self.run:
@@ -216,9 +216,10 @@ def _settles(later: Record, record: Record) -> bool:
 
 
 def _is_about_injection(title: str, parts: list[dict[str, Any]]) -> bool:
-    """The text of an attached file is synthetic too, but the user chose it."""
+    """A session is named after all of its first message, whoever wrote it. An attached file is the user's choice."""
     stored, own = (" ".join(string(part.get("text")) for part in some) for some in (parts, _own(parts)))
-    return not _of_type("file", parts) and is_about_injection(title, stored, own_words(own) or "")
+    named, whole, typed = (set(_STEM.findall(text.casefold())) for text in (title, stored, own_words(own) or ""))
+    return len(named & whole) > 1 and not named & typed and not _of_type("file", parts)
 
 
 def _comments(parts: list[dict[str, Any]]) -> list[str]:

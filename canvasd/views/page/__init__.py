@@ -7,8 +7,7 @@ from functools import cache
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from canvasd.canvas.look import look_of
-from canvasd.canvas.storyboard import Rows, rows_of
+from canvasd.canvas.storyboard import Rows, look_of, rows_of
 from canvasd.model.account import Account, Thread
 from canvasd.model.receipt import Draft, Trace
 from canvasd.views import words
