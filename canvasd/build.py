@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from canvasd.canvas import build
 from canvasd.canvas.index import TraceError
-from canvasd.stores.text import decode
+from canvasd.stores.parse import decode
 
 MAX_TRACE_BYTES = 32 * 2**20
 

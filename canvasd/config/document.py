@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from canvasd.model.errors import UserError
-from canvasd.stores.text import decode
+from canvasd.stores.parse import decode
 
 Document = dict[str, Any]
 

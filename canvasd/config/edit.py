@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from canvasd.config.document import ConfigError, Document, parse, plain_lines, read_bytes
-from canvasd.stores.text import codec_of
+from canvasd.stores.parse import codec_of
 from canvasd.stores.writing import write_files
 
 _SWITCH = ("symbolicCanvas", "autoBuild", "enabled")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from canvasd.daemon.tree import Change
 from canvasd.hosts.database import SessionDatabase
-from canvasd.stores.base import Stamp
+from canvasd.stores.paths import Stamp
 
 SWEEP_SHARE = 200  # listing all sessions may take at most one part in this of the time
 
@@ -34,7 +34,7 @@ class WatchedDatabase:
     def _lately_written(self) -> set[str]:
         """A quick hint at the sessions that changed."""
         before, self._version = self._version, None
-        version = self.database.db.version()
+        version = self.database.version()
         is_new = before is None or before[0] != version[0]
         if is_new and not self.database.probe():
             return set()

@@ -15,13 +15,14 @@ from canvasd.hosts.voices import OBSERVER, is_chore, own_words
 from canvasd.model.checks import Routine
 from canvasd.model.events import Call, End, Event, Halt, Outcome, Prompt, Steer, Withdraw
 from canvasd.model.record import Health, Record
-from canvasd.stores.base import Store
 from canvasd.stores.jsonl import Cursor, JsonlFile, read_records
 
 MAX_FALSE_ENDS = 64
 
 _PLAIN_ID = re.compile(r"[\w-]{1,128}")
 
+# Any call to one may raise OSError or StoreError.
+Store = JsonlFile | SessionDatabase
 # One item per record. After each, the reader may be saved and dropped.
 Reading = Generator[Iterable[Event], None, None]
 
@@ -41,14 +42,13 @@ class Stream(Struct, frozen=True, gc=False):
         return self.host.reader(self.store)
 
 
-@dataclass(slots=True)
-class OpenRun:
+class OpenRun(Struct):
     anchor: str
     time: float | None
     position: int
     tentative: bool = False  # it is a run only if a model answers
     looks: Outcome | None = None  # how it ended, if nothing more comes
-    false_ends: list[str] = field(default_factory=list)
+    false_ends: list[str] = []
 
 
 @dataclass

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from canvasd.hosts.base import FileReader, Host, Reading, Stream
+from canvasd.hosts.base import FileReader, Host, Reading, Store, Stream
 from canvasd.hosts.toolbox import outside_call, patched_paths, unread, whole_plan
 from canvasd.hosts.values import digest, first_string, integer, mapping, mappings, moment, name, string, text_of
 from canvasd.hosts.voices import is_filler
 from canvasd.model.events import Call, Context, Event, Halt, Result, Say
 from canvasd.model.record import Record
-from canvasd.stores.base import Store
 from canvasd.stores.parse import parse_object
 from canvasd.stores.paths import printable
 

@@ -7,30 +7,28 @@ from typing import Any, ClassVar
 from canvasd.hosts.values import moment
 from canvasd.model.errors import StoreError
 from canvasd.model.record import Record
-from canvasd.stores.base import Stamp
-from canvasd.stores.paths import printable
+from canvasd.stores.paths import Stamp, printable
 from canvasd.stores.sqlite import Database
 
 
-class SessionDatabase:
-    """A `Store`. Each host supplies the last three methods."""
+class SessionDatabase(Database):
+    """Each host supplies the last three methods."""
 
     readable: ClassVar[tuple[str, ...]]  # the only tables that may be read
     required: ClassVar[dict[str, set[str]]]  # the columns that we cannot do without
     growing: ClassVar[dict[str, str]]  # tables whose new rows show where to look, each with its column for the session
 
     def __init__(self, path: str) -> None:
-        self.path = path
-        self.db = Database(path, self.readable)
+        super().__init__(path, self.readable)
         self.store = printable(path)
         self.columns: dict[str, set[str]] = {}
         self._last_rows: dict[str, int] = {}
 
     def probe(self) -> bool:
-        """Learn the columns. False if the host has made no table yet; an error if they are not what we need."""
-        if not self.db.tables():
+        """Call this first. False if the host has made no table yet; an error if the columns are not what we need."""
+        if not self.tables():
             return False
-        self.columns = {table: self.db.columns(table) for table in self.readable}
+        self.columns = {table: self.columns_of(table) for table in self.readable}
         missing = [
             f"{table}.{column}" if self.columns[table] else f"the table {table}"
             for table, columns in self.required.items()
@@ -48,7 +46,7 @@ class SessionDatabase:
     def row(self, table: str, key: str, value: object, *wanted: str) -> dict[str, Any]:
         """The wanted columns of the row with this key, as far as this version of the host has them."""
         columns = [column for column in wanted if column in self.columns[table]]
-        rows = self.db.query(f"SELECT {', '.join(columns)} FROM {table} WHERE {key} = ?", value) if columns else []
+        rows = self.query(f"SELECT {', '.join(columns)} FROM {table} WHERE {key} = ?", value) if columns else []
         return dict(zip(columns, rows[0], strict=True)) if rows else {}
 
     def lately_written(self) -> set[str]:
@@ -56,9 +54,9 @@ class SessionDatabase:
         sessions: set[str] = set()
         for table, column in self.growing.items():
             if self.columns[table]:
-                last = self.db.query(f"SELECT max(rowid) FROM {table}")[0][0] or 0
+                last = self.query(f"SELECT max(rowid) FROM {table}")[0][0] or 0
                 after = min(self._last_rows.get(table, last), last - 1)
-                rows = self.db.query(f"SELECT {column} FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
+                rows = self.query(f"SELECT {column} FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
                 sessions.update(session for (session,) in rows if isinstance(session, str))
                 self._last_rows[table] = last
         return sessions
@@ -69,15 +67,12 @@ class SessionDatabase:
     def records_at(self, session: str, position: int) -> list[Record]:
         return list(takewhile(lambda record: record.position == position, self.records(session, position - 1)))
 
-    def close(self) -> None:
-        self.db.close()
-
     def facts(self, session: str) -> object:
         """What the reader learns of a session from other rows than its messages."""
         raise NotImplementedError
 
     def marks(self) -> Iterable[tuple[object, str, object]]:
-        """Each session, with a text that differs whenever it has changed, and when it last did."""
+        """Each session, a text that differs whenever it has changed, and when it last did. Originals come first."""
         raise NotImplementedError
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:

@@ -14,8 +14,7 @@ from canvasd.model.policy import Policy
 from canvasd.model.receipt import FORMAT, Counts, Draft, Receipt, Trace, TraceMeta, Trigger, ref_of
 from canvasd.pipeline.follower import Ended
 from canvasd.session.task import Task
-from canvasd.trace.messages import message_chain
-from canvasd.trace.nodes import Sheet
+from canvasd.trace.nodes import Sheet, message_chain
 from canvasd.trace.storyboard import heading, storyboard
 
 _PLAIN_ID = re.compile(r"\w[\w.:-]{0,127}", re.ASCII)

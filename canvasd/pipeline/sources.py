@@ -9,14 +9,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from canvasd.config import Config
-from canvasd.hosts import HOST_NAMES, HOSTS, usual_sources
-from canvasd.hosts.base import Host, Stream
+from canvasd.hosts import HOST_NAMES, HOSTS, holds_a_run, recognise, usual_sources
+from canvasd.hosts.base import Host, Store, Stream
 from canvasd.hosts.database import SessionDatabase
-from canvasd.hosts.recognise import holds_a_run, recognise
 from canvasd.index.sessions import key_of
 from canvasd.model.errors import StoreError, UserError
 from canvasd.model.source import Source
-from canvasd.stores.base import Store
 from canvasd.stores.paths import files_under, mark_of, printable
 
 IN_USE_SECONDS = 24 * 3600  # an unread layout that was written to this lately is a problem, and not only history

@@ -17,7 +17,7 @@ from canvasd.model.receipt import FORMAT, Draft, Node, Receipt, Trace, ref_of
 from canvasd.receipts import imported
 from canvasd.receipts.layout import FOLDER_NAME, newest_first
 from canvasd.receipts.redacted import redacted
-from canvasd.stores.text import decode
+from canvasd.stores.parse import decode
 
 EVERYTHING = Filter()
 REPAIR = "delete the folder, and `canvasd scan` writes it again"

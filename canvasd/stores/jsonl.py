@@ -19,10 +19,8 @@ from msgspec import Struct
 
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.record import Health, Record
-from canvasd.stores.base import Stamp
-from canvasd.stores.parse import MAX_RECORD_BYTES, parse_line
-from canvasd.stores.paths import printable
-from canvasd.stores.text import decode, is_wide
+from canvasd.stores.parse import MAX_RECORD_BYTES, decode, is_wide, parse_line
+from canvasd.stores.paths import Stamp, printable
 
 CHUNK = 1024 * 1024
 CHECKED_BYTES = 1024
@@ -40,6 +38,8 @@ class Cursor:
 
 
 class JsonlFile(Struct, frozen=True, gc=False):
+    """A store of one session, which is named ""."""
+
     path: str
 
     def probe(self) -> bool:

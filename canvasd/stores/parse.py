@@ -1,4 +1,4 @@
-"""Bytes to JSON objects, recovering what a crash or a careless writer left whole."""
+"""Bytes to text, and to JSON objects, recovering what a crash or a careless writer left whole."""
 
 import json
 import re
@@ -24,6 +24,22 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _OPENING = re.compile('{"')
 _GAP = re.compile("[ \t\r\n\x00\ufeff]*")
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def decode(raw: bytes, errors: str = "strict") -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    return raw.decode(json.detect_encoding(raw), errors)
+
+
+def is_wide(start: bytes) -> bool:
+    """Whether a file's byte order mark says that it must be decoded before it can be split into lines."""
+    return json.detect_encoding(start) in ("utf-16", "utf-32")
+
+
+def codec_of(raw: bytes) -> str:
+    """For editing a file in place: it keeps the byte order mark, as U+FEFF, and writes the same bytes back."""
+    codec = json.detect_encoding(raw).removesuffix("-sig")
+    return codec + ("-le" if raw.startswith(b"\xff") else "-be") if is_wide(raw) else codec
 
 
 def parse_object(text: bytes | str) -> dict[str, Any] | None:

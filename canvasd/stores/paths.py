@@ -4,6 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
+
+
+class Stamp(NamedTuple):
+    mark: str  # differs whenever the session has changed; empty where the file's own size and date say so
+    time: float  # when it last changed
 
 
 def printable(path: str) -> str:

@@ -58,7 +58,7 @@ class Database:
     def tables(self) -> set[str]:
         return {name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
-    def columns(self, table: str) -> set[str]:
+    def columns_of(self, table: str) -> set[str]:
         return {row[1] for row in self.query(f"PRAGMA table_info({table})")}
 
     def query(self, sql: str, *values: object, **named: object) -> list[Row]:
@@ -88,6 +88,7 @@ class Database:
         return None
 
     def close(self) -> None:
+        """Let go of the host's files. The next call opens them again."""
         if self._connection:
             self._connection.close()
             self._connection = None

@@ -1,11 +1,12 @@
 """A map while it is being drawn: the words and evidence of each node."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
 from canvasd.account.work import Item
-from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_middle
+from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle
 from canvasd.model.receipt import Edge, Node
 from canvasd.model.record import Locator
 from canvasd.prose.prompts import request_in
@@ -114,3 +115,15 @@ def together(nodes: list[Drawn], label: str = "", of: str = "") -> Drawn:
     excerpt = cut_middle("\n".join(cut_middle(each.excerpt, share) for each in nodes), EXCERPT_BYTES)
     locators = [at for each in nodes[-MAX_LOCATORS:] for at in each.locators[-2:]]
     return Drawn(node, excerpt, locators, [name for each in nodes for name in (each.node.id, *each.stands_for)])
+
+
+def message_chain(messages: list[Message], label_chars: int) -> Sheet:
+    """`traceMode = "messages"`: the chain of the last user and assistant messages."""
+    sheet = Sheet()
+    for number, message in enumerate(messages, 1):
+        label = cut_line(f"{message.role}: {one_line(message.text)}", label_chars)
+        excerpt = cut_middle(message.text + "\n", CLOSING_BYTES if number == len(messages) else EXCERPT_BYTES)
+        sheet.closing = f"m{number:03}_{message.role}"
+        sheet.drawn.append(Drawn(Node(sheet.closing, message.role, label, "done"), excerpt, message.at))
+    sheet.edges = [Edge(earlier.node.id, later.node.id, "next") for earlier, later in pairwise(sheet.drawn)]
+    return sheet

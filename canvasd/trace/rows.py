@@ -1,6 +1,6 @@
 """One row of a storyboard: what was asked, changed, checked, shipped, answered and left."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from canvasd.account.failures import Ruling
 from canvasd.account.work import Item, is_errand
@@ -25,14 +25,13 @@ Columns = dict[str, list[Drawn]]
 _ENDINGS = {"failed": "the run failed", "aborted": "stopped", "incomplete": "not finished"}
 
 
-@dataclass(slots=True, eq=False)
-class Row:
+class Row(Struct, eq=False):
     """One request, and the runs that served it."""
 
     runs: list[Run]
     answers: str = ""  # the reply before it
-    items: list[Item] = field(default_factory=list)  # that were last touched here
-    edits: list[Step] = field(default_factory=list)
+    items: list[Item] = []  # that were last touched here
+    edits: list[Step] = []
 
     @property
     def has_work(self) -> bool:

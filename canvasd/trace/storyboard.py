@@ -1,11 +1,10 @@
 """`traceMode = "task"`: a row for each request that led to work, as many of the latest as fit a screen."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise, product
 
 from canvasd.account.ending import last_word
-from canvasd.account.failures import Ruling, rulings_of
+from canvasd.account.failures import rulings_of
 from canvasd.account.title import goal_of
 from canvasd.account.work import Item, is_edit, items_of
 from canvasd.model.account import Account
@@ -31,9 +30,8 @@ _WARNINGS = {
 
 
 def storyboard(task: Task, account: Account, policy: Policy) -> Sheet:
-    items = items_of(task)
-    every, screens = _rows(task, items), max(policy.max_nodes / _USUAL_NODES, 1)
-    board = _Board(task, account, items, rulings_of(task, items, last_word(task)), every, policy.max_nodes)
+    board = _Board(task, account, policy.max_nodes)
+    every, screens = board.rows, max(policy.max_nodes / _USUAL_NODES, 1)
     worked = any(row.has_work for row in every) and screens < 4
     told = [row for row in every[1:-1] if row.has_work or (not worked and request_in(row.runs[0].prompt or "").weight)]
     told = [every[0], *told, every[-1]][: len(every)]
@@ -72,14 +70,11 @@ def _rows(task: Task, items: list[Item]) -> list[Row]:
     return rows
 
 
-@dataclass
 class _Board:
-    task: Task
-    account: Account
-    items: list[Item]
-    rulings: dict[str, Ruling]
-    rows: list[Row]
-    max_nodes: int
+    def __init__(self, task: Task, account: Account, max_nodes: int) -> None:
+        self.task, self.account, self.max_nodes = task, account, max_nodes
+        self.items = items_of(task)
+        self.rows, self.rulings = _rows(task, self.items), rulings_of(task, self.items, last_word(task))
 
     def drawn(self, shown: list[Row], most: int) -> list[list[list[Drawn]]]:
         """These rows, below the goal and one node for all the others."""

@@ -73,7 +73,7 @@ def test_no_lock_is_held_while_a_receipt_is_written(tmp_path, monkeypatch, journ
 def test_the_authorizer_refuses_credentials_and_all_but_reading(tmp_path, sql):
     with closing(AgentDatabase(database_in(tmp_path))) as writer:
         writer.db.execute("CREATE VIEW trajectory_runtime_events AS SELECT store_json FROM auth_profile_store")
-    with closing(HOSTS["openclaw"].database(str(writer.path)).db) as reader:
+    with closing(HOSTS["openclaw"].database(str(writer.path))) as reader:
         assert reader.query("SELECT count(*) FROM transcript_events") == [(0,)]
         with pytest.raises(StoreError, match=r"not authorized|prohibited"):
             reader.query(sql)

@@ -46,7 +46,7 @@ def outcomes(host):
 def test_credentials_cannot_be_read(host, table):
     assert host.db.execute(f"SELECT token FROM {table}").fetchall()
     with closing(HOSTS["opencode"].database(str(host.path))) as database, pytest.raises(StoreError, match="prohibited"):
-        database.db.query(f"SELECT token FROM {table}")
+        database.query(f"SELECT token FROM {table}")
 
 
 def test_an_answer_counts_only_once_its_row_is_complete(host, rig):

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from canvasd.hosts.base import Host, Reader, existing
-from canvasd.stores.base import Store
+from canvasd.hosts.base import Host, Reader, Store, existing
 
 CONVERSATION = ("user", "assistant", "system", "attachment")
 

@@ -40,6 +40,7 @@ _BOOKKEEPING = {
 }
 _LOGS = ("api-request", "file-history-")  # how the names of more such records start
 _ABOUT_THE_SESSION = ("ai-title", "custom-title", "summary", "worktree-state")
+_STOP_REASONS: dict[str, Outcome] = {"end_turn": "success", "stop_sequence": "success", "refusal": "failed"}
 _HALTS = {"max_turns_reached": "The run reached its limit of turns.", "hook_stopped_continuation": "A hook stopped it."}
 
 
@@ -252,19 +253,15 @@ class ClaudeCodeReader(FileReader):
     def _looks(self, stop_reason: object, has_text: bool) -> Outcome | None:
         if self.open_calls:
             return None
-        if stop_reason in ("end_turn", "stop_sequence"):
-            return "success"
-        if stop_reason == "refusal":
-            return "failed"
-        return "success" if stop_reason is None and has_text and not self.reliable_stops else None
+        if stop_reason is None:
+            return "success" if has_text and not self.reliable_stops else None
+        return _STOP_REASONS.get(string(stop_reason))
 
     def _continued(self, data: dict[str, Any]) -> str | None:
         """A resume or a fork opens with copies of another session's records."""
         earlier, self.session_id = self.session_id, _session_of(data)
-        if earlier and earlier != self.session_id:
-            return earlier
         forked_from = name(mapping(data.get("forkedFrom")).get("sessionId"))
-        return forked_from if forked_from not in ("", self.session_id) else None
+        return next((other for other in (earlier, forked_from) if other not in ("", self.session_id)), None)
 
     def _context(self, record: Record, continues: str | None) -> Context:
         data = record.data

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from canvasd.hosts.base import FileReader, Reading, Stream
-from canvasd.hosts.codex import text
-from canvasd.hosts.codex.home import base_rollout, thread_name
+from canvasd.hosts.codex import base_rollout, text, thread_name
 from canvasd.hosts.codex.tools import Tools, call_of
 from canvasd.hosts.values import digest, error_text, integer, main_folder, mapping, moment, name, string, text_of
 from canvasd.hosts.voices import is_chore, is_filler
@@ -249,9 +248,8 @@ class CodexReader(FileReader):
         if self.run and (not self.run.tentative or outcome == "failed"):  # `/compact` and `!command` are turns too
             self.advance(record, outcome)
         self.tools.end_turn()
-        events += self.finish(outcome)
         self.turn = Turn()
-        return events
+        return events + self.finish(outcome)
 
     def _go_on(self, record: Record) -> list[Event]:
         self.turn.reply, self.turn.proposed = "", False

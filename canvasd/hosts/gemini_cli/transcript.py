@@ -13,8 +13,7 @@ from functools import reduce
 from typing import Any
 
 from canvasd.hosts.base import FileReader, Reader, Reading, Stream
-from canvasd.hosts.gemini_cli import text, tools
-from canvasd.hosts.gemini_cli.files import project_of, session_in
+from canvasd.hosts.gemini_cli import project_of, session_in, text, tools
 from canvasd.hosts.values import digest, error_text, mapping, mappings, moment, name, remember, string
 from canvasd.hosts.voices import is_filler
 from canvasd.model.errors import Rewritten

@@ -3,9 +3,8 @@
 import shlex
 from pathlib import Path
 
-from canvasd.hosts.base import Host, Reader, children, existing
+from canvasd.hosts.base import Host, Reader, Store, children, existing
 from canvasd.hosts.hermes.database import HermesDatabase
-from canvasd.stores.base import Store
 
 
 class Hermes(Host):

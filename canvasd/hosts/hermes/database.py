@@ -40,7 +40,7 @@ class HermesDatabase(SessionDatabase):
 
     def marks(self) -> list[tuple[object, str, object]]:
         sql = "SELECT session_id, min(id), max(id), max(timestamp) FROM messages GROUP BY session_id ORDER BY 2"
-        return [(session, f"{first} {last} {time}", time) for session, first, last, time in self.db.query(sql)]
+        return [(session, f"{first} {last} {time}", time) for session, first, last, time in self.query(sql)]
 
     def facts(self, session: str) -> list[SessionRow]:
         """Its lineage: the sessions that it continues or branched from, oldest first, and then itself."""
@@ -55,17 +55,17 @@ class HermesDatabase(SessionDatabase):
             return None
         title = self.column("sessions", "title")
         sql = f"SELECT {title} FROM sessions WHERE id BETWEEN ? AND ? AND {title} != '' ORDER BY id DESC LIMIT 1"
-        titles = [string(title) for (title,) in self.db.query(sql, f"cron_{tick[1]}_", session)]
+        titles = [string(title) for (title,) in self.query(sql, f"cron_{tick[1]}_", session)]
         return Routine(tick[1], titles[0].rsplit(" · ", 1)[0] if titles else f"job {tick[1]}")
 
     def first_row(self, session: str) -> int:
-        (first,) = self.db.query("SELECT min(id) FROM messages WHERE session_id = ?", session)[0]
+        (first,) = self.query("SELECT min(id) FROM messages WHERE session_id = ?", session)[0]
         return first if isinstance(first, int) else 2**62
 
     def records(self, session: str, after: int = -1) -> Iterator[Record]:
         """A row over the size limit has empty `data`."""
         columns = ", ".join(self.column("messages", field) for field in (*_FIELDS, *_MARKS))
-        for row_id, *values in self.db.follow("messages", "id", columns, session, after):
+        for row_id, *values in self.follow("messages", "id", columns, session, after):
             data = {field: string(value) for field, value in zip(_FIELDS, values, strict=False)}
             record = Record(self.store, session, row_id, orjson.dumps(data), data, str(row_id))
             record.data.update(zip(_MARKS, values[len(_FIELDS) :], strict=False))
@@ -77,7 +77,7 @@ class HermesDatabase(SessionDatabase):
         value = record.time if same == "timestamp" else record.data["content"]
         column = same if same == "timestamp" else "coalesce(content, '')"
         sql = f"SELECT 1 FROM messages WHERE session_id = ? AND {column} = ? AND id < ? AND role = ? LIMIT 1"
-        return any(self.db.query(sql, session, value, record.position, record.data["role"]) for session in sessions)
+        return any(self.query(sql, session, value, record.position, record.data["role"]) for session in sessions)
 
     def _session(self, session: str) -> SessionRow:
         row = self.row("sessions", "id", session, *_CONTEXT, *_FACTS)

@@ -47,8 +47,6 @@ _LEADING = re.compile(
 )
 _TRAILING = re.compile(r"\n\n(?:--- Attached Context ---|\[Runtime note:|\[Loaded as part of the )")
 _SKILL = re.compile(r'\[IMPORTANT: The (?:user has invoked the "?/?([\w.:/-]{1,80})|following skill\(s\) were listed)')
-_SKILL_INSTRUCTION = "instruction alongside the skill invocation:"
-_BUNDLE_INSTRUCTION = "\nUser instruction: "
 
 _PROCESS_EXIT = re.compile(r"\[(?:IMPORTANT: )?Background process (\w{1,40}) [^\n]{0,80}?exit code (-?\d{1,4})")
 _DELEGATION = re.compile(r"\[ASYNC DELEGATION [^\]\n]{0,80}?(deleg_\w{1,40})")
@@ -71,8 +69,8 @@ def user_text(record: Record, content: str) -> str | None:
     command = ""
     if skill := _SKILL.match(content):
         command = f"/{skill[1]} " if skill[1] else ""
-        _, found, instruction = content.rpartition(_SKILL_INSTRUCTION)
-        content = _without_notes(instruction if found else content.partition(_BUNDLE_INSTRUCTION)[2])
+        _, found, instruction = content.rpartition("instruction alongside the skill invocation:")
+        content = _without_notes(instruction if found else content.partition("\nUser instruction: ")[2])
     return (command + _TRAILING.split(content, maxsplit=1)[0]).strip() or None
 
 

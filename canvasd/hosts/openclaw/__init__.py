@@ -5,11 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from canvasd.hosts.base import Host, Stream, children, existing, home_from
+from canvasd.hosts.base import Host, Store, Stream, children, existing, home_from
 from canvasd.hosts.openclaw import files
 from canvasd.hosts.openclaw.database import DATABASE, OpenClawDatabase, OpenClawRowReader
 from canvasd.hosts.values import mapping
-from canvasd.stores.base import Store
 from canvasd.stores.paths import file_mark
 
 _DATABASE = re.compile(r"(?!.*\.sqlite\.).+\.sqlite")  # its locks are NAME.sqlite.*.sqlite

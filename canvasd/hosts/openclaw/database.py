@@ -46,7 +46,7 @@ class OpenClawDatabase(SessionDatabase):
 
     def probe(self) -> bool:
         # Releases that keep transcripts in files have a database of the usual name too, for credentials alone.
-        tables = self.db.tables()
+        tables = self.tables()
         may_be_another = "auth_profile_store" in tables or not self.path.endswith(DATABASE)
         if may_be_another and not any("transcript" in table or table == SESSIONS for table in tables):
             return False
@@ -54,7 +54,7 @@ class OpenClawDatabase(SessionDatabase):
 
     def marks(self) -> list[tuple[object, str, object]]:
         generation = f"SELECT generation FROM {GENERATIONS} WHERE session_id = w.session_id"
-        rows = self.db.query(
+        rows = self.query(
             f"""SELECT session_id, ({generation if "generation" in self.columns[GENERATIONS] else "NULL"}),
                 (SELECT seq || ' ' || created_at FROM {EVENTS} WHERE session_id = w.session_id
                  ORDER BY seq DESC LIMIT 1)
@@ -78,20 +78,20 @@ class OpenClawDatabase(SessionDatabase):
     def find(self, where: str, *values: object) -> "tuple[OpenClawDatabase, str] | None":
         """The first such session, here or among another agent's."""
         sql = f"SELECT session_id FROM {SESSIONS} WHERE {where} LIMIT 1"
-        for (session,) in self.db.query(sql, *values):
+        for (session,) in self.query(sql, *values):
             return self, name(session)
         for path in Path(self.path).parent.parent.parent.glob(f"*/agent/{DATABASE}"):
             with suppress(OSError, StoreError), closing(OpenClawDatabase(str(path))) as other:
-                for (session,) in other.db.query(sql, *values) if other.probe() else ():
+                for (session,) in other.query(sql, *values) if other.probe() else ():
                     return other, name(session)
         return None
 
     def rows(self, session: str, after: int) -> Iterator[Row]:
         columns = f"CAST(event_json AS BLOB), {self.column(EVENTS, 'event_zstd')}"
-        return self.db.follow(EVENTS, "seq", columns, session, after)
+        return self.follow(EVENTS, "seq", columns, session, after)
 
     def parse(self, session: str, row: Row, health: Health) -> list[Record]:
-        line = None if len(row) < 3 else row[1] or (self.db.unpack(row[2]) if isinstance(row[2], bytes) else None)
+        line = None if len(row) < 3 else row[1] or (self.unpack(row[2]) if isinstance(row[2], bytes) else None)
         if line is None:
             health.count_unreadable()
             return []
@@ -106,11 +106,11 @@ class OpenClawDatabase(SessionDatabase):
             return iter(())
         marker = """CASE WHEN length(event_json) < 2048 OR instr(substr(event_json, 1, 512), '"session.')
                     THEN CAST(event_json AS BLOB) END"""
-        return self.db.follow(TRAJECTORY, "seq", marker, session, after)
+        return self.follow(TRAJECTORY, "seq", marker, session, after)
 
     def last_marker_row(self, session: str) -> int:
         sql = f"SELECT coalesce(max(seq), -1) FROM {TRAJECTORY} WHERE session_id = ?"
-        return int(self.db.query(sql, session)[0][0]) if self.columns[TRAJECTORY] else -1
+        return int(self.query(sql, session)[0][0]) if self.columns[TRAJECTORY] else -1
 
 
 @dataclass

@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from canvasd.hosts.base import Host, Reader, children, existing, home_from
+from canvasd.hosts.base import Host, Reader, Store, children, existing, home_from
 from canvasd.hosts.opencode.database import OpencodeDatabase
-from canvasd.stores.base import Store
 
 
 class Opencode(Host):

@@ -55,7 +55,7 @@ class OpencodeDatabase(SessionDatabase):
         ]
         writes = "SELECT seq FROM event_sequence WHERE aggregate_id = s.id" if self.columns["event_sequence"] else "0"
         sql = f"SELECT id, ({writes}), max({', '.join(last_rows)}, '') FROM session s ORDER BY time_created, id"
-        return [(session, f"{count} {last}", last.split(" ")[0]) for session, count, last in self.db.query(sql) if last]
+        return [(session, f"{count} {last}", last.split(" ")[0]) for session, count, last in self.query(sql) if last]
 
     def describe(self, session: str) -> SessionRow:
         row = self.row("session", "id", session, *_SESSION_FIELDS)
@@ -72,23 +72,23 @@ class OpencodeDatabase(SessionDatabase):
         """The first session, begun `before` another, that has a message from this instant. A fork names no origin."""
         has_it = f"EXISTS (SELECT 1 FROM {MESSAGES} WHERE session_id = s.id AND time_created = ?)"
         sql = f"SELECT id FROM session s WHERE time_created < ? AND {has_it} ORDER BY time_created LIMIT 1"
-        return next((name(holder) for (holder,) in self.db.query(sql, before, created)), None)
+        return next((name(holder) for (holder,) in self.query(sql, before, created)), None)
 
     def facts(self, session: str) -> object:
         """With the holders of a fork's first and last copied message, which change when an original is deleted."""
         row = self.describe(session)
         sql = f"SELECT min(time_created), max(time_created) FROM {MESSAGES} WHERE session_id = ? AND time_created < ?"
-        return row, [self.holder_of(copy, row.created) for copy in self.db.query(sql, session, row.created)[0] if copy]
+        return row, [self.holder_of(copy, row.created) for copy in self.query(sql, session, row.created)[0] if copy]
 
     def has_up_to(self, session: str, key: Key, count: int) -> bool:
         """Whether that message is still there, and still the last of so many."""
         sql = f"SELECT count(*), sum(id = :id) FROM ({self._keys()}) WHERE (time_created, id) <= (:time, :id)"
-        return self.db.query(sql, session=session, time=key[0], id=key[1]) == [(count, 1)]
+        return self.query(sql, session=session, time=key[0], id=key[1]) == [(count, 1)]
 
     def messages(self, session: str, after: Key) -> Iterator[tuple[Key, Record]]:
         """A message that cannot be read has empty `data`."""
         sql = f"SELECT * FROM ({self._keys()}) WHERE (time_created, id) > (:time, :id) ORDER BY 1, 2 LIMIT {PAGE_ROWS}"
-        while rows := self.db.query(sql, session=session, time=after[0], id=after[1]):
+        while rows := self.query(sql, session=session, time=after[0], id=after[1]):
             for created, message, table in rows:
                 after, data = (created, message), self._content(table, message)
                 raw, record_id = orjson.dumps(_lasting(data)), _record_id(string(data.get("role")), created)
@@ -117,12 +117,12 @@ class OpencodeDatabase(SessionDatabase):
             return _from_api(string(self.row(table, "id", message, "type").get("type")), data)
         if (parent := name(data.get("parentID"))) and not self.row(table, "id", parent, "id"):
             return {"role": ORPHAN}
-        parts = self.db.query("SELECT id FROM part WHERE message_id = ? ORDER BY id", message)
+        parts = self.query("SELECT id FROM part WHERE message_id = ? ORDER BY id", message)
         return _from_rows(data, [self._data("part", part) or {} for (part,) in parts])
 
     def _data(self, table: str, row_id: str) -> dict[str, Any] | None:
         with suppress(TooLarge):
-            for (text,) in self.db.query(f"SELECT CAST(data AS BLOB) FROM {table} WHERE id = ?", row_id):
+            for (text,) in self.query(f"SELECT CAST(data AS BLOB) FROM {table} WHERE id = ?", row_id):
                 return parse_object(text or b"")
         return None
 
