@@ -33,11 +33,12 @@ class Events:
     def take(self, timeout: float = 0) -> list[int]:
         """The masks of the events so far, waiting up to `timeout` for the first."""
         masks: list[int] = []
-        while select.select([self._fd], [], [], 0 if masks else timeout)[0]:
+        deadline = time.monotonic() + timeout
+        while select.select([self._fd], [], [], 0 if masks else max(deadline - time.monotonic(), 0))[0]:
             data, at = os.read(self._fd, 65536), 0
             while at < len(data):
                 _, mask, _, length = _EVENT.unpack_from(data, at)
-                masks.append(mask)
+                masks += [mask] * (mask != MOVED_IN)  # of what moves in, only a folder is a receipt
                 at += _EVENT.size + length
         return masks
 
