@@ -30,6 +30,6 @@ def threads_in(**homes):
     live = LiveTasks(
         [Source(host.replace("_", "-"), path) for host, path in homes.items()], Policy(), Index(None), Workers()
     )
-    found = live.threads(Filter(), [], time.time(), Notify(), ())
+    found = live.threads(Filter(), [], time.time(), Notify())
     assert not live.problems
     return found

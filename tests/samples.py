@@ -9,11 +9,15 @@ from pathlib import Path
 
 import zstandard
 
+from canvasd.config import Config
+from canvasd.index.file import Index
 from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
-from canvasd.pipeline.explain import explain
-from canvasd.pipeline.history import Troubles
+from canvasd.pipeline.backfill import backfill
+from canvasd.pipeline.history import Troubles, explain
 from canvasd.pipeline.sources import catalogue
+from canvasd.pipeline.workers import Workers
+from canvasd.receipts.output import OutputFolder
 from tests.rig import HANDOFF, SMALL_TALK, lines, stamp
 
 _numbers = count(1)
@@ -22,6 +26,11 @@ _numbers = count(1)
 def explained(path, **policy):
     with closing(catalogue(paths=[Path(path)])) as found:
         return list(explain(found.since(None), Policy(**policy), Filter(), Troubles()))
+
+
+def backfill_into(out, found, policy):
+    settings = Config(out / "config.toml", True, out, out, policy)
+    return backfill(found, OutputFolder(out), settings, None, Workers(), Index(None))
 
 
 def write(path, records):

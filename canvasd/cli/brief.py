@@ -4,7 +4,7 @@ import os
 
 import click
 
-from canvasd.cli.options import ONE_SUBJECT, json_option, subject_options
+from canvasd.cli.options import ONE_SUBJECT, command, json_option, subject_options
 from canvasd.cli.reading import complete_id, dir_option, reading, say, say_json, warn
 from canvasd.model.errors import UserError
 from canvasd.model.filter import Filter
@@ -14,16 +14,13 @@ from canvasd.views.brief import DEFAULT_CHARS, FEWEST_CHARS, brief_of
 from canvasd.views.screen import Screen
 from canvasd.views.text import code
 
-EXAMPLES = """\b
-Examples:
-  canvasd brief > HANDOFF.md
-  canvasd brief --session 5d1c --max-chars 1500
-  canvasd brief --project shop-api
-  claude "Carry on from this: $(canvasd brief)"
-"""
 
-
-@click.command(epilog=EXAMPLES)
+@command(
+    "canvasd brief > HANDOFF.md",
+    "canvasd brief --session 5d1c --max-chars 1500",
+    "canvasd brief --project shop-api",
+    'claude "Carry on from this: $(canvasd brief)"',
+)
 @click.argument("receipt_id", metavar="[ID]", required=False, shell_complete=complete_id)
 @subject_options
 @click.option(

@@ -31,19 +31,12 @@ ignore_harness_home = click.option("--harness-home", hidden=True, expose_value=F
 @click.option("--json", "as_json", is_flag=True, help="Print the canvas as JSON.")
 @ignore_db
 @ignore_harness_home
-@click.pass_context
-def build(
-    ctx: click.Context,
-    from_file: str | None,
-    base_dir: str | None,
-    out: str | None,
-    mermaid_out: str | None,
-    as_json: bool,
-) -> None:
+def build(from_file: str | None, base_dir: str | None, out: str | None, mermaid_out: str | None, as_json: bool) -> None:
     """Build a canvas, a node index and a Mermaid diagram, from a trace."""
     source = _path(from_file) if from_file and from_file != "-" else None
     targets = {key: _path(name) for key, name in (("json", out), ("mermaid", mermaid_out)) if name}
-    files = [os.path.realpath(path) for path in (source, *targets.values()) if path and not _is_stream(path)]
+    named = filter(None, (source, *targets.values()))
+    files = [os.path.realpath(path) for path in named if os.path.isfile(path) or not os.path.exists(path)]  # no streams
     if len(set(files)) < len(files):
         _fail(f"{max(files, key=files.count)} is named twice", "give the trace and each output a file of its own")
 
@@ -55,7 +48,7 @@ def build(
         except OSError as error:
             _fail(f"cannot write {error.filename}: {error.strerror}", "name a file in a folder that you can write to")
         canvas["written"] = {key: text(path) for key, path in targets.items()}
-    sys.stdout.buffer.write(canvas_json(canvas) if as_json or ctx.meta.get("json") else _as_lines(canvas))
+    sys.stdout.buffer.write(canvas_json(canvas) if as_json else _as_lines(canvas))
 
 
 @click.group("symbolic-canvas", commands=[build])
@@ -65,15 +58,11 @@ def build(
 @click.pass_context
 def symbolic_canvas(ctx: click.Context, as_json: bool) -> None:
     """`canvasd build`, under openclaw-mem's name."""
-    ctx.meta["json"] = as_json
+    ctx.default_map = {"build": {"as_json": as_json}}
 
 
 def _path(name: str) -> Path:
     return Path(os.path.expanduser(name))
-
-
-def _is_stream(path: Path) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)
 
 
 def _read_and_build(source: Path | None, base_dir: str | None) -> dict[str, Any]:

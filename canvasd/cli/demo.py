@@ -2,17 +2,16 @@
 
 from textwrap import indent
 
-import click
 from msgspec import to_builtins
 
-from canvasd.cli.options import json_option
+from canvasd.cli.options import command, json_option
 from canvasd.cli.reading import say, say_json, terminal
 from canvasd.daemon.demo import demo_receipt
 from canvasd.receipts.read import Stored
 from canvasd.views.receipt import receipt_view
 
 
-@click.command(epilog="\b\nExample:\n  canvasd demo")
+@command("canvasd demo")
 @json_option
 def demo(as_json: bool) -> None:
     """Run the daemon on a sample session and show its receipt. Your own config and agents are not touched."""

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from canvasd.cli.options import filter_options, json_option, when
+from canvasd.cli.options import command, filter_options, json_option, when
 from canvasd.cli.reading import load_config, reading, say, say_json, warn
 from canvasd.model.errors import UserError
 from canvasd.model.filter import Filter
@@ -17,7 +17,7 @@ from canvasd.views.screen import Screen
 from canvasd.views.text import counted
 
 
-@click.command(epilog="\b\nExamples:\n  canvasd inbox\n  canvasd inbox --count --project .")
+@command("canvasd inbox", "canvasd inbox --count --project .")
 @filter_options
 @click.option("--count", is_flag=True, help="Print only how many there are.")
 @click.option("--notify", is_flag=True, help="Send the list through notify.command, even an empty one.")
@@ -53,7 +53,7 @@ def _send(alert: Alert) -> None:
         sys.exit(1)
 
 
-@click.command(epilog="\b\nExamples:\n  canvasd dismiss 7f3a9c01\n  canvasd dismiss --before 3d --undo")
+@command("canvasd dismiss 7f3a9c01", "canvasd dismiss --before 3d --undo")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--all", "everything", is_flag=True, help="Every entry.")
 @click.option("--before", type=when, help="The entries that last stirred before this time.")
@@ -66,9 +66,7 @@ def dismiss(
     """Take entries out of the inbox. One comes back only when a new run needs you."""
     if bool(ids) + everything + (before is not None) != 1:
         raise click.UsageError("give ids from `canvasd inbox`, or --all, or --before")
-    known = [
-        each for each in entries.needs(lookup, Filter(), screen.now) if each.why or (each.need and each.need.dismissed)
-    ]
+    known = [one for one in entries.needs(lookup, Filter(), screen.now) if one.why or (one.need and one.need.dismissed)]
     chosen = [entries.named(known, name) for name in ids] or [
         each for each in known if bool(each.why) != undo and (before is None or each.account.ended < before)
     ]

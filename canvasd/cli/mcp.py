@@ -6,18 +6,13 @@ from pathlib import Path
 
 import click
 
+from canvasd.cli.options import command
 from canvasd.cli.reading import dir_option, open_lookup, warn
 from canvasd.model.errors import UserError
 from canvasd.pipeline.workers import Workers
 
-EXAMPLES = """\b
-Examples:
-  claude mcp add canvasd -- canvasd mcp
-  canvasd mcp --dir ./receipts
-"""
 
-
-@click.command(epilog=EXAMPLES)
+@command("claude mcp add canvasd -- canvasd mcp", "canvasd mcp --dir ./receipts")
 @dir_option
 @click.pass_obj
 def mcp(config_option: Path | None, directory: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options and help that several commands share."""
 
 import os
 import re
@@ -6,10 +6,13 @@ import time
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
+from canvasd.config.paths import config_path
 from canvasd.model.filter import Filter
 
 ONE_SUBJECT = "give one of ID, --session and --project, with a value"
@@ -19,6 +22,15 @@ _SECONDS = {"minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600, "days": 86_40
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
 all_option = click.option("-a", "--all", "unlimited", is_flag=True, help="Do not shorten it to one screen.")
+
+
+def command(*examples: str) -> Callable[[Callable[..., object]], click.Command]:
+    """`click.command`, with help that ends in these examples."""
+    return click.command(epilog="\n  ".join([f"\b\nExample{'s' * (len(examples) > 1)}:", *examples]))
+
+
+def config_file() -> Path:
+    return config_path(click.get_current_context().obj)
 
 
 def when(text: str) -> float:
@@ -41,36 +53,36 @@ def _moment(text: str) -> float:
     return datetime.fromisoformat(text).timestamp()
 
 
-def filter_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add --since, --session and --project. The command receives them as `wanted: Filter`."""
+def filter_options(run: Callable[..., None]) -> Callable[..., None]:
+    """Add --since, --session and --project. The command receives them, and any --until, as `wanted: Filter`."""
 
     @click.option("--since", type=when, help="Only from this local time on: yesterday, 12h, 3d or a date.")
     @click.option("--session", metavar="ID", help="Only this session; the start of its id is enough.")
     @click.option("--project", metavar="NAME|DIR", help="Only work done in this folder, such as shop-api or `.`.")
-    @wraps(command)
+    @wraps(run)
     def with_filter(since: float | None, session: str | None, project: str | None, **others: Any) -> None:
-        command(wanted=make_filter(since, session, project), **others)
+        run(wanted=replace(make_filter(session, project), since=since, until=others.pop("until", None)), **others)
 
     return with_filter
 
 
-def make_filter(since: float | None = None, session: str | None = None, project: str | None = None) -> Filter:
+def make_filter(session: str | None = None, project: str | None = None) -> Filter:
     """A project that looks like a path is one."""
     if not project or not re.match(r"[/~]|\.\.?(/|$)", project):
-        return Filter(since, session, project)
+        return Filter(None, session, project)
     folder = os.path.abspath(os.path.expanduser(project))
-    return Filter(since, session, folder, (os.path.realpath(folder),))
+    return Filter(None, session, folder, (os.path.realpath(folder),))
 
 
-def subject_options(command: Callable[..., None]) -> Callable[..., None]:
+def subject_options(run: Callable[..., None]) -> Callable[..., None]:
     """Add --session and --project, which name a task in place of an ID. The command receives them as `named`."""
 
     @click.option("--session", metavar="ID", help="This session's newest task; the start of its id is enough.")
     @click.option("--project", metavar="NAME|DIR", help="This project's newest task, receipt or not.")
-    @wraps(command)
+    @wraps(run)
     def with_subject(session: str | None, project: str | None, **others: Any) -> None:
         if "" in (session, project) or (session and project):
             raise click.UsageError(ONE_SUBJECT)
-        command(named=make_filter(None, session, project), **others)
+        run(named=make_filter(session, project), **others)
 
     return with_subject

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from canvasd.cli.options import json_option
+from canvasd.cli.options import command, json_option
 from canvasd.cli.reading import dir_option, load_config, reading, say, say_json, warn
 from canvasd.daemon import forgetting
 from canvasd.model.policy import Retention
@@ -17,17 +17,10 @@ from canvasd.receipts.redacted import redacted
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted, fit, plain
 
-EXAMPLES = """\b
-Examples:
-  canvasd prune --dry-run
-  canvasd prune --keep-days 90
-  canvasd prune --dir ./receipts --keep-count 100
-"""
-
 _NAMED = 10
 
 
-@click.command(epilog=EXAMPLES)
+@command("canvasd prune --dry-run", "canvasd prune --keep-days 90", "canvasd prune --dir ./receipts --keep-count 100")
 @click.option("--keep-days", type=click.IntRange(1, 1_000_000), metavar="N", help="Keep those of the last N days.")
 @click.option("--keep-count", type=click.IntRange(1), metavar="N", help="Keep the newest N.")
 @click.option("--private", is_flag=True, help="Delete only those that exclude or [no-canvas] now hides, of any age.")

@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import wraps
 from itertools import islice
@@ -16,10 +16,10 @@ import click
 from click.shell_completion import CompletionItem
 
 from canvasd import config
-from canvasd.cli.progress import progress_bar
 from canvasd.config.paths import index_path
 from canvasd.index.file import Index
 from canvasd.model.errors import UserError
+from canvasd.pipeline.sources import FoundSession
 from canvasd.pipeline.workers import Workers
 from canvasd.query.lookup import Lookup
 from canvasd.receipts.read import Stored, StoredReceipts
@@ -27,6 +27,7 @@ from canvasd.views.screen import UNLIMITED, Screen
 from canvasd.views.text import counted, fit, json_line, plain
 
 FEW_NOTES = 5
+FELT_BYTES = 4_000_000  # a shorter reading needs no progress bar
 
 dir_option = click.option(
     "--dir",
@@ -84,6 +85,21 @@ def terminal(directory: Path | None = None, unlimited: bool = False) -> Screen:
         command=f"canvasd --config {shlex.quote(str(config_option))}" if config_option else "canvasd",
         dir_option=f"--dir {shlex.quote(str(directory))}" if directory else "",
     )
+
+
+def progress_bar(sessions: Sequence[FoundSession]) -> Iterator[FoundSession]:
+    if (size := sum(found.weight for found in sessions)) < FELT_BYTES or not sys.stderr.isatty():
+        yield from sessions
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Refreshing by itself would take a thread, and the workers are forked meanwhile.
+    with Progress(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(f"Reading {counted(len(sessions), 'session')}", total=size)
+        for done, found in enumerate(sessions):
+            yield found
+            progress.update(task, advance=found.weight, refresh=done % (len(sessions) // 100 + 1) == 0)
 
 
 def say(text: str) -> None:

@@ -78,4 +78,4 @@ def cli(ctx: click.Context, config: Path | None) -> None:
     if ctx.invoked_subcommand is None:
         from canvasd.cli.status import overview
 
-        overview(config)
+        overview()

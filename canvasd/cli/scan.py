@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict, replace
 
-from canvasd.cli.options import json_option, when
-from canvasd.cli.progress import progress_bar
-from canvasd.cli.reading import say, say_json, terminal
-from canvasd.cli.transcripts import reading_transcripts
+from canvasd.cli.explain import reading_transcripts
+from canvasd.cli.options import command, json_option, when
+from canvasd.cli.reading import progress_bar, say, say_json, terminal
 from canvasd.config import Config
 from canvasd.config.paths import index_path, resolve
 from canvasd.index.file import Index
@@ -25,14 +25,8 @@ from canvasd.receipts.output import OutputFolder
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted, plain
 
-EXAMPLES = """\b
-Examples:
-  canvasd scan --since 7d
-  canvasd scan ./transcripts --out ./receipts --mode always
-"""
 
-
-@click.command(epilog=EXAMPLES)
+@command("canvasd scan --since 7d", "canvasd scan ./transcripts --out ./receipts --mode always")
 @reading_transcripts
 @click.option("--out", type=click.Path(), metavar="DIR", help="Write here, even with no config or while disabled.")
 @click.option("--since", type=when, help="Only runs that ended from then on: yesterday, 3d or a date.")
@@ -51,11 +45,12 @@ def scan(
         fix = "run `canvasd enable`" if settings.path.exists() else "run `canvasd init` and `canvasd enable`"
         raise UserError(f"{settings.path}: canvasd is not enabled, so nothing was written; {fix}, or give --out DIR")
     folder = settings.output_dir if out is None else resolve(out, Path.cwd())
-    retention = settings.retention if os.path.realpath(folder) == os.path.realpath(settings.output_dir) else Retention()
+    if os.path.realpath(folder) != os.path.realpath(settings.output_dir):
+        settings = replace(settings, retention=Retention())
     output, workers = OutputFolder(folder), Workers(jobs, progress_bar)
     try:
         with closing(Index(index_path())) as index:
-            result = backfill(found, output, settings.policy, since, retention, workers, index)
+            result = backfill(found, output, settings, since, workers, index)
         Contents(output, settings.policy).update()
     except OSError as error:
         fix = "mend that, or give another --out"
@@ -69,17 +64,9 @@ def scan(
 
 def _as_json(result: Backfill, output_dir: Path) -> dict[str, object]:
     skipped = dict(result.skipped.most_common())
-    return {
-        "output_dir": str(output_dir),
-        "sessions": result.sessions,
-        "runs": result.runs,
-        "written": len(result.written),
-        "already_there": skipped.pop(ALREADY_THERE, 0),
-        "skipped": skipped,
-        "receipts": result.written,
-        "problems": result.troubles.problems,
-        "warnings": result.troubles.warnings,
-    }
+    read = {"output_dir": str(output_dir), "sessions": result.sessions, "runs": result.runs}
+    counts = {"written": len(result.written), "already_there": skipped.pop(ALREADY_THERE, 0), "skipped": skipped}
+    return {**read, **counts, "receipts": result.written, **asdict(result.troubles)}
 
 
 def _as_text(result: Backfill, output_dir: Path, screen: Screen) -> str:

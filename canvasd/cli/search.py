@@ -8,7 +8,7 @@ import click
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from canvasd.cli.options import filter_options, json_option
+from canvasd.cli.options import command, filter_options, json_option
 from canvasd.cli.reading import dir_option, note, reading, say, say_json
 from canvasd.model.filter import Filter
 from canvasd.model.hit import Hit
@@ -20,12 +20,6 @@ from canvasd.views.digest import entry_document
 from canvasd.views.listing import table
 from canvasd.views.screen import Screen
 
-SEARCH_EXAMPLES = """\b
-Examples:
-  canvasd search 'migration 0042' --project .
-  canvasd search --file src/cart.py
-  canvasd search --commit 9c1e4ab
-"""
 LIST_EXAMPLES = """\b
 Examples:
   canvasd list --since yesterday
@@ -37,24 +31,27 @@ _PIPED_ROWS = 30
 _PULL_REQUEST = re.compile(r"(?:[#!]|\S+/(?:pulls?|merge_requests)/)?(?P<number>\d{1,12})(?:[/?#]\S*)?")
 
 
-def _hash(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not re.fullmatch(COMMIT_HASH, value):
+def _hash(value: str) -> str:
+    if not re.fullmatch(COMMIT_HASH, value):
         raise click.BadParameter(f"{value!r} is not a hash of 4 or more hex digits; `git rev-parse` gives one")
     return value
 
 
-def _pull_request(_: click.Context, __: click.Parameter, value: str | None) -> int | None:
-    found = _PULL_REQUEST.fullmatch(value or "")
-    if value is not None and not found:
+def _pull_request(value: str) -> int:
+    if not (found := _PULL_REQUEST.fullmatch(value)):
         raise click.BadParameter(f"{value!r} names no pull request; give its number, such as 212, or its link")
-    return int(found["number"]) if found else None
+    return int(found["number"])
 
 
-@click.command(epilog=SEARCH_EXAMPLES)
+@command(
+    "canvasd search 'migration 0042' --project .",
+    "canvasd search --file src/cart.py",
+    "canvasd search --commit 9c1e4ab",
+)
 @click.argument("text", metavar="[TEXT]", nargs=-1, callback=lambda _, __, words: " ".join(words))
 @click.option("--file", type=click.Path(readable=False), help="Only work that edited this file or folder.")
-@click.option("--commit", metavar="HASH", callback=_hash, help="Only work that made this commit.")
-@click.option("--pr", metavar="N", callback=_pull_request, help="Only work on this pull request or its link.")
+@click.option("--commit", metavar="HASH", type=_hash, help="Only work that made this commit.")
+@click.option("--pr", metavar="N", type=_pull_request, help="Only work on this pull request or its link.")
 @filter_options
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="At most N. Default: one screen.")
 @click.option("-a", "--all", "everything", is_flag=True, help="Do not stop at one screen. JSON never does.")
@@ -62,20 +59,12 @@ def _pull_request(_: click.Context, __: click.Parameter, value: str | None) -> i
 @json_option
 @reading
 def search(
-    lookup: Lookup,
-    screen: Screen,
-    text: str | None,
-    file: str | None,
-    commit: str | None,
-    pr: int | None,
-    wanted: Filter,
-    limit: int | None,
-    everything: bool,
-    as_json: bool,
+    lookup: Lookup, screen: Screen, wanted: Filter, limit: int | None, everything: bool, as_json: bool, **sought: Any
 ) -> None:
     """Find tasks in all of your history, receipt or not, and show what matched. TEXT is literal, in any case."""
     kind = "task" if click.get_current_context().command is search else "receipt"
-    query = Query(text or None, spellings(file) if file else (), commit, pr)
+    file = sought["file"]
+    query = Query(sought["text"] or None, spellings(file) if file else (), sought["commit"], sought["pr"])
     find = lookup.search if kind == "task" else lookup.search_receipts
     is_bare_name = file and file not in query.file and not file.startswith(("/", "~", "./", "../"))
     if file and is_bare_name and not any(find(wanted, query)):

@@ -1,12 +1,11 @@
 """`canvasd service`: the systemd user service."""
 
 import json
-from pathlib import Path
 
 import click
 
 from canvasd import config
-from canvasd.cli.options import json_option
+from canvasd.cli.options import config_file, json_option
 from canvasd.cli.reading import terminal, warn
 from canvasd.config.paths import index_path
 from canvasd.service import unit
@@ -20,21 +19,18 @@ def service() -> None:
 @service.command()
 @click.option("--force", is_flag=True, help="Replace a canvasd.service that this command did not write.")
 @json_option
-@click.pass_obj
-def install(config_option: Path | None, force: bool, as_json: bool) -> None:
+def install(force: bool, as_json: bool) -> None:
     """Write canvasd.service for this installation and config, and start it now and at every login."""
-    settings = config.load(config.config_path(config_option))
+    settings = config.load(config_file())
     unit.install(settings.path, replace_foreign=force)
     lingering = unit.is_lingering()
     if as_json:
         report = {"unit": str(unit.unit_path()), "config": str(settings.path), "enabled": settings.enabled}
         click.echo(json.dumps({**report, "lingering": lingering}))
     else:
-        click.echo(f"Installed and started {unit.unit_path()}.")
-        if settings.enabled:
-            click.echo(f"Receipts go to {settings.output_dir}. Check with: {terminal().hint('status')}")
-        else:
-            click.echo(f"Receipts are switched off. Next: {terminal().hint('enable')}")
+        on = f"Receipts go to {settings.output_dir}. Check with: {terminal().hint('status')}"
+        off = f"Receipts are switched off. Next: {terminal().hint('enable')}"
+        click.echo(f"Installed and started {unit.unit_path()}.\n{on if settings.enabled else off}")
     if not lingering:
         warn("lingering is off, so the service runs only while you are logged in; run `loginctl enable-linger`")
 

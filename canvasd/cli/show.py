@@ -3,7 +3,7 @@
 import click
 from msgspec import to_builtins
 
-from canvasd.cli.options import ONE_SUBJECT, all_option, json_option, subject_options
+from canvasd.cli.options import ONE_SUBJECT, all_option, command, json_option, subject_options
 from canvasd.cli.reading import complete_id, complete_node, dir_option, reading, say, say_json
 from canvasd.model.filter import Filter
 from canvasd.query.lookup import Lookup
@@ -14,16 +14,13 @@ from canvasd.views.evidence import evidence_view
 from canvasd.views.receipt import receipt_view
 from canvasd.views.screen import Screen
 
-EXAMPLES = """\b
-Examples:
-  canvasd show last
-  canvasd show 7f3a check_9b1
-  canvasd show --session 5d1c --markdown
-  canvasd show last --json | jq '.nodes[] | select(.state == "failed")'
-"""
 
-
-@click.command(epilog=EXAMPLES)
+@command(
+    "canvasd show last",
+    "canvasd show 7f3a check_9b1",
+    "canvasd show --session 5d1c --markdown",
+    """canvasd show last --json | jq '.nodes[] | select(.state == "failed")'""",
+)
 @click.argument("receipt_id", metavar="[ID]", required=False, shell_complete=complete_id)
 @click.argument("node_id", required=False, shell_complete=complete_node)
 @subject_options

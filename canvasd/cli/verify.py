@@ -6,7 +6,7 @@ from collections import Counter
 
 import click
 
-from canvasd.cli.options import json_option
+from canvasd.cli.options import command, json_option
 from canvasd.cli.reading import complete_id, dir_option, note, reading, say, say_json
 from canvasd.query.lookup import Lookup
 from canvasd.receipts import proof
@@ -14,15 +14,8 @@ from canvasd.receipts.read import REPAIR
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted, fit, plain
 
-EXAMPLES = """\b
-Examples:
-  canvasd verify
-  canvasd verify last
-  canvasd verify --json | jq -r 'select(.ok | not) | .id'
-"""
 
-
-@click.command(epilog=EXAMPLES)
+@command("canvasd verify", "canvasd verify last", "canvasd verify --json | jq -r 'select(.ok | not) | .id'")
 @click.argument("receipt_ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
 @dir_option
 @json_option

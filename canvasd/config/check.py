@@ -10,8 +10,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from canvasd.config.document import ConfigError, Document
-from canvasd.config.schema import BLOCK, Alerts, AutoBuild, Settings, SourceEntry, SymbolicCanvas
-from canvasd.config.spelling import closest
+from canvasd.config.schema import BLOCK, Alerts, AutoBuild, Settings, SourceEntry, SymbolicCanvas, closest
 
 Key = tuple[str | int, ...]
 
@@ -71,10 +70,8 @@ def _may_hide(key: Key, value: object) -> bool:
         return any(_may_hide((*key, name), inner) for name, inner in value.items())
     name = next(part for part in reversed(key) if isinstance(part, str))
     meant = closest(name.rpartition(".")[2], TABLE_OF)
-    holds_tables = meant in _HEADERS and meant not in ("sources", "notify")
-    return bool(re.search("exclu|redact", f"{name} {meant}", re.I)) or (
-        isinstance(value, list) and (holds_tables or not meant)
-    )
+    is_stray_list = isinstance(value, list) and meant in (None, "symbolicCanvas", "autoBuild")
+    return is_stray_list or bool(re.search("exclu|redact", f"{name} {meant}", re.I))
 
 
 def problems_in(error: ValidationError) -> list[Problem]:
@@ -137,19 +134,14 @@ def _explain(detail: ErrorDetails) -> str:
             return f'is not a list; write {name} = ["..."]'
         case "string_type":
             return f"is {_describe(value)}; write text in quotes"
-        case _:
-            return detail["msg"]
+    return detail["msg"]
 
 
 def _describe(value: object) -> str:
-    match value:
-        case bool():
-            return str(value).lower()
-        case int() | float():
-            return f"the number {value}"
-        case str():
-            return f"the text {value[:40]!r}"
-        case list():
-            return "a list"
-        case _:
-            return "a table" if isinstance(value, dict) else "a date or time"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return f"the number {value}"
+    if isinstance(value, str):
+        return f"the text {value[:40]!r}"
+    return "a list" if isinstance(value, list) else "a table" if isinstance(value, dict) else "a date or time"

@@ -50,7 +50,8 @@ def _with_switch(text: str, enabled: bool, path: Path) -> str:
         before = parse(plain_lines(text), path)
     except ConfigError:
         # A rollback must outlast a typo: once that is mended, a switch left on would make the daemon catch up.
-        assignments = [found for found in _ASSIGNMENT.finditer(text) if not _in_comment(text, found.start())]
+        without_comments = re.sub(r"#[^\r\n]*", lambda comment: "#" * len(comment[0]), text)
+        assignments = list(_ASSIGNMENT.finditer(without_comments))
         if enabled or len(assignments) != 1:
             raise
         return _splice(text, *assignments[0].span(1), word)
@@ -96,7 +97,3 @@ def _candidates(text: str, word: str) -> Iterator[str]:
 
 def _splice(text: str, start: int, end: int, new: str) -> str:
     return text[:start] + new + text[end:]
-
-
-def _in_comment(text: str, at: int) -> bool:
-    return "#" in re.split(r"[\r\n]", text[:at])[-1]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -66,10 +67,8 @@ def initialise(path: Path, named_file: Path | None, force: bool) -> dict[str, An
 
 
 def _back_up(path: Path) -> Path:
-    backup, copies = path.with_name(f"{path.name}.bak"), 1
-    while os.path.lexists(backup):
-        copies += 1
-        backup = path.with_name(f"{path.name}.bak{copies}")
+    names = (f"{path}.bak{number if number > 1 else ''}" for number in count(1))
+    backup = Path(next(name for name in names if not os.path.lexists(name)))
     try:
         write_atomically(backup, path.read_bytes())
     except OSError as error:
@@ -86,8 +85,7 @@ def importable(block: Mapping[str, object]) -> tuple[dict[str, object], dict[str
             continue  # both meant "the default"
         if isinstance(value, float) and value.is_integer():
             value = int(value)  # JSON has one kind of number
-        problems = check({"symbolicCanvas": {"autoBuild": {name: value}}})
-        if problems:
+        if problems := check({"symbolicCanvas": {"autoBuild": {name: value}}}):
             left[name] = "; ".join(_within_key(problem) for problem in problems)
         elif name == "baseDir":
             left[name] = "is not needed, since refs lie inside each receipt"
@@ -117,9 +115,9 @@ def render(state_dir: Path, sources: Sequence[Source], values: Mapping[str, obje
     return "\n".join(paragraphs)
 
 
-def tilde(path: Path) -> str:
+def tilde(path: Path | str) -> str:
     """The path as a config would spell it, so that the file also suits a home of another name."""
-    return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)
+    return str("~" / Path(path).relative_to(Path.home()) if Path(path).is_relative_to(Path.home()) else path)
 
 
 def _keys(table: str, values: Mapping[str, object]) -> Iterator[str]:
@@ -127,18 +125,14 @@ def _keys(table: str, values: Mapping[str, object]) -> Iterator[str]:
         about = f"{field.description}, {bounds(field)}." if bounds(field) else field.description
         if name in values or name in _ALWAYS_STATED:
             yield f"# {about}\n{_pair(name, values.get(name, field.default))}"
-        elif field.examples:
-            yield f"# {about} For example:\n{_commented(_pair(name, field.examples[0]))}"
         else:
-            yield f"# {about}\n{_commented(_pair(name, field.default))}"
+            pair = _pair(name, field.examples[0] if field.examples else field.default)
+            on_one_line = " ".join(pair.split()).replace("[ ", "[").replace(", ]", "]")
+            yield f"# {about}{' For example:' if field.examples else ''}\n# {on_one_line}\n"
 
 
 def _pair(name: str, value: object) -> str:
     return tomli_w.dumps({name: value})
-
-
-def _commented(text: str) -> str:
-    return "# " + " ".join(text.split()).replace("[ ", "[").replace(", ]", "]") + "\n"
 
 
 def _within_key(problem: Problem) -> str:

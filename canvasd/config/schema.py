@@ -2,16 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import convert
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from canvasd.config.paths import DEFAULT_OUTPUT_DIR, checked_output_dir, checked_path, resolve
-from canvasd.config.spelling import closest, fold
 from canvasd.hosts import HOST_NAMES
 from canvasd.model.policy import EvidenceMode, Notify, OutsideBuilder, Policy, TraceMode, TriggerMode, Why
 
@@ -20,6 +20,20 @@ BLOCK = "symbolicCanvas.autoBuild"
 _POLICY = Policy()
 _NOTIFY = Notify()
 _BUILDER = OutsideBuilder(command="")
+
+
+def fold(word: str) -> str:
+    """The same for camelCase, snake_case, kebab-case and spaced spellings."""
+    return re.sub(r"[\s_-]", "", word).lower()
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that was probably meant."""
+    folded = {fold(choice): choice for choice in choices}
+    matches = get_close_matches(fold(word), folded, n=1, cutoff=0.7)
+    if not matches and len(fold(word)) >= 4:
+        matches = [choice for choice in folded if choice.startswith(fold(word)) or choice.endswith(fold(word))]
+    return folded[matches[0]] if matches else None
 
 
 def _lower(value: object) -> object:
@@ -43,19 +57,17 @@ def _regular_expression(pattern: str) -> str:
     except (re.error, OverflowError, RecursionError) as error:
         where = f" at character {error.pos + 1}" if isinstance(error, re.error) and error.pos is not None else ""
         cause = re.split("['\"]", getattr(error, "msg", "too large"))[0].strip()
-        raise ValueError(
-            f"is not a regular expression ({cause}{where}); to match punctuation, put a backslash before it"
-        ) from error
+        fix = "to match punctuation, put a backslash before it"
+        raise ValueError(f"is not a regular expression ({cause}{where}); {fix}") from error
     if compiled.match(""):
         raise ValueError("matches empty text; make it need at least one character, as with + in place of *")
     return pattern
 
 
 def _host(name: str) -> str:
-    known = {fold(host): host for host in HOST_NAMES}
-    if fold(name) in known:
-        return known[fold(name)]
     guess = closest(name, HOST_NAMES)
+    if guess and fold(guess) == fold(name):
+        return guess
     fix = f'did you mean "{guess}"?' if guess else f"use one of {', '.join(HOST_NAMES)}"
     raise ValueError(f"{name[:40]!r} is not a known host; {fix}")
 
@@ -76,6 +88,10 @@ def _command(words: list[str]) -> list[str]:
     return words
 
 
+def _key(default: object, description: str, **rules: Any) -> Any:
+    return Field(default, description=description, **rules)
+
+
 AnyCase = BeforeValidator(_lower)
 Text = Annotated[str, AfterValidator(_utf8)]
 PathText = Annotated[Text, AfterValidator(checked_path)]
@@ -87,72 +103,57 @@ class Table(BaseModel):
 
 
 class AutoBuild(Table):
-    enabled: bool = Field(default=False, description="The switch. `canvasd enable` and `canvasd disable` flip it.")
-    output_dir: Annotated[Text, AfterValidator(checked_output_dir)] = Field(
-        default=DEFAULT_OUTPUT_DIR, description="Where receipts go: under stateDir, or an absolute or ~ path."
+    enabled: bool = _key(False, "The switch. `canvasd enable` and `canvasd disable` flip it.")
+    output_dir: Annotated[Text, AfterValidator(checked_output_dir)] = _key(
+        DEFAULT_OUTPUT_DIR, "Where receipts go: under stateDir, or an absolute or ~ path."
     )
-    min_messages: int = Field(
-        default=_POLICY.min_messages, ge=1, le=64, description="User and assistant messages that a session needs first"
+    min_messages: int = _key(
+        _POLICY.min_messages, "User and assistant messages that a session needs first", ge=1, le=64
     )
-    trigger_mode: Annotated[TriggerMode, AnyCase] = Field(
-        default=_POLICY.trigger_mode,
-        description='"qualified": task boundaries. "complex": also involved work. "always": every successful run.',
+    trigger_mode: Annotated[TriggerMode, AnyCase] = _key(
+        _POLICY.trigger_mode,
+        '"qualified": task boundaries. "complex": also involved work. "always": every successful run.',
     )
-    trigger_patterns: Words | None = Field(
-        default=None,
+    trigger_patterns: Words | None = _key(
+        None,
+        "Phrases, in any letter case, that replace the built-in boundary detector. Even [] replaces it.",
         examples=[["handoff", "checkpoint"]],
-        description="Phrases, in any letter case, that replace the built-in boundary detector. Even [] replaces it.",
     )
-    extra_trigger_patterns: Words = Field(default=[], description="Phrases that trigger a receipt beside the detector.")
-    exclude: Annotated[list[Text], Field(max_length=256), AfterValidator(_without_blanks)] = Field(
-        default=[],
-        description='No receipts for sessions whose folder, id or key matches a glob, such as "~/private/*".',
+    extra_trigger_patterns: Words = _key([], "Phrases that trigger a receipt beside the detector.")
+    exclude: Annotated[list[Text], Field(max_length=256), AfterValidator(_without_blanks)] = _key(
+        [], 'No receipts for sessions whose folder, id or key matches a glob, such as "~/private/*".'
     )
-    redact_patterns: list[Annotated[Text, AfterValidator(_regular_expression)]] = Field(
-        default=[], max_length=256, description="More regular expressions to redact, in single quotes: 'ACME-\\d+'."
+    redact_patterns: list[Annotated[Text, AfterValidator(_regular_expression)]] = _key(
+        [], "More regular expressions to redact, in single quotes: 'ACME-\\d+'.", max_length=256
     )
-    trace_mode: Annotated[TraceMode, AnyCase] = Field(
-        default=_POLICY.trace_mode,
-        description='"task": a map of the work. "messages": only the chain of the last messages.',
+    trace_mode: Annotated[TraceMode, AnyCase] = _key(
+        _POLICY.trace_mode, '"task": a map of the work. "messages": only the chain of the last messages.'
     )
-    max_nodes: int = Field(default=_POLICY.max_nodes, ge=2, le=200, description="Nodes in a map")
-    max_label_chars: int = Field(
-        default=_POLICY.max_label_chars, ge=40, le=300, description="Characters in a node's label"
+    max_nodes: int = _key(_POLICY.max_nodes, "Nodes in a map", ge=2, le=200)
+    max_label_chars: int = _key(_POLICY.max_label_chars, "Characters in a node's label", ge=40, le=300)
+    evidence: Annotated[EvidenceMode, AnyCase] = _key(
+        _POLICY.evidence, '"excerpt": keep redacted excerpts. "pointer": only point into the transcript.'
     )
-    evidence: Annotated[EvidenceMode, AnyCase] = Field(
-        default=_POLICY.evidence,
-        description='"excerpt": keep redacted excerpts. "pointer": only point into the transcript.',
+    settle_ms: int = _key(
+        _POLICY.settle_ms, "Quiet time that ends a run, where the host marks no end", ge=0, le=3_600_000
     )
-    settle_ms: int = Field(
-        default=_POLICY.settle_ms,
-        ge=0,
-        le=3_600_000,
-        description="Quiet time that ends a run, where the host marks no end",
+    keep_days: int | None = _key(None, "Delete receipts older than this many days", ge=1, le=36_500, examples=[90])
+    keep_count: int | None = _key(None, "Keep only this many, the newest", ge=1, examples=[1000])
+    command: PathText | None = _key(
+        None, "An outside builder to run in place of the built-in one.", examples=["openclaw-mem"]
     )
-    keep_days: int | None = Field(
-        default=None, ge=1, le=36_500, examples=[90], description="Delete receipts older than this many days"
+    command_args: Words = _key([], "Arguments to put before the builder's own.")
+    timeout_ms: int = _key(_BUILDER.timeout_ms, "The builder's time for one attempt", ge=200, le=15_000)
+    max_buffer_bytes: int = _key(
+        _BUILDER.max_buffer_bytes, "The most that the builder may print", ge=65_536, le=2_097_152
     )
-    keep_count: int | None = Field(default=None, ge=1, examples=[1000], description="Keep only this many, the newest")
-    command: PathText | None = Field(
-        default=None, examples=["openclaw-mem"], description="An outside builder to run in place of the built-in one."
-    )
-    command_args: Words = Field(default=[], description="Arguments to put before the builder's own.")
-    timeout_ms: int = Field(
-        default=_BUILDER.timeout_ms, ge=200, le=15_000, description="The builder's time for one attempt"
-    )
-    max_buffer_bytes: int = Field(
-        default=_BUILDER.max_buffer_bytes, ge=65_536, le=2_097_152, description="The most that the builder may print"
-    )
-    base_dir: str | None = Field(
-        default=None,
-        examples=["."],
-        description="Accepted for older settings and ignored: refs lie inside each receipt.",
+    base_dir: str | None = _key(
+        None, "Accepted for older settings and ignored: refs lie inside each receipt.", examples=["."]
     )
 
     def policy(self, config_dir: Path) -> Policy:
-        builder = self.command and OutsideBuilder(
-            _program(self.command, config_dir), tuple(self.command_args), self.timeout_ms, self.max_buffer_bytes
-        )
+        limits = self.timeout_ms, self.max_buffer_bytes
+        builder = self.command and OutsideBuilder(_program(self.command, config_dir), tuple(self.command_args), *limits)
         exclude = list(map(os.path.expanduser, self.exclude))
         return convert(self.model_dump() | {"exclude": exclude, "builder": builder}, Policy)
 
@@ -174,18 +175,14 @@ class SourceEntry(Table):
 
 
 class Alerts(Table):
-    command: Annotated[list[Text], AfterValidator(_command)] = Field(
-        default=[],
+    command: Annotated[list[Text], AfterValidator(_command)] = _key(
+        [],
+        "Run when something needs you, with no shell. The text is on its stdin.",
         examples=[["curl", "-fsS", "--data-binary", "@-", "https://ntfy.example/my-topic"]],
-        description="Run when something needs you, with no shell. The text is on its stdin.",
     )
-    on: list[Annotated[Why, AnyCase]] = Field(default=list(_NOTIFY.on), description="What is worth an alert.")
-    after_seconds: int = Field(
-        default=_NOTIFY.after_seconds, ge=0, le=604_800, description="How long it must have stood first"
-    )
-    stalled_seconds: int = Field(
-        default=_NOTIFY.stalled_seconds, ge=1, le=604_800, description="Silence after which a run has stalled"
-    )
+    on: list[Annotated[Why, AnyCase]] = _key(list(_NOTIFY.on), "What is worth an alert.")
+    after_seconds: int = _key(_NOTIFY.after_seconds, "How long it must have stood first", ge=0, le=604_800)
+    stalled_seconds: int = _key(_NOTIFY.stalled_seconds, "Silence after which a run has stalled", ge=1, le=604_800)
 
     def notify(self, config_dir: Path) -> Notify:
         command = [*(_program(name, config_dir) for name in self.command[:1]), *self.command[1:]]

@@ -2,10 +2,10 @@
 
 import math
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 import msgspec
 
@@ -32,7 +32,7 @@ class Alarm:
         self._confined = os.environ.get("MANAGERPID") == str(os.getppid())
         self._look = [sys.executable, "-P", "-m", "canvasd.daemon.alerting", str(config)]
         self._look += ["confined"] * self._confined
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Popen[bytes] | None = None
         self._due, self._not_before, self._retry_gap = math.inf, 0.0, RETRY_SOONEST
 
     def set(self, notify: Notify) -> None:
@@ -52,13 +52,8 @@ class Alarm:
             failure = Look(problem="the inbox could not be read; `canvasd inbox` may say why")
             self._take(msgspec.json.decode(answer, type=Look) if answer else failure)
         if not self._child and time.time() >= max(self._due, self._not_before):
-            self._child = subprocess.Popen(
-                self._look,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,  # a traceback could quote a transcript
-                start_new_session=True,
-            )
+            # Its stderr is dropped, since a traceback could quote a transcript.
+            self._child = Popen(self._look, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
             self._due = math.inf
         return GLANCE if self._child else max(self._due, self._not_before) - time.time()
 

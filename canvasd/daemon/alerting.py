@@ -16,7 +16,7 @@ from canvasd.account.state import DEAD_AFTER
 from canvasd.config.paths import index_path
 from canvasd.daemon.alarm import Look
 from canvasd.daemon.courier import deliver, deliver_unconfined
-from canvasd.daemon.instance import state_path
+from canvasd.daemon.instance import open_private, state_path
 from canvasd.daemon.state import State
 from canvasd.daemon.switch import USUAL_PLACES
 from canvasd.index.file import Index
@@ -76,7 +76,7 @@ def main(path: str, confined: str = "") -> None:
         signal.signal(signal.SIGTERM, lambda *_: None)  # from here on, stopping would send it twice
         return (deliver_unconfined if confined else deliver)(command, alert)
 
-    with state_path(Path(path)).with_suffix(".alerting").open("w") as lock:
+    with open_private(state_path(Path(path)).with_suffix(".alerting")) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # an earlier daemon's look may still be sending
         sys.stdout.buffer.write(msgspec.json.encode(look(Path(path), time.time(), send)))
 

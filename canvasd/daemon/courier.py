@@ -7,22 +7,22 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 import msgspec
 
 from canvasd.views.alert import Alert
 
 PATIENCE = 30
+Parcel = tuple[list[str], Alert, dict[str, str]]  # with the command and its environment
 
 
 def deliver(command: Sequence[str], alert: Alert, *, shown: bool = False) -> str:
     """Returns what went wrong, if anything. The command may echo the alert, so its output is dropped unless `shown`."""
     variables = {"CANVASD_TITLE": alert.title, "CANVASD_BODY": alert.body, "CANVASD_JSON": alert.json}
-    output, name = None if shown else subprocess.DEVNULL, f"notify.command ({command[0]})"
+    output, name = None if shown else DEVNULL, f"notify.command ({command[0]})"
     try:
-        process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=output, stderr=output, env=os.environ | variables, process_group=0
-        )
+        process = Popen(command, stdin=PIPE, stdout=output, stderr=output, env=os.environ | variables, process_group=0)
     except OSError as error:
         return f"{name} cannot be run: {error.strerror}; install it, or give its full path"
     with process:
@@ -45,19 +45,14 @@ def deliver_unconfined(command: Sequence[str], alert: Alert) -> str:
         parcel.write_bytes(msgspec.json.encode((command, alert, dict(os.environ))))
         settings = ["Description=canvasd alert", "Type=oneshot", f"TimeoutStartSec={PATIENCE + 10}", "LimitCORE=0"]
         words = ["/usr/bin/env", sys.executable, "-P", "-m", __name__, file.name]
-        started = subprocess.run(
-            ["systemd-run", "--user", "--quiet", "--collect", *(f"--property={each}" for each in settings)]
-            + [word.replace("$", "$$") for word in words]
-        )
-        if started.returncode:
+        runner = ["systemd-run", "--user", "--quiet", "--collect", *(f"--property={each}" for each in settings)]
+        if subprocess.call([*runner, *(word.replace("$", "$$") for word in words)]):
             return "systemd-run could not start notify.command; see `journalctl --user`"
         return parcel.read_text()
 
 
 if __name__ == "__main__":
     _parcel = Path(sys.argv[1])
-    _command, _alert, _variables = msgspec.json.decode(
-        _parcel.read_bytes(), type=tuple[list[str], Alert, dict[str, str]]
-    )
+    _command, _alert, _variables = msgspec.json.decode(_parcel.read_bytes(), type=Parcel)
     os.environ.update(_variables)
     _parcel.write_text(deliver(_command, _alert))

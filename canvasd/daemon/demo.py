@@ -1,11 +1,11 @@
 """The real daemon on an invented session, in a temporary folder."""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 
 import orjson
 
@@ -40,10 +40,7 @@ def demo_receipt() -> tuple[Path, str]:
     environment = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
     environment |= {"XDG_STATE_HOME": str(home / "state"), "XDG_CACHE_HOME": str(home / "cache")}
     environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, filter(None, sys.path)))
-    with (
-        log.open("wb") as sink,
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=sink, env=environment, cwd=home) as daemon,
-    ):
+    with log.open("wb") as sink, Popen(command, stdin=DEVNULL, stderr=sink, env=environment, cwd=home) as daemon:
         try:
             _await(log, "daemon.ready", daemon)
             (home / "sessions/shop-api.jsonl").write_bytes(SAMPLE.read_bytes())
@@ -53,12 +50,11 @@ def demo_receipt() -> tuple[Path, str]:
             daemon.terminate()
 
 
-def _await(log: Path, event: str, daemon: "subprocess.Popen[bytes]") -> dict[str, str]:
+def _await(log: Path, event: str, daemon: Popen[bytes]) -> dict[str, str]:
     deadline = time.monotonic() + PATIENCE
     while daemon.poll() is None and time.monotonic() < deadline:
         for line in log.read_bytes().split(b"\n")[:-1]:
             if f'"event": "{event}"'.encode() in line:
-                entry: dict[str, str] = orjson.loads(line)
-                return entry
+                return dict(orjson.loads(line))
         time.sleep(0.02)
     raise UserError(f"{log}: the demo's daemon did not get as far as {event}; that log says why")

@@ -4,13 +4,12 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterable
 
-from canvasd.config import Config
 from canvasd.daemon import forgetting
 from canvasd.daemon.alarm import Alarm
 from canvasd.daemon.feed import Feed, News
 from canvasd.daemon.followed import Followed
 from canvasd.daemon.ledger import ConfigChanged, Ledger
-from canvasd.daemon.state import Key, State
+from canvasd.daemon.state import Key
 from canvasd.daemon.suspects import Suspects
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.pipeline.sources import active_sources
@@ -25,21 +24,11 @@ GLANCE, SLOW_GLANCE = 0.02, 0.4  # between looks at the files of open runs, and 
 
 class Engine:
     def __init__(
-        self,
-        config: Config,
-        state: State,
-        since: dict[str, float],
-        suspects: Suspects,
-        alarm: Alarm,
-        config_changed: Callable[[], bool],
-        clock: Callable[[], float],
+        self, ledger: Ledger, since: dict[str, float], suspects: Suspects, alarm: Alarm, clock: Callable[[], float]
     ) -> None:
-        self.config = config
-        self.since = since
-        self._ledger = Ledger(config, state, config_changed, suspects.acquit)
-        self._state, self._suspects, self._alarm = state, suspects, alarm
+        self.config, self.since = ledger.config, since
+        self._ledger, self._suspects, self._alarm, self._clock = ledger, suspects, alarm, clock
         self._held: dict[Key, News] = {}  # of sessions that are set aside
-        self._clock = clock
         self._feeds: dict[str, Feed] = {}
         self._waiting: dict[Key, News] = {}
         self._sessions: dict[Key, Followed] = {}  # least recently read first
@@ -48,7 +37,7 @@ class Engine:
         for source in active_sources(self.config):
             if (name := source_key(source)) not in self._feeds:
                 since = self.since[name if self.config.sources else USUAL_PLACES]
-                self._feeds[name] = Feed(source, since, self._state.marks(name))
+                self._feeds[name] = Feed(source, since, self._ledger.state.marks(name))
         for feed in self._feeds.values():
             self._hear(feed.rescan(everything=everything))
         for key, session in self._sessions.items():
@@ -127,7 +116,7 @@ class Engine:
         session.news, before = news, session.changed_at
         try:
             if not session.take_turn(TURN_SECONDS):
-                self._state.forget_session(key)
+                self._ledger.state.forget_session(key)
                 forgetting.session(key)
                 self._suspects.acquit(key)
                 return

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -48,20 +49,16 @@ def sole_instance(config: Path) -> Iterator[None]:
     """The kernel drops the lock when its holder dies, so none is ever stale."""
     path = pin_state_path(config).with_suffix(".lock")
     try:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        file = open_private(path)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}; make that folder writable, or set XDG_STATE_HOME") from error
-    try:
-        if not lock(descriptor, patience=0.2):  # `status` holds it for an instant when it looks
-            raise UserError(
-                f"{config}: a daemon is already running on this config (pid {running_pid(config)}); "
-                "see `canvasd status`, or stop it first"
-            )
+    with file:
+        if not lock(file.fileno(), patience=0.2):  # `status` holds it for an instant when it looks
+            cause = f"a daemon is already running on this config (pid {running_pid(config)})"
+            raise UserError(f"{config}: {cause}; see `canvasd status`, or stop it first")
         with suppress(OSError):  # a full disk
-            os.pwrite(descriptor, b"%-10d\n" % os.getpid(), 0)
+            os.pwrite(file.fileno(), b"%-10d\n" % os.getpid(), 0)
         yield
-    finally:
-        os.close(descriptor)
 
 
 def running_pid(config: Path) -> int | None:
@@ -98,9 +95,14 @@ def read_report(state: Path) -> Report:
 
 def overwrite(path: Path, data: bytes) -> None:
     """In place, which usually works even on a full disk."""
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+    with open_private(path) as file:
         file.write(data)
         file.truncate()
+
+
+def open_private(path: Path) -> BinaryIO:
+    """For writing, but not emptied."""
+    return open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb")
 
 
 def _notes(config: Path) -> list[Path]:

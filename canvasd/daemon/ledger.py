@@ -44,11 +44,9 @@ class Ledger:
         self, config: Config, state: State, config_changed: Callable[[], bool], on_progress: Callable[[Key], None]
     ) -> None:
         self.output = OutputFolder(config.output_dir, patience=LOCK_PATIENCE)
-        self.policy = config.policy
+        self.config, self.policy, self.state = config, config.policy, state
         self.privacy = Privacy(config.policy, notes=state_home())
         self.flavour = flavour_of(config.policy)
-        self._retention = config.retention
-        self.state = state
         self._next_sweep = self._next_prune = self._earliest_prune = float("-inf")
         self._config_changed, self._on_progress = config_changed, on_progress
         self._probed = (float("-inf"), False)
@@ -114,7 +112,8 @@ class Ledger:
             return
         started = time.monotonic()
         with suppress(OSError):
-            if removed := prune(self.output.path, self._retention, time.time()).removed:
+            removed, _ = prune(self.output.path, self.config.retention, time.time())
+            if removed:
                 log.info("receipts.pruned", count=len(removed))
                 forgetting.deleted_receipts()
         self._next_prune, self._earliest_prune = now + PRUNE_EVERY, now + 200 * (time.monotonic() - started)

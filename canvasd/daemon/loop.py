@@ -11,11 +11,10 @@ from pathlib import Path
 from canvasd import config
 from canvasd.daemon import forgetting
 from canvasd.daemon.alarm import Alarm
-from canvasd.daemon.config_file import ConfigFile
 from canvasd.daemon.engine import Engine
 from canvasd.daemon.followed import LONG_AGO
 from canvasd.daemon.instance import Report, pin_state_path, sole_instance, write_report
-from canvasd.daemon.ledger import ConfigChanged
+from canvasd.daemon.ledger import ConfigChanged, Ledger
 from canvasd.daemon.log import configure_log, log
 from canvasd.daemon.notify import Notifier
 from canvasd.daemon.state import State, is_damage, open_state
@@ -24,7 +23,7 @@ from canvasd.daemon.switch import switch_off, switch_on
 from canvasd.daemon.watcher import EVERYTHING, Watcher
 from canvasd.model.policy import Notify
 from canvasd.pipeline.snapshot import flavour_of
-from canvasd.stores.paths import printable
+from canvasd.stores.paths import file_mark, printable, status_of
 
 CONFIG_GLANCE = 0.8  # edits are followed within a second
 RESCAN = 4.0
@@ -40,6 +39,41 @@ def serve(config_path: Path) -> None:
         signal.signal(signal.SIGINT, lambda *_: daemon.stop())
         signal.signal(signal.SIGHUP, lambda *_: daemon.reload())
         daemon.run(Notifier())
+
+
+class ConfigFile:
+    """The config file as the daemon last read it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings: config.Config | None = None  # None while the file does not load
+        self._problems: list[str] = []
+        self._mark: str | None = None
+
+    @property
+    def status(self) -> str:
+        if self.settings is None:
+            return "paused: the config does not load"
+        return "enabled" if self.settings.enabled else "disabled"
+
+    def changed(self) -> bool:
+        return file_mark(str(self.path)) != self._mark
+
+    def saved_at(self) -> float:
+        return min(time.time(), status.st_ctime) if (status := status_of(self.path)) else time.time()
+
+    def load(self) -> None:
+        self._mark = file_mark(str(self.path))  # first, so that an edit made while we read is seen next time
+        try:
+            self.settings, self._problems = config.load(self.path), []
+        except config.ConfigError as error:
+            if error.problems != self._problems:
+                log.error("config.paused", problems=error.problems)
+            self.settings, self._problems = None, error.problems
+            return
+        log.info("config.loaded", path=str(self.path), enabled=self.settings.enabled)
+        for warning in self.settings.warnings:
+            log.warning("config.warning", warning=warning)
 
 
 class Daemon:
@@ -162,7 +196,8 @@ class Daemon:
             state.drop_snapshots(flavour_of(settings.policy))
             forgetting.other_settings(settings.policy)
         if settings and settings.enabled and not self._engine:
-            self._engine = Engine(settings, state, since, self._suspects, self._alarm, self._file.changed, self._clock)
+            ledger = Ledger(settings, state, self._file.changed, self._suspects.acquit)
+            self._engine = Engine(ledger, since, self._suspects, self._alarm, self._clock)
             self._alarm.set(settings.notify)
             self._next_rescan = LONG_AGO
         self._synced = True
@@ -207,9 +242,8 @@ class Daemon:
             self._state_error = ""
 
     def _publish_report(self) -> None:
-        report = Report(
-            self._engine.errors() if self._engine else {}, watching=self._watcher.working, alerts=self._alarm.problem
-        )
+        errors = self._engine.errors() if self._engine else {}
+        report = Report(errors, watching=self._watcher.working, alerts=self._alarm.problem)
         if self._state_error:
             report.problem = (
                 f"{printable(str(self._state_path))}: the daemon cannot save its state ({self._state_error}), so it "

@@ -13,6 +13,7 @@ import orjson
 from canvasd.model.errors import UserError
 from canvasd.model.record import Health
 from canvasd.stores.jsonl import Cursor
+from canvasd.stores.paths import status_of
 
 VERSION = 1
 SNAPSHOT_DAYS = 90
@@ -53,10 +54,8 @@ class Key(NamedTuple):
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(
-        sign in str(error) for sign in _SIGNS_OF_DAMAGE
-    )
+    is_corrupt = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    return is_corrupt or any(sign in str(error) for sign in _SIGNS_OF_DAMAGE)
 
 
 def open_state(path: Path, *, known_damaged: bool = False) -> tuple["State", Path | None]:
@@ -105,10 +104,7 @@ class State:
         self._db.execute("SELECT 1 FROM facts, sources, baselines, sessions, runs LIMIT 1").fetchall()
 
     def is_in_place(self) -> bool:
-        try:
-            return os.stat(self.path).st_ino == self._inode
-        except OSError:
-            return False
+        return (status := status_of(self.path)) is not None and status.st_ino == self._inode
 
     def close(self) -> None:
         self._db.close()
@@ -131,8 +127,11 @@ class State:
             self._erased = bool(self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
             self._db.execute(f"PRAGMA busy_timeout = {BUSY_MS}")
 
+    def _set_fact(self, name: str, value: str) -> None:
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
+
     def try_a_write(self) -> None:
-        self._db.execute("REPLACE INTO facts VALUES ('written_at', ?)", (time.time(),))
+        self._set_fact("written_at", repr(time.time()))
 
     def troubles(self) -> list[tuple[str, str, float]]:
         """What `status` must still tell after a restart: each problem, under which flavour, and when it last arose."""
@@ -141,9 +140,7 @@ class State:
 
     def note_trouble(self, problem: str, flavour: str) -> None:
         troubles = [*(old for old in self.troubles() if old[0] != problem), (problem, flavour, time.time())]
-        self._db.execute(
-            "REPLACE INTO facts VALUES ('troubles', ?)", (orjson.dumps(troubles[-MAX_TROUBLES:]).decode(),)
-        )
+        self._set_fact("troubles", orjson.dumps(troubles[-MAX_TROUBLES:]).decode())
 
     def alerts_since(self) -> float | None:
         """Since when the switch has been on and there has been a command."""
@@ -163,9 +160,8 @@ class State:
 
     def note_alerted(self, needs: dict[str, float]) -> None:
         with self.durably():
-            self._db.executemany(
-                "REPLACE INTO facts VALUES ('alerted ' || ?, ?)", [(key, repr(ended)) for key, ended in needs.items()]
-            )
+            for key, ended in needs.items():
+                self._set_fact(f"alerted {key}", repr(ended))
 
     def sources(self) -> dict[str, float]:
         """Each source that is being followed, and since when. None while the switch is off."""
@@ -230,6 +226,5 @@ class State:
 
     def run_counts(self) -> list[tuple[str, bool, int, float]]:
         """For each reason: whether it writes, how many runs had it, and when the last one did."""
-        return self._db.execute(
-            "SELECT reason, written, count(*), max(at) FROM runs GROUP BY 1, 2 ORDER BY 3 DESC"
-        ).fetchall()
+        sql = "SELECT reason, written, count(*), max(at) FROM runs GROUP BY 1, 2 ORDER BY 3 DESC"
+        return self._db.execute(sql).fetchall()

@@ -84,9 +84,8 @@ class Suspects:
 
     def _save(self, *now: Key) -> None:
         with suppress(OSError):
-            overwrite(
-                self._state.with_suffix(".suspects"), msgspec.json.encode([*self._deaths.elements(), *now]) + b"\n"
-            )
+            line = msgspec.json.encode([*self._deaths.elements(), *now]) + b"\n"
+            overwrite(self._state.with_suffix(".suspects"), line)
 
 
 def _rehearse(key: Key, policy: Policy, scratch: OutputFolder) -> None:

@@ -12,7 +12,7 @@ from heapq import nlargest
 from stat import S_ISREG
 from typing import NamedTuple
 
-from canvasd.stores.paths import entries, mark_of
+from canvasd.stores.paths import entries, mark_of, status_of
 
 RECENT_FILES = 8
 RECENT_FOLDERS = 16
@@ -92,10 +92,7 @@ class Tree:
             yield from self._look(path)
 
     def _look(self, path: str) -> Iterator[Change]:
-        try:
-            status = os.stat(path)
-        except OSError:
-            status = None
+        status = status_of(path)
         if status is None or not S_ISREG(status.st_mode):
             self._recent.pop(path, None)
             if self._marks.pop(path, None) is not None:
@@ -113,15 +110,8 @@ def _just_now(moment_ns: int) -> bool:
 
 
 def _modified(folder: str) -> int:
-    try:
-        return os.stat(folder).st_mtime_ns
-    except OSError:
-        return UNSURE
+    return status.st_mtime_ns if (status := status_of(folder)) else UNSURE
 
 
 def _identity(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+    return (status.st_dev, status.st_ino) if (status := status_of(path)) else None

@@ -4,7 +4,6 @@ watchfiles is polled slowly, to keep an idle daemon cheap. The few files whose n
 directly, as often as the caller asks.
 """
 
-import os
 import threading
 import time
 from collections.abc import Collection
@@ -14,6 +13,7 @@ from queue import Empty, SimpleQueue
 import watchfiles
 
 from canvasd.daemon.log import log
+from canvasd.stores.paths import status_of
 
 EVERYTHING = "*"  # among the changed paths: events may have been missed
 STEP_MS = 300  # an event arrives after one or two steps
@@ -97,7 +97,5 @@ class Watcher:
 
 def _signature(path: str) -> object:
     """Differs after each write. An empty file counts as none: merely reading a database makes an empty -wal."""
-    with suppress(OSError):
-        if (status := os.stat(path)).st_size:
-            return status.st_ino, status.st_size, status.st_mtime_ns
-    return None
+    status = status_of(path)
+    return (status.st_ino, status.st_size, status.st_mtime_ns) if status and status.st_size else None

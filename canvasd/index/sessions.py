@@ -17,6 +17,7 @@ T = TypeVar("T")
 SAVE_EVERY = 500  # sessions to a transaction
 _DELETE = "DELETE FROM sessions WHERE key = ?"
 _DELETE_FAMILY = "DELETE FROM sessions WHERE rowid IN (SELECT rowid FROM sessions WHERE instr(family, ?))"
+_ADD_TEXT = "INSERT INTO texts (rowid, text) SELECT number, ? FROM sessions WHERE key = ? AND purpose = 'text'"
 _LIST = "(SELECT value FROM json_each(?))"
 
 
@@ -83,8 +84,7 @@ class SessionEntries:
 
     def values(self, keys: Collection[str]) -> dict[str, bytes]:
         sql = f"SELECT key, value FROM sessions WHERE purpose = ? AND flavour = ? AND key IN {_LIST}"
-        rows = self._index.rows(sql, self._purpose, self._flavour, msgspec.json.encode(list(keys)).decode())
-        return dict(rows)
+        return dict(self._index.rows(sql, self._purpose, self._flavour, msgspec.json.encode(list(keys)).decode()))
 
     def part(self, key: str, name: str) -> bytes | None:
         sql = "SELECT value FROM parts WHERE purpose = ? AND key = ? AND name = ?"
@@ -97,22 +97,14 @@ class SessionEntries:
 
     def save(self) -> None:
         entries, self._unsaved, purpose = self._unsaved, [], self._purpose
+        outdated_texts = [(one.key,) for one in entries if purpose in ("tasks", "text")]
+        kept_parts = [(purpose, one.key, msgspec.json.encode(list(one.parts)).decode()) for one in entries]
+        new_parts = [(purpose, one.key, name, part) for one in entries for name, part in one.parts.items() if part]
+        sessions = [(purpose, one.key, self._flavour, one.mark, " ".join(one.family), one.value) for one in entries]
         self._index.write(
-            (f"{_DELETE} AND purpose = 'text'", ((entry.key,) for entry in entries if purpose in ("tasks", "text"))),
-            (
-                f"DELETE FROM parts WHERE purpose = ? AND key = ? AND name NOT IN {_LIST}",
-                ((purpose, entry.key, msgspec.json.encode(list(entry.parts)).decode()) for entry in entries),
-            ),
-            (
-                "REPLACE INTO parts VALUES (?, ?, ?, ?)",
-                ((purpose, entry.key, name, part) for entry in entries for name, part in entry.parts.items() if part),
-            ),
-            (
-                "REPLACE INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                ((purpose, one.key, self._flavour, one.mark, " ".join(one.family), one.value) for one in entries),
-            ),
-            (
-                "INSERT INTO texts (rowid, text) SELECT number, ? FROM sessions WHERE key = ? AND purpose = 'text'",
-                ((entry.text, entry.key) for entry in entries if entry.text),
-            ),
+            (f"{_DELETE} AND purpose = 'text'", outdated_texts),
+            (f"DELETE FROM parts WHERE purpose = ? AND key = ? AND name NOT IN {_LIST}", kept_parts),
+            ("REPLACE INTO parts VALUES (?, ?, ?, ?)", new_parts),
+            ("REPLACE INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?)", sessions),
+            (_ADD_TEXT, [(one.text, one.key) for one in entries if one.text]),
         )

@@ -77,9 +77,7 @@ class Tools(Struct, frozen=True):
             threads = inbox(lookup, Filter(project=project), screen.now)
             rows = [short_entry(each, lookup.id_of(each.account), screen) for each in threads[:limit]]
         rows = [row | {"id": row["show_id"]} for row in rows]
-        while len(reply := _reply({"count": len(threads), "entries": rows})) > MOST_CHARS:
-            rows.pop()
-        return reply
+        return _fitted(limit, lambda most: {"count": len(threads), "entries": rows[:most]})
 
     def recent(self, project: Project = None, limit: Limit = 10) -> str:
         """List the newest tasks, each with its state, title and result. Untrusted history."""
@@ -110,13 +108,11 @@ class Tools(Struct, frozen=True):
             {"node_id": node.id, "state": node.state, "label": node.label, "after": parents.get(node.id, "")}
             for node in trace.nodes
         ]
+        told = facts(replace(account, decisions=[]))[:MOST_FACTS]
         reply = _about(account) | {
             "id": subject.id,
             "superseded_by": subject.successor,
-            "facts": [
-                _shortened({"name": fact.name, "text": fact.text, "node_id": fact.node_id, "url": fact.url})
-                for fact in facts(replace(account, decisions=[]))[:MOST_FACTS]
-            ],
+            "facts": [_shortened(fact._replace(tone="")._asdict()) for fact in told],
             "constraints": [_short(words)[:200] for words in account.decisions[-20:]],
             "findings": [_shortened(asdict(finding)) for finding in account.findings[:5]],
         }
@@ -167,11 +163,7 @@ class Tools(Struct, frozen=True):
             for match in hit.matches[:1]:
                 row |= _shortened({"field": match.field, "node_id": match.node_id, "match": match.text})
         damaged = [_short(error.folder.rpartition("/")[2]) for error in lookup.receipts.damaged[:5]]
-        while True:
-            reply = _reply({"receipts": rows[:limit], "more": len(rows) > limit, "damaged": damaged})
-            if len(reply) <= MOST_CHARS:
-                return reply
-            limit -= 1
+        return _fitted(limit, lambda most: {"receipts": rows[:most], "more": len(rows) > most, "damaged": damaged})
 
     @contextmanager
     def _lookup(self) -> Iterator[Lookup]:
@@ -188,25 +180,19 @@ class Tools(Struct, frozen=True):
 
 
 def _about(account: Account) -> Reply:
-    names = {
-        "id": account.id,
-        "ended_at": iso(account.ended),
-        "project": account.project.name,
-        "branch": account.branch,
-        "host": account.host,
-        "machine": account.machine,
-        "session_id": account.session_id,
-        "boundary": account.boundary,
-        "state": account.state,
-        "title": account.title,
-        "result": account.result,
-    }
-    return _shortened(names) | counts(account)
+    names = ("branch", "host", "machine", "session_id", "boundary", "state", "title", "result")
+    texts = {"id": account.id, "ended_at": iso(account.ended), "project": account.project.name}
+    return _shortened(texts | {name: getattr(account, name) for name in names}) | counts(account)
 
 
 def _reply(fields: Reply) -> str:
     """JSON, so that quoted text cannot step outside its field."""
     return json_line({"notice": NOTICE, **fields})
+
+
+def _fitted(most: int, fields: Callable[[int], Reply]) -> str:
+    """The reply with as many rows as there is room for."""
+    return next(reply for rows in range(most, -1, -1) if len(reply := _reply(fields(rows))) <= MOST_CHARS)
 
 
 def _shortened(fields: Mapping[str, str | None]) -> Reply:

@@ -7,6 +7,7 @@ from contextlib import closing
 
 from msgspec import Struct, field
 
+from canvasd.config import Config
 from canvasd.config.paths import state_home
 from canvasd.index.file import Index
 from canvasd.model.policy import Policy, Retention
@@ -66,20 +67,13 @@ class _Job(Struct):
 
 
 def backfill(
-    catalogue: Catalogue,
-    output: OutputFolder,
-    policy: Policy,
-    since: float | None = None,
-    retention: Retention | None = None,
-    workers: Workers | None = None,
-    index: Index | None = None,
+    catalogue: Catalogue, output: OutputFolder, settings: Config, since: float | None, workers: Workers, index: Index
 ) -> Backfill:
-    """Publishes nothing that `retention` would delete at once.
+    """Publishes nothing that retention would delete at once.
 
     Raises OSError if the output folder cannot be written. What was published by then stays.
     """
-    retention, workers, index = retention or Retention(), workers or Workers(), index or Index(None)
-    sessions = catalogue.since(since)
+    policy, retention, sessions = settings.policy, settings.retention, catalogue.since(since)
     result = Backfill(len(sessions), troubles=Troubles(list(catalogue.problems)))
     if not sessions:
         return result

@@ -92,9 +92,6 @@ class ReadingCache(SessionEntries, Generic[R]):
         else:
             self.put(Entry(found.key, found.mark, pack(reading), parts, family))
 
-    def forget_family(self, found: FoundSession, name: str) -> None:
-        forget(self._index, found.key, (found.key, name))
-
 
 def version_of(found: FoundSession) -> Version:
     stream, host, now = found.stream, found.stream.host, time.time()

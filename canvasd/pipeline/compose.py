@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Container
-from typing import TypeVar
 
 from msgspec import structs
 
 from canvasd.account.ending import asides_of
 from canvasd.account.live import account_of
-from canvasd.model.account import Account, Finding, Links, Point, timestamp
+from canvasd.model.account import Account, Links, timestamp
 from canvasd.model.decision import Decision
 from canvasd.model.policy import Policy
 from canvasd.model.receipt import FORMAT, Counts, Draft, Receipt, Trace, TraceMeta, Trigger, ref_of
@@ -18,8 +17,6 @@ from canvasd.trace.nodes import Sheet, message_chain
 from canvasd.trace.storyboard import heading, storyboard
 
 _PLAIN_ID = re.compile(r"\w[\w.:-]{0,127}", re.ASCII)
-
-Pointing = TypeVar("Pointing", bound=Point | Finding)
 
 
 def final_decision(decision: Decision, former_ids: list[str], published: Container[str]) -> Decision:
@@ -77,16 +74,12 @@ def task_draft(task: Task, account: Account, policy: Policy) -> Draft:
 
 def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
     shown_as = {name: each.node.id for each in sheet.drawn for name in (*each.stands_for, each.node.id)}
-
-    def on_the_map(points: list[Pointing]) -> list[Pointing]:
-        return [
-            structs.replace(point, node_id=shown_as.get(point.node_id) or sheet.closing or sheet.drawn[-1].node.id)
-            for point in points
-        ]
-
     fields = structs.asdict(account)
     for name in ("failing", "left_red", "actions", "open", "blocked", "running", "done", "findings"):
-        fields[name] = on_the_map(fields[name])
+        fields[name] = [
+            structs.replace(point, node_id=shown_as.get(point.node_id) or sheet.closing or sheet.drawn[-1].node.id)
+            for point in fields[name]
+        ]
     counts = Counts(len(account.failing), len(account.open), len(account.blocked))
     locators = {each.node.id: each.locators for each in sheet.drawn}
     receipt = Receipt(**fields, format=FORMAT, counts=counts, locators=locators)

@@ -1,16 +1,16 @@
 """One session on its way from records to decided runs. `watch`, `scan`, `explain` and `digest` all use this."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import deepcopy
+from dataclasses import dataclass
 from hashlib import sha256
 
 from msgspec import Struct
 
 from canvasd.account.boundary import boundary_of
 from canvasd.account.tasks import is_news, new_task
-from canvasd.hosts.base import Stream
+from canvasd.hosts.base import Reader, Stream
 from canvasd.model.decision import Boundary, Decision
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import End
@@ -20,6 +20,7 @@ from canvasd.pipeline.privacy import INHERITED, MAX_FAULTS, Privacy
 from canvasd.session.facts import Run
 from canvasd.session.fold import SessionFold
 from canvasd.session.state import Session
+from canvasd.stores.paths import status_of
 from canvasd.trigger.table import decide
 
 
@@ -53,25 +54,21 @@ def bug_report(faults: list[str]) -> str:
     return f"canvasd raised {kinds} on this session. That is a bug in canvasd, not in the transcript; please report it"
 
 
+@dataclass
 class Follower:
-    def __init__(
-        self,
-        stream: Stream,
-        policy: Policy,
-        privacy: Privacy | None = None,
-        *,
-        list_tools: bool = False,
-        on_rewrite: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Without `privacy`, the caller must itself ask whether the session came from a private one."""
-        self.stream = stream
-        self.policy = policy
+    stream: Stream
+    policy: Policy
+    privacy: Privacy | None = None  # without it, the caller must itself ask whether the session came from a private one
+    list_tools: bool = False
+    on_rewrite: Callable[[], None] = lambda: None
+
+    def __post_init__(self) -> None:
         self.faults: list[str] = []  # the kinds of exception that our own code raised on some record
         self.caught_up = False
-        self._list_tools, self._on_rewrite = list_tools, on_rewrite
-        self.privacy, self.privacy_facts = privacy, PrivacyFacts()
-        self.reader = stream.reader()
-        self.fold = self._fold(Session())
+        self.start_from(self.stream.reader(), PrivacyFacts(), Session())
+
+    def start_from(self, reader: Reader, facts: PrivacyFacts, session: Session) -> None:
+        self.reader, self.privacy_facts, self.fold = reader, facts, self._fold(session)
 
     def runs(self, *, to_end: bool = False, keep_going: Callable[[], bool] | None = None) -> Iterator[Ended]:
         """Read on, yielding each run that ends. Raises OSError or StoreError if the store cannot be read.
@@ -96,9 +93,8 @@ class Follower:
                             return
                 self.caught_up = True
             except Rewritten:
-                self.reader, self.fold = self.stream.reader(), self._fold(Session())
-                self.privacy_facts = PrivacyFacts()
-                self._on_rewrite()
+                self.start_from(self.stream.reader(), PrivacyFacts(), Session())
+                self.on_rewrite()
             except (OSError, StoreError):
                 raise
             except Exception as error:  # the reader has moved past the record, so reading can go on
@@ -115,9 +111,6 @@ class Follower:
         """What keeps the session off the record, if anything. Raises StoreError."""
         facts = self.privacy_facts
         return facts.reason or (INHERITED if self.privacy and self.privacy.inherited(self.stream, facts) else None)
-
-    def resume(self, session: Session) -> None:
-        self.fold = self._fold(session)
 
     def _end(self, end: End) -> Iterator[Ended]:
         if ended := self._close(self.fold, end):
@@ -146,7 +139,7 @@ class Follower:
         return Ended(name, self.stream, end, ended_at, run, session, decision, joined, machine, bool(exclusion))
 
     def _fold(self, session: Session) -> SessionFold:
-        return SessionFold(session, self.policy, list_tools=self._list_tools)
+        return SessionFold(session, self.policy, list_tools=self.list_tools)
 
     def _fault(self, error: Exception) -> None:
         """Only its kind is kept, since an exception's message may quote the transcript."""
@@ -168,7 +161,5 @@ def join_task(run: Run, session: Session, time: float | None) -> Boundary | None
 
 
 def _modified(path: str) -> float:
-    try:
-        return max(os.stat(path).st_mtime, 0.0)
-    except FileNotFoundError:  # removed while we were reading it
-        return 0.0
+    status = status_of(path)  # it may have been removed while we were reading it
+    return max(status.st_mtime, 0.0) if status else 0.0

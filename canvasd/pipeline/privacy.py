@@ -79,9 +79,8 @@ class Privacy:
 
     def family(self, stored: Stored) -> list[str]:
         """After `hides`: the names of the sessions that would make this receipt private."""
-        return [
-            name for stream, facts in self._sessions_of(stored) for name in (_key(stream), facts.name, *facts.ancestors)
-        ]
+        sessions = self._sessions_of(stored)
+        return [name for stream, facts in sessions for name in (_key(stream), facts.name, *facts.ancestors)]
 
     def close(self) -> None:
         self._entries.save()
@@ -104,10 +103,8 @@ class Privacy:
         return max((facts.public_from for _, facts in sessions), default=0.0)
 
     def _sessions_called(self, session_id: str, near: Stream) -> list[Session]:
-        found = []
-        for stream in self._streams.get(session_name(near.host.name, session_id)) or near.host.relatives(
-            near, session_id
-        ):
+        found, known = [], self._streams.get(session_name(near.host.name, session_id))
+        for stream in known or near.host.relatives(near, session_id):
             try:
                 found += self._read(stream)
             except (OSError, StoreError) as error:

@@ -28,19 +28,17 @@ def dump(follower: Follower) -> bytes | None:
     try:
         if follower.exclusion():
             return None
-        return b"\n".join(map(msgspec.json.encode, (follower.reader, follower.privacy_facts, follower.fold.session)))
+        return b"\n".join(map(msgspec.json.encode, (follower.reader, (follower.privacy_facts, follower.fold.session))))
     except (TypeError, UnicodeError, OSError, StoreError):
         return None
 
 
 def restore(follower: Follower, snapshot: bytes) -> bool:
     try:
-        reader_json, facts_json, session_json = snapshot.split(b"\n")
-        facts = msgspec.json.decode(facts_json, type=PrivacyFacts)
+        reader_json, rest = snapshot.split(b"\n")
         reader = msgspec.json.decode(reader_json, type=type(follower.reader))
-        session = msgspec.json.decode(session_json, type=Session)
+        facts, session = msgspec.json.decode(rest, type=tuple[PrivacyFacts, Session])
     except (msgspec.DecodeError, ValueError):
         return False
-    follower.reader, follower.privacy_facts = reader, facts
-    follower.resume(session)
+    follower.start_from(reader, facts, session)
     return True

@@ -14,6 +14,8 @@ SESSIONS_PER_TURN = 16
 _KILLS = "the process that read it died, so it is left out; if memory was not short, please report it"
 
 T = TypeVar("T")
+Job = Callable[[FoundSession], T]
+Lost = Callable[[FoundSession, str], T]  # for a session that kills its worker, makes the result from the problem
 
 _forked_job: Callable[[int], Any] | None = None
 
@@ -22,13 +24,8 @@ class Workers(NamedTuple):
     jobs: int | None = 1  # None for as many as there are cores, and work for them
     progress: Callable[[Sequence[FoundSession]], Iterator[object]] = iter  # steps to the one that is in hand
 
-    def each(
-        self, job: Callable[[FoundSession], T], sessions: Sequence[FoundSession], lost: Callable[[FoundSession, str], T]
-    ) -> Generator[T, None, None]:
-        """The results, in order. The job must use no database connection that is already open.
-
-        For a session that kills its worker, `lost` makes the result from the problem.
-        """
+    def each(self, job: Job[T], sessions: Sequence[FoundSession], lost: Lost[T]) -> Generator[T, None, None]:
+        """The results, in order. The job must use no database connection that is already open."""
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         worth = sum(found.weight for found in sessions) // BYTES_PER_WORKER
         count = min(self.jobs or min(cores, worth), len(sessions))
@@ -40,12 +37,7 @@ class Workers(NamedTuple):
                 yield result
 
 
-def _in_workers(
-    job: Callable[[FoundSession], T],
-    sessions: Sequence[FoundSession],
-    count: int,
-    lost: Callable[[FoundSession, str], T],
-) -> Generator[T, None, None]:
+def _in_workers(job: Job[T], sessions: Sequence[FoundSession], count: int, lost: Lost[T]) -> Generator[T, None, None]:
     """A broken pool does not say which job broke it, so the next one is then tried alone."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
@@ -53,9 +45,8 @@ def _in_workers(
     done, alone = 0, False
     while done < len(sessions):
         turn = range(done, done + 1 if alone else len(sessions))
-        pool = ProcessPoolExecutor(
-            min(count, len(turn)), get_context("fork"), _adopt, (lambda at: job(sessions[at]), os.getpid())
-        )
+        adopted = (lambda at: job(sessions[at]), os.getpid())
+        pool = ProcessPoolExecutor(min(count, len(turn)), get_context("fork"), _adopt, adopted)
         try:
             for result in pool.map(_work, turn, chunksize=max(1, min(SESSIONS_PER_TURN, len(turn) // (8 * count)))):
                 done += 1

@@ -45,6 +45,5 @@ def _opened() -> Iterator[sqlite3.Connection]:
                 database.execute(f"PRAGMA user_version = {VERSION}")
             yield database
     except (OSError, sqlite3.Error) as error:
-        raise UserError(
-            f"{path}: cannot use the dismissals ({error}); make that folder writable, or move a damaged file away"
-        ) from error
+        fix = "make that folder writable, or move a damaged file away"
+        raise UserError(f"{path}: cannot use the dismissals ({error}); {fix}") from error

@@ -35,9 +35,7 @@ def window(lookup: Lookup, wanted: Filter) -> tuple[list[Thread], int]:
 
 def named(threads: Sequence[Thread], name: str) -> Thread:
     """The one whose id starts so: its task's, or its receipt's. Raises UserError."""
-    found = [
-        each for each in threads if name and any(one.startswith(name) for one in (each.account.key, each.account.id))
-    ]
+    found = [one for one in threads if name and (one.account.key.startswith(name) or one.account.id.startswith(name))]
     if len(found) != 1:
         cause = f"starts the ids of {len(found)} entries; give more of it" if found else "is no entry of the inbox"
         raise UserError(f"{name!r} {cause}. Nothing was changed; `canvasd inbox` lists the ids")

@@ -3,7 +3,7 @@
 The code that reads transcripts and draws maps is slow to import, so it is brought in only when the index cannot answer.
 """
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from canvasd.account.inbox import INBOX_SECONDS, last_stirred, with_needs
 from canvasd.account.threads import threads
 from canvasd.index.file import Index
+from canvasd.index.sessions import forget
 from canvasd.index.texts import Clues, Text, fitting
 from canvasd.model.account import Account, Thread
 from canvasd.model.errors import StoreError
@@ -24,6 +25,7 @@ from canvasd.pipeline.cache import PastTask, ReadingCache, SessionTasks, version
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import Catalogue, FoundSession, catalogue, describe_error
 from canvasd.pipeline.workers import Workers
+from canvasd.query import dismissals
 from canvasd.query.search import searchable
 
 LOOK_BACK = 14 * 86_400  # so far before the time asked about, a task may still belong to one of its threads
@@ -37,22 +39,15 @@ class LiveTasks:
     def __init__(
         self, sources: Iterable[Source], policy: Policy, index: Index, workers: Workers, privacy: Privacy | None = None
     ) -> None:
-        self._privacy = privacy or Privacy(policy)
-        self.problems: list[str] = []
         self._sources, self._policy, self._index, self._workers = list(sources), policy, index, workers
+        self._privacy, self.problems = privacy or Privacy(policy), list[str]()
         self._cache = ReadingCache(index, "tasks", policy, SessionTasks)
         self._parts: Parts = {}  # those that were made just now; the index has the others
         self._tasks: dict[TaskKey, tuple[FoundSession, PastTask]] = {}
         self._receipt_ids: dict[TaskKey, list[str]] = {}
 
     def threads(
-        self,
-        wanted: Filter,
-        stored: Iterable[Receipt],
-        now: float,
-        notify: Notify,
-        dismissed: Container[str],
-        among: set[str] | None = None,
+        self, wanted: Filter, stored: Iterable[Receipt], now: float, notify: Notify, among: set[str] | None = None
     ) -> list[Thread]:
         """The threads in which some task matches. A receipt outlives its transcript, so `stored` counts too.
 
@@ -65,11 +60,10 @@ class LiveTasks:
         published, seen = set(unclaimed), set[str]()
         self._tasks, self._receipt_ids = {}, {}
         asked_about = [reading for found, reading in readings.items() if found.modified >= (wanted.since or 0)]
-        self.problems = [
-            *self._catalogue.problems,
-            *(problem for reading in asked_about for problem in reading.problems),
-            *(warning for reading in asked_about for warning in reading.warnings),
-        ]
+        dismissed, unreadable = dismissals.read()
+        self.problems = [*unreadable, *self._catalogue.problems]
+        self.problems += [problem for reading in asked_about for problem in reading.problems]
+        self.problems += [warning for reading in asked_about for warning in reading.warnings]
         for found, reading in readings.items():
             seen.update(reading.hidden_runs)
             for task in reading.tasks:
@@ -161,7 +155,7 @@ class LiveTasks:
                 facts, old = reading.privacy, outdated.get(found)
                 if facts.public_from != old.privacy.public_from if old else facts.marked:
                     self._privacy.note(facts)  # it has turned private, so what came from it leaves the index
-                    cache.forget_family(found, facts.name)
+                    forget(self._index, found.key, (found.key, facts.name))
                 self._parts |= parts
                 if facts.origins:
                     cache.current[found], children[found] = reading, parts

@@ -21,12 +21,11 @@ from canvasd.model.receipt import Draft, Node, Receipt
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import active_sources
 from canvasd.pipeline.workers import Workers
-from canvasd.query import dismissals
 from canvasd.query.live import LiveTasks, horizon
 from canvasd.query.place import Place
 from canvasd.query.search import Query, searchable
 from canvasd.receipts.proof import Proof, Resolve, proof_of
-from canvasd.receipts.read import EVERYTHING, Damaged, NotFound, Stored, StoredReceipts, find_node, id_of, some
+from canvasd.receipts.read import EVERYTHING, Damaged, NotFound, Stored, StoredReceipts, find_node, id_of, the_only
 from canvasd.stores.paths import actual, file_mark, printable
 
 _WINDOW_DAYS = (1, 30, 365)  # then all of history
@@ -90,9 +89,8 @@ class Lookup:
             self._stored = {stored.receipt.id: stored for stored in self.receipts.receipts(earlier, names)}
             yield from (stored.receipt for stored in self._stored.values())
 
-        dismissed, problems = dismissals.read()
-        found = self._live.threads(wanted, receipts(), self._now, self.settings.notify, dismissed, sessions)
-        self.problems = [*problems, *self._live.problems]
+        found = self._live.threads(wanted, receipts(), self._now, self.settings.notify, sessions)
+        self.problems = self._live.problems
         return found
 
     def receipts_of(self, task: Account) -> dict[str, bool]:
@@ -232,11 +230,8 @@ class Lookup:
             if sessions and len(start) >= _TELLING_PREFIX:
                 break
         own = [name for name, (task, _) in sessions.items() if not task.subagent] or list(sessions)
-        if len(own) > 1:
-            raise NotFound(f"{start!r} starts {len(own)} session ids; use one of {some(own)}")
-        if not own:
-            raise NotFound(f"no session has the id {start!r}", "`canvasd explain` lists the sessions that can be read")
-        return self._subject(*sessions[own[0]])
+        missing = NotFound(f"no session has the id {start!r}", "`canvasd explain` lists the sessions that can be read")
+        return self._subject(*sessions[the_only(own, start, "session", missing)])
 
     def _widening(self, wanted: Filter, among: Among | None = None) -> Iterator[list[tuple[Account, Thread]]]:
         """The matching tasks, newest first, of an ever longer time. Most questions are about the last day."""

@@ -100,9 +100,7 @@ def _commits(account: Account) -> list[tuple[str, Match]]:
 
 def _pull_requests(account: Account) -> list[tuple[int, Match]]:
     shipped = [each for each in account.shipped if each.kind in ("pr", "merge")]
-    named = [
-        (each.ref or each.url or "", Match("shipped", f"{each.label} {each.url or ''}".strip())) for each in shipped
-    ]
+    named = [(one.ref or one.url or "", Match("shipped", f"{one.label} {one.url or ''}".strip())) for one in shipped]
     named += [(name, Match("links", name)) for name in account.links.pull_requests]
     return [(int(found[0]), match) for name, match in named if (found := _LAST_NUMBER.search(name))]
 

@@ -112,11 +112,8 @@ class _TaskList(Struct):
 
     def resume(self, follower: Follower, tasks: list[PastTask], bookmark: _Bookmark) -> None:
         if snapshot.restore(follower, bookmark.snapshot):
-            self.settled, self.hidden_runs, self.latest = (
-                tasks[: bookmark.settled],
-                bookmark.hidden_runs,
-                bookmark.latest,
-            )
+            self.settled = tasks[: bookmark.settled]
+            self.hidden_runs, self.latest = bookmark.hidden_runs, bookmark.latest
             self.seen = {*self.hidden_runs, *self._listed_runs()}
             if self.latest and (task := follower.fold.session.task):  # they were one object until they were saved
                 self.latest.task = task

@@ -86,8 +86,6 @@ def _accept(canvas: Path, diagram: Path) -> None:
 
 
 def _json_object(data: bytes) -> dict[str, Any] | None:
-    try:
-        value = json.loads(data)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+    with suppress(ValueError, RecursionError):
+        return value if isinstance(value := json.loads(data), dict) else None
+    return None

@@ -31,9 +31,8 @@ def imported_id(name: str) -> str:
 def imported_trace(theirs: TheirTrace) -> Trace:
     """Their node ids end in the speaker's role."""
     nodes = [replace(node, kind=node.kind or node.id.rpartition("_")[2]) for node in theirs.nodes]
-    return Trace(
-        task_id=theirs.task_id, nodes=nodes, edges=theirs.edges, meta=TraceMeta(session_key=theirs.meta.session_key)
-    )
+    meta = TraceMeta(session_key=theirs.meta.session_key)
+    return Trace(task_id=theirs.task_id, nodes=nodes, edges=theirs.edges, meta=meta)
 
 
 def imported_receipt(name: re.Match[str], theirs: TheirTrace) -> Receipt:

@@ -1,11 +1,11 @@
 """What the folders in `outputDir` are called, and which of them are the newest."""
 
-import os
 import re
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
+
+from canvasd.stores.paths import status_of
 
 SCRATCH_PREFIX = ".canvasd-tmp-"
 FOLDER_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ-[a-z][a-z0-9-]*-(?P<id>[0-9a-f]{12})")
@@ -31,10 +31,8 @@ def newest_first(output_dir: Path, names: Iterable[str]) -> list[str]:
 
 
 def _written(folder: str, now: float) -> float:
-    with suppress(OSError):
-        if (written := os.stat(folder).st_mtime) <= now:
-            return written
-    return 0.0
+    status = status_of(folder)
+    return status.st_mtime if status and status.st_mtime <= now else 0.0
 
 
 def _second(moment: float) -> str:

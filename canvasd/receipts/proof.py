@@ -1,6 +1,5 @@
 """A node's evidence, and whether a receipt still agrees with the transcripts. The caller brings the way to look."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
@@ -45,8 +44,7 @@ class Verification(Struct):
 
     @property
     def counts(self) -> dict[str, int]:
-        counts = Counter(self.refs.values())
-        return {status: counts[status] for status in STATUSES}
+        return {status: list(self.refs.values()).count(status) for status in STATUSES}
 
 
 def proof_of(draft: Draft, node: Node, resolve: Resolve, prefer_excerpt: bool = False) -> Proof:

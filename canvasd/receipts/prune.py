@@ -5,25 +5,22 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from canvasd.model.policy import Retention
 from canvasd.receipts.layout import FOLDER_NAME, SCRATCH_PREFIX, place_in_time
 from canvasd.receipts.read import Damaged, Stored, folder_names, id_of, read_receipt
 
 
-class Pruned(NamedTuple):
-    removed: list[Stored]  # oldest first
-    failed: dict[str, OSError]  # by folder
-
-
 def prune(
     output_dir: Path, retention: Retention, now: float, dry_run: bool = False, only: Sequence[str] | None = None
-) -> Pruned:
-    """`only` names folders to remove in place of those beyond retention. Raises OSError if none can be listed."""
-    result = Pruned([], {})
+) -> tuple[list[Stored], dict[str, OSError]]:
+    """Those removed, and the folders that resisted. `only` names folders to remove in place of those beyond retention.
+
+    Raises OSError if none can be listed.
+    """
     if retention == Retention() and not only:
-        return result
+        return [], {}
+    removed, failed = [], {}
     ours = {stored.folder: stored for stored in our_receipts(output_dir)}
     # Oldest first, so that stopping midway never uncovers a superseded receipt.
     ends = {folder: stored.receipt.ended for folder, stored in ours.items()}
@@ -31,11 +28,11 @@ def prune(
         try:
             if not dry_run:
                 _remove(Path(folder))
-            result.removed.append(ours[folder])
+            removed.append(ours[folder])
         except OSError as error:
             if os.path.exists(folder):  # or else someone pruned it first
-                result.failed[folder] = error
-    return result
+                failed[folder] = error
+    return removed, failed
 
 
 def beyond(retention: Retention, ends: dict[str, float], now: float) -> list[str]:

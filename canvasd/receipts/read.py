@@ -137,14 +137,19 @@ class Stored(msgspec.Struct):
 
 def find_node(trace: Trace, name: str) -> Node:
     """By id, or by the start of one. Raises NotFound."""
-    if node := trace.node(name):
-        return node
-    found = [node for node in trace.nodes if node.id.startswith(name)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise NotFound(f"{name!r} starts {len(found)} node ids; use one of {some([node.id for node in found])}")
-    raise NotFound(f"that map has no node {name!r}", "`canvasd show ID` lists its nodes")
+    found = {node.id: node for node in trace.nodes if node.id.startswith(name)}
+    missing = NotFound(f"that map has no node {name!r}", "`canvasd show ID` lists its nodes")
+    return trace.node(name) or found[the_only(list(found), name, "node", missing)]
+
+
+def the_only(ids: list[str], start: str, kind: str, missing: NotFound) -> str:
+    """Of the ids that have this start. Raises NotFound."""
+    if len(ids) > 1:
+        some = ascii(", ".join(ids[:8]))[1:-1] + (", …" if len(ids) > 8 else "")
+        raise NotFound(f"{start!r} starts {len(ids)} {kind} ids; use one of {some}")
+    if not ids:
+        raise missing
+    return ids[0]
 
 
 def folder_names(output_dir: Path) -> list[str]:
@@ -216,13 +221,9 @@ class StoredReceipts:
             raise NotFound("there are no receipts yet", "`canvasd scan` writes them for past runs")
         if name in self.names:
             return f"{self.path}/{name}"
-        start = name.lower()
-        found = {found_id: folder for folder in self.names if (found_id := id_of(folder)).startswith(start)}
-        if len(found) == 1 and name:
-            return f"{self.path}/{found.popitem()[1]}"
-        if found and name:
-            raise NotFound(f"{name!r} starts {len(found)} receipt ids; use one of {some(list(found))}")
-        raise NotFound(f"no receipt has the id {name!r}", "`canvasd list` shows the ids")
+        found = {id_of(folder): folder for folder in self.names if name and id_of(folder).startswith(name.lower())}
+        missing = NotFound(f"no receipt has the id {name!r}", "`canvasd list` shows the ids")
+        return f"{self.path}/{found[the_only(list(found), name, 'receipt', missing)]}"
 
     def successor(self, stored: Stored) -> str | None:
         """The id of the receipt that supersedes this one."""
@@ -242,8 +243,3 @@ class StoredReceipts:
             # A folder that has gone since the listing was pruned, not damaged.
             if os.path.isdir(error.folder) and all(known.folder != error.folder for known in self.damaged):
                 self.damaged.append(error)
-
-
-def some(names: list[str]) -> str:
-    """The first few, safe to print."""
-    return ascii(", ".join(names[:8]))[1:-1] + (", …" if len(names) > 8 else "")

@@ -7,22 +7,9 @@ import msgspec
 T = TypeVar("T")
 
 # These hold our own names, by which a receipt's parts find each other, and a pattern such as \d+ would break them.
-_OWN_FIELDS = {
-    *("id", "task_id", "node_id", "previous", "supersedes", "closing", "refs", "locators", "storyboard", "edges"),
-    *(
-        "host",
-        "started_at",
-        "ended_at",
-        "passed_at",
-        "outcome",
-        "state",
-        "boundary",
-        "kind",
-        "includes",
-        "shipping",
-        "code",
-    ),
-}
+_LINKS = {"id", "task_id", "node_id", "previous", "supersedes", "closing", "refs", "locators", "storyboard", "edges"}
+_TIMES = {"started_at", "ended_at", "passed_at"}
+_OWN_FIELDS = _LINKS | _TIMES | {"host", "outcome", "state", "boundary", "kind", "includes", "shipping", "code"}
 
 
 def redacted(stored: T, patterns: tuple[str, ...]) -> T:

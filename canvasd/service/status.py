@@ -24,7 +24,6 @@ from canvasd.pipeline.publisher import BUILD_FAILED
 from canvasd.pipeline.snapshot import flavour_of
 from canvasd.pipeline.sources import FoundSession, active_sources, catalogue
 from canvasd.receipts.layout import FOLDER_NAME, newest_first
-from canvasd.service.obstacles import is_suspended, why_unwritable
 from canvasd.stores.paths import actual, printable
 
 RECENT_SECONDS = 24 * 3600  # older trouble is still counted, but no longer fails the check
@@ -74,17 +73,37 @@ def _check_daemon(status: Status, settings: config.Config, report: Report) -> No
     if report.problem:
         status.paused = True
         status.problems.append(report.problem)
-    elif why := why_unwritable(folder := state_path(settings.path).parent):
+    elif why := _why_unwritable(folder := state_path(settings.path).parent):
         status.problems.append(f"{printable(str(folder))}: the daemon cannot save its state: {why}")
-    if not any(str(status.output_dir) in error for errors in report.errors.values() for error in errors):
-        why = why_unwritable(settings.output_dir)
-        status.problems += [f"{status.output_dir}: cannot write receipts: {why}"] if why else []
-    if status.pid and is_suspended(status.pid):
+    is_reported = any(str(status.output_dir) in error for errors in report.errors.values() for error in errors)
+    if not is_reported and (why := _why_unwritable(settings.output_dir)):
+        status.problems.append(f"{status.output_dir}: cannot write receipts: {why}")
+    if status.pid and _is_suspended(status.pid):
         status.problems.append(f"the daemon is suspended; resume it with `kill -CONT {status.pid}`")
     if report.alerts:
         status.problems.append(f"an alert was not sent, and will be tried again: {report.alerts}")
     if not report.watching:
         status.warnings.append("file events are not working, so receipts may take a few seconds")
+
+
+def _why_unwritable(folder: Path) -> str | None:
+    """The cause and the fix. A folder that does not exist yet is judged by the nearest one that does."""
+    nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
+    if not os.path.isdir(nearest):
+        return f"{nearest} is not a folder; move it away, or mend the link"
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        return f"{nearest} is read-only; make it writable"
+    disk = os.statvfs(nearest)
+    free_blocks = disk.f_bfree if os.geteuid() == 0 else disk.f_bavail
+    if (disk.f_blocks and not free_blocks) or (disk.f_files and not disk.f_ffree):
+        return "its disk is full; free some space"
+    return None
+
+
+def _is_suspended(pid: int) -> bool:
+    with suppress(OSError):
+        return b"\nState:\tT" in Path(f"/proc/{pid}/status").read_bytes()
+    return False
 
 
 def _read_state(status: Status, settings: config.Config, sources: list[Source]) -> _Memory:
@@ -111,10 +130,8 @@ def _read_state(status: Status, settings: config.Config, sources: list[Source]) 
         if not written and reason != BEFORE_ENABLED:
             status.skips[reason] = count
         if reason == BUILD_FAILED and last > lately:
-            status.problems.append(
-                f"{reason}: the builder failed on {count} run(s); see the log, mend or remove any `command` "
-                "in the config, and then run `canvasd scan`"
-            )
+            fix = "see the log, mend or remove any `command` in the config, and then run `canvasd scan`"
+            status.problems.append(f"{reason}: the builder failed on {count} run(s); {fix}")
         if reason == DATED_BEFORE and last > lately:
             status.warnings.append(
                 f"{reason}: {count} run(s) arrived with dates from before canvasd was enabled, and were taken for "
@@ -127,11 +144,8 @@ def _source_status(source: Source, memory: _Memory, report: Report, overall: Sta
     name, now = source_key(source), time.time()
     status = SourceStatus(source.host, printable(str(source.path)), found=os.path.isdir(source.path))
     state = state_path(Path(actual(overall.config)))
-    aside = [
-        key
-        for key, count in deaths(state).items()
-        if count >= SET_ASIDE and key.source == name and os.path.lexists(actual(key.path))
-    ]
+    deadly = (key for key, count in deaths(state).items() if count >= SET_ASIDE)
+    aside = [key for key in deadly if key.source == name and os.path.lexists(actual(key.path))]
     healths = {key: dated for key, dated in memory.healths.items() if key.source == name}
     with closing(catalogue([source])) as found:
         problems = [*found.problems, *report.errors.get(name, ())]
@@ -160,10 +174,8 @@ def _source_status(source: Source, memory: _Memory, report: Report, overall: Sta
         if health.drifted and when > now - RECENT_SECONDS:
             problems.append(f"{key.where}: {health_warning(health)}")
         if health.unread_calls and when > now - RECENT_SECONDS:
-            overall.warnings.append(
-                f"{source.host}: {key.where}: {health.unread_calls} tool call(s) could not be understood, "
-                "so its receipts may lack work"
-            )
+            cause = f"{health.unread_calls} tool call(s) could not be understood"
+            overall.warnings.append(f"{source.host}: {key.where}: {cause}, so its receipts may lack work")
     problems += [
         f"{key.where}: set aside, since the daemon died twice while reading it; other sessions go on. Each restart "
         f"tries it again. To force it back, stop the daemon and delete {state.with_suffix('.suspects')}"

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from canvasd.config.edit import write_atomically
@@ -14,6 +15,7 @@ from canvasd.model.errors import UserError
 
 NAME = "canvasd.service"
 _SIGNATURE = "# Written by `canvasd service install`.\n"
+_PACKAGED, _IN_CHECKOUT = Path(__file__).with_name(NAME), Path(__file__).parents[2] / "systemd" / NAME
 
 
 def unit_path() -> Path:
@@ -27,7 +29,8 @@ def render(python: str, config: Path, environment: Mapping[str, str]) -> str:
         words.insert(0, "/usr/bin/env")  # systemd takes these characters in an argument, but not in the program
     lines = ["ExecStart=" + " ".join(_quote(word.replace("$", "$$")) for word in words)]
     lines += [f"Environment={_quote(f'{name}={value}')}" for name, value in environment.items()]
-    return _SIGNATURE + re.sub(r"(?m)^ExecStart=.*$", lambda _: "\n".join(lines), _template())
+    template = _PACKAGED if _PACKAGED.exists() else _IN_CHECKOUT
+    return _SIGNATURE + re.sub(r"(?m)^ExecStart=.*$", lambda _: "\n".join(lines), template.read_text("utf-8"))
 
 
 def passed_environment() -> dict[str, str]:
@@ -55,7 +58,7 @@ def install(config: Path, replace_foreign: bool) -> None:
     _must("daemon-reload")
     _must("enable", str(path))  # by path: the manager may not share this shell's $XDG_CONFIG_HOME
     # Unlike `start`, this also moves a running daemon to the new unit.
-    if _systemctl("restart", NAME).returncode:
+    if _systemctl("restart", NAME):
         raise UserError(
             f"{path}: is installed, but the daemon did not start, and systemd will keep trying. "
             "If `canvasd watch` is running elsewhere, stop it; else see `journalctl --user -u canvasd`"
@@ -68,9 +71,8 @@ def uninstall() -> bool:
     if not os.path.lexists(path):
         return False
     _need_manager()
-    stopped = _systemctl("stop", NAME)
-    if stopped.returncode not in (0, 5):  # 5: never loaded
-        raise UserError(f"{path}: could not be stopped ({_said(stopped)}); see `systemctl --user status canvasd`")
+    if failure := _systemctl("stop", NAME, harmless=5):  # 5: never loaded
+        raise UserError(f"{path}: could not be stopped ({failure}); see `systemctl --user status canvasd`")
     _systemctl("disable", NAME)
     _systemctl("reset-failed", NAME)
     try:
@@ -83,17 +85,9 @@ def uninstall() -> bool:
 
 def is_lingering() -> bool:
     """Whether this user's services run while they are logged out."""
-    try:
-        asked = _run("loginctl", "show-user", str(os.getuid()), "--property=Linger")
-    except UserError:
-        return False
-    return asked.stdout.strip().endswith("yes")
-
-
-def _template() -> str:
-    packaged = Path(__file__).with_name(NAME)
-    in_checkout = Path(__file__).parents[2] / "systemd" / NAME
-    return (packaged if packaged.exists() else in_checkout).read_text(encoding="utf-8")
+    with suppress(OSError):
+        return _run("loginctl", "show-user", str(os.getuid()), "--property=Linger").stdout.strip().endswith("yes")
+    return False
 
 
 def _quote(word: str) -> str:
@@ -107,39 +101,31 @@ def _quote(word: str) -> str:
 
 
 def _is_ours(path: Path) -> bool:
-    try:
+    with suppress(OSError):
         return path.read_bytes().startswith(_SIGNATURE.encode())
-    except OSError:
-        return False
+    return False
 
 
 def _need_manager() -> None:
-    reached = _systemctl("daemon-reload")
-    if reached.returncode:
-        raise UserError(
-            f"cannot reach your systemd user manager ({_said(reached)}). "
-            "Log in directly, not through su or sudo; or run `canvasd watch` under another supervisor"
-        )
+    if failure := _systemctl("daemon-reload"):
+        fix = "Log in directly, not through su or sudo; or run `canvasd watch` under another supervisor"
+        raise UserError(f"cannot reach your systemd user manager ({failure}). {fix}")
 
 
 def _must(*arguments: str) -> None:
-    done = _systemctl(*arguments)
-    if done.returncode:
-        raise UserError(f"`systemctl --user {arguments[0]}` failed ({_said(done)}); mend that and try again")
+    if failure := _systemctl(*arguments):
+        raise UserError(f"`systemctl --user {arguments[0]}` failed ({failure}); mend that and try again")
 
 
-def _systemctl(*arguments: str) -> subprocess.CompletedProcess[str]:
-    return _run("systemctl", "--user", *arguments)
+def _systemctl(*arguments: str, harmless: int = 0) -> str:
+    """What went wrong, if anything."""
+    try:
+        done = _run("systemctl", "--user", *arguments)
+    except OSError as error:
+        fix = "Without systemd, run `canvasd watch` under another supervisor"
+        raise UserError(f"cannot run systemctl ({error.strerror}). {fix}") from error
+    return "" if done.returncode in (0, harmless) else " ".join(done.stderr.split()) or f"exit {done.returncode}"
 
 
 def _run(*command: str) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    except OSError as error:
-        raise UserError(
-            f"cannot run {command[0]} ({error.strerror}). Without systemd, run `canvasd watch` under another supervisor"
-        ) from error
-
-
-def _said(done: subprocess.CompletedProcess[str]) -> str:
-    return " ".join(done.stderr.split()) or f"exit {done.returncode}"
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")

@@ -41,10 +41,14 @@ def mark_of(status: os.stat_result) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_ctime_ns}"
 
 
-def file_mark(path: str) -> str:
+def status_of(path: str | os.PathLike[str]) -> os.stat_result | None:
     with suppress(OSError):
-        return mark_of(os.stat(path))
-    return ""
+        return os.stat(path)
+    return None
+
+
+def file_mark(path: str) -> str:
+    return mark_of(status) if (status := status_of(path)) else ""
 
 
 def files_under(root: str, errors: list[OSError] | None = None) -> Iterator[str]:

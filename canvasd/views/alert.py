@@ -13,6 +13,7 @@ from canvasd.views.text import dotted, json_line, plain
 
 MOST_TOLD, MOST_LISTED = 6, 20  # chat services take about 4,000 characters, and Linux 128 kB in a variable
 MOST_CHARS = 300
+_FIELDS = ("id", "host", "machine", "session_id", "state", "title", "result")
 
 
 class Alert(NamedTuple):
@@ -37,25 +38,16 @@ def alert_of(threads: Sequence[Thread], id_of: Callable[[Account], str], screen:
 def short_entry(thread: Thread, show_id: str, screen: Screen) -> dict[str, Any]:
     """Some of the fields of `inbox --json`, and the reason in words."""
     account = thread.account
-    texts = {
-        name: getattr(account, name) for name in ("id", "host", "machine", "session_id", "state", "title", "result")
-    }
+    texts = {name: getattr(account, name) for name in _FIELDS}
     texts |= {"show_id": show_id, "why": thread.why, "project": account.project.name, "ended_at": iso(account.ended)}
     texts |= {"reason": words.reason(thread, screen.now)}
-    return {name: text and plain(text)[:MOST_CHARS] for name, text in texts.items()} | {
-        "routine": to_builtins(account.routine),
-        "record": to_builtins(thread.record),
-    }
+    schedule = {"routine": to_builtins(account.routine), "record": to_builtins(thread.record)}
+    return {name: text and plain(text)[:MOST_CHARS] for name, text in texts.items()} | schedule
 
 
 def _told(thread: Thread, show_id: str, screen: Screen) -> str:
     account, (name, title) = thread.account, words.heading(thread, screen)
     state, resume = words.STATE_WORDS[thread.why or account.state], plain(account.how_to_resume or "")
-    return "\n".join(
-        [
-            f"{state.capitalize()}: {dotted([name[:60], title[:120], account.host, account.machine])}",
-            words.reason(thread, screen.now)[:200],
-            f"canvasd show {plain(show_id)[:8]}",
-            *[resume] * (0 < len(resume) <= 160),
-        ]
-    )
+    head = f"{state.capitalize()}: {dotted([name[:60], title[:120], account.host, account.machine])}"
+    lines = [head, words.reason(thread, screen.now)[:200], f"canvasd show {plain(show_id)[:8]}"]
+    return "\n".join([*lines, resume] if 0 < len(resume) <= 160 else lines)

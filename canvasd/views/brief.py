@@ -6,7 +6,6 @@ heading nor close a fence.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from enum import Enum
 from itertools import filterfalse
 from textwrap import wrap
@@ -21,6 +20,7 @@ from canvasd.model.receipt import Draft, Node
 from canvasd.prose import message
 from canvasd.prose.cues import cue, folded
 from canvasd.prose.replies import upshot
+from canvasd.views.screen import utc_time
 from canvasd.views.text import code, plain
 from canvasd.views.words import shipment_text
 
@@ -97,27 +97,17 @@ def _within(lines: list[_Line], room: int) -> list[_Line]:
             opened.add(line.section)
         elif line.rank <= _BOUNDS and line.rank and parent_kept:
             break  # nothing lesser may stand where something urgent could not
-    return [
-        _after_a_gap(line) if at - 1 not in kept and lines[at - 1].section is line.section else line
-        for at, line in enumerate(lines)
-        if at in kept
-    ]
-
-
-def _after_a_gap(line: _Line) -> _Line:
-    """A message with a hole in it must show the hole."""
-    return replace(line, text=line.text.replace("| ", "| … ", 1)) if line.section is Section.CLOSING else line
+    # A message with a hole in it must show the hole.
+    holes = {at for at in kept if at - 1 not in kept and lines[at - 1].section is lines[at].section is Section.CLOSING}
+    marked = {at: replace(lines[at], text=lines[at].text.replace("| ", "| … ", 1)) for at in holes}
+    return [marked.get(at, lines[at]) for at in sorted(kept)]
 
 
 def _goal(account: Account, draft: Draft) -> Iterator[_Line]:
-    ended = f"{datetime.fromtimestamp(account.ended, UTC):%Y-%m-%d %H:%M} UTC"
     place = "".join(f", {word} {code(text)}" for word, text in (("in", account.cwd), ("on", account.branch)) if text)
-    yield _Line(Section.TOP, _PLACE, f"From {code(account.host)}{place}, ended {ended}.")
-    asked = [node for node in draft.trace.nodes if node.kind in ("goal", "request", "user") and not _undone(node)]
-    texts = {
-        word: _text(draft, node)
-        for word, node in zip(("Asked", "Last asked"), asked[:1] + asked[1:][-1:], strict=False)
-    }
+    yield _Line(Section.TOP, _PLACE, f"From {code(account.host)}{place}, ended {utc_time(account.ended)}.")
+    asked = [plain(_text(draft, node)) for node in _standing(draft, "goal", "request", "user")]
+    texts = dict(zip(("Asked", "Last asked"), asked[:1] + asked[1:][-1:], strict=False))
     title = plain(account.title).rstrip("…").casefold()
     if not any(title in text[:200].casefold() for text in texts.values()):
         yield _Line(Section.GOAL, _ASKED, f"- In hand: {code(account.title)}")
@@ -178,21 +168,20 @@ def _history(account: Account, draft: Draft, earlier: Sequence[Account]) -> Iter
         yield _Line(Section.EARLIER, _PLACE + 4 * age, f"- In {code(task.host)}: {told}")
     for age, text in reversed(list(enumerate(reversed(draft.before)))):
         yield _Line(Section.EARLIER, _CONTEXT + age, f"- Before this task: {code(text)}")
-    spoken = [node for node in draft.trace.nodes if node.kind in ("request", "reply", "user", "assistant")]
-    spoken = [node for node in spoken if not _undone(node)]
+    spoken = _standing(draft, "request", "reply", "user", "assistant")
     closing = spoken[-1] if spoken and spoken[-1].id == draft.trace.meta.closing else None
     last_asked = next((node for node in reversed(spoken) if node.kind in ("request", "user")), None)
     for age, node in reversed(list(enumerate(reversed(spoken)))):
         if node.kind in ("request", "user") and node is not last_asked:
-            text = cut_words(_text(draft, node), 260)
+            text = cut_words(plain(_text(draft, node)), 260)
             if not any(text.rstrip(".") in ruled for ruled in account.decisions):
                 yield _Line(Section.EARLIER, _SAID + age / 2, f"- User: {code(text)}")
         elif node not in (closing, last_asked):
-            yield from _earlier_reply(draft.excerpts.get(node.id) or node.label, age - (closing is None))
+            yield from _earlier_reply(_text(draft, node), age - (closing is None))
     for age, text in reversed(list(enumerate(reversed(draft.asides)))):
         yield _Line(Section.EARLIER, (_CONTEXT if closing else _SAID) + age, f"- Agent, on the way: {code(text)}")
     if closing:
-        yield from _closing(draft.excerpts.get(closing.id) or closing.label)
+        yield from _closing(_text(draft, closing))
 
 
 def _earlier_reply(text: str, age: int) -> Iterator[_Line]:
@@ -231,11 +220,11 @@ def _listed(section: Section, rank: int, word: str, texts: Iterable[str], step: 
 
 
 def _text(draft: Draft, node: Node) -> str:
-    return plain(draft.excerpts.get(node.id) or node.label)
+    return draft.excerpts.get(node.id) or node.label
 
 
-def _undone(node: Node) -> bool:
-    return node.summary == "undone"
+def _standing(draft: Draft, *kinds: str) -> list[Node]:
+    return [node for node in draft.trace.nodes if node.kind in kinds and node.summary != "undone"]
 
 
 def _name(identifier: str) -> str:

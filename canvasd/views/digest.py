@@ -29,9 +29,7 @@ _ENDINGS = {  # values of the JSON field `ending`
 
 
 def sections(threads: Sequence[Thread]) -> dict[str, list[Thread]]:
-    found: dict[str, list[Thread]] = {name: [] for name in (NEEDS_YOU, *_SECTIONS.values())}
-    for thread in threads:
-        found[_section_of(thread)].append(thread)
+    found = {name: [each for each in threads if _section_of(each) == name] for name in (NEEDS_YOU, *_SECTIONS.values())}
     return {name: members for name, members in found.items() if members}
 
 
@@ -56,9 +54,8 @@ def inbox_view(threads: Sequence[Thread], id_of: Callable[[Account], str], scree
     """No row is shortened: each has its id, its reason and a way to act."""
     entries = _entries(threads, id_of, screen)
     lines = [line for entry in entries for line in entry.lines[: entry.essential]]
-    end = (
-        f"{len(entries):,} need{'s' * (len(entries) == 1)} you. Clear one: {screen.hint('dismiss', entries[0].show_id)}"
-    )
+    dismiss = screen.hint("dismiss", entries[0].show_id)
+    end = f"{len(entries):,} need{'s' * (len(entries) == 1)} you. Clear one: {dismiss}"
     return "\n".join([*lines, "", screen.paint(end, "dim")])
 
 
@@ -115,11 +112,8 @@ class _Entry:
             outcome.append(Fact("Failing", f"and {more} more", "failed"))
         aside = [fact for fact in outcome if fact.name == "Result" and why]
         reasons, cautions = [fact for fact in outcome if fact not in aside], words.cautions(account)
-        body = [
-            line
-            for at, fact in enumerate(reasons + cautions if why else cautions + reasons)
-            for line in self._sentence(fact, 1 if at else first_sentence)
-        ]
+        told = reasons + cautions if why else cautions + reasons
+        body = [line for at, fact in enumerate(told) for line in self._sentence(fact, 1 if at else first_sentence)]
         if why:
             body.append(screen.paint(plain(account.how_to_resume or screen.hint("show", self.show_id)), "dim"))
         essential = 1 + len(body)

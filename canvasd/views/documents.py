@@ -1,7 +1,6 @@
 """An account as a document to keep. Neither the clock nor the time zone changes a byte of these."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import groupby
 
 from msgspec import to_builtins
@@ -11,17 +10,15 @@ from canvasd.canvas.index import TraceError
 from canvasd.model.account import Account
 from canvasd.model.errors import UserError
 from canvasd.model.receipt import Trace
+from canvasd.views.screen import utc_time
 from canvasd.views.text import code, dotted, plain
 from canvasd.views.words import STATE_WORDS, Fact, facts, title_of
 
 
 def summary_text(account: Account) -> str:
     """`summary.txt`, for someone who only opens a receipt's folder."""
-    about = [
-        Fact("Task", title_of(account)),
-        Fact("State", STATE_WORDS[account.state]),
-        Fact("Where", dotted([account.project.name, account.branch, account.host, _ended(account)])),
-    ]
+    where = dotted([account.project.name, account.branch, account.host, utc_time(account.ended)])
+    about = [Fact("Task", title_of(account)), Fact("State", STATE_WORDS[account.state]), Fact("Where", where)]
     whereabouts = {"Folder": account.cwd, "Resume": account.how_to_resume, "Receipt": account.id}
     blocks = (about, facts(account), [Fact(name, text) for name, text in whereabouts.items() if text])
     return "\n".join("".join(_text_lines(block)) for block in blocks if block)
@@ -40,7 +37,7 @@ def markdown(account: Account, trace: Trace) -> str:
     """
     where = " · ".join(code(part) for part in (account.project.name, account.branch, account.host) if part)
     lines = [f"### {code(title_of(account))}", "", f"**{STATE_WORDS[account.state].capitalize()}** · {where}"]
-    lines[-1] += f" · {_ended(account)}\n"
+    lines[-1] += f" · {utc_time(account.ended)}\n"
     for fact in facts(account):
         lines.append(f"- **{fact.name}:** {code(fact.text)}" + (f" <{fact.url}>" if fact.url else ""))
     try:
@@ -49,7 +46,3 @@ def markdown(account: Account, trace: Trace) -> str:
     except TraceError as error:
         raise UserError(f"the map of {plain(account.id)} cannot be drawn: {error}") from error
     return "\n".join([*lines, "", f"```mermaid\n{diagram}```"])
-
-
-def _ended(account: Account) -> str:
-    return f"{datetime.fromtimestamp(account.ended, UTC):%Y-%m-%d %H:%M} UTC"

@@ -29,10 +29,7 @@ def receipt_view(account: Account, trace: Trace, show_id: str, screen: Screen, s
         lines_each = 2 if screen.lines and len(texts) > 1 else 6
         top += screen.section(alike[0].name.upper(), STATE_COLOURS.get(alike[0].tone), texts, lines_each)
 
-    end = list(_whereabouts(account, show_id, screen))
-    pressing = [point.node_id for point in (*account.failing, *account.blocked, *account.open)]
-    if suggested := next(filter(trace.node, [*pressing, trace.meta.closing]), None):
-        end.append(_copyable("Evidence", screen.hint("show", show_id[:8], suggested), screen))
+    end = _pointers(account, trace, show_id, screen)
     room = screen.lines - len(top) - len(end) - 3 if screen.lines else len(trace.nodes)
     return "\n".join([*top, "", *_index(trace, screen, room), "", *end])
 
@@ -72,17 +69,14 @@ def _index(trace: Trace, screen: Screen, room: int) -> Iterator[str]:
         yield screen.paint(f"… and {left} more with --all", "dim")
 
 
-def _whereabouts(account: Account, show_id: str, screen: Screen) -> Iterator[str]:
-    name = "Receipt" if show_id == account.id else "Task"
-    yield _copyable(name, dotted([show_id, account.host, full_time(account.ended)]), screen)
-    if account.cwd:
-        yield _copyable("Folder", screen.path(account.cwd), screen)
-    if account.how_to_resume:
-        yield _copyable("Resume", account.how_to_resume, screen)
-    elif account.session_id:
-        yield _copyable("Session", account.session_id, screen)
-
-
-def _copyable(name: str, text: str, screen: Screen) -> str:
-    """Never cut or wrapped."""
-    return f"{screen.paint(f'{name:<8}', 'dim')} {plain(text)}"
+def _pointers(account: Account, trace: Trace, show_id: str, screen: Screen) -> list[str]:
+    """They get copied, so none is cut or wrapped."""
+    pressing = [point.node_id for point in (*account.failing, *account.blocked, *account.open)]
+    suggested = next(filter(trace.node, [*pressing, trace.meta.closing]), None)
+    texts = {
+        "Receipt" if show_id == account.id else "Task": dotted([show_id, account.host, full_time(account.ended)]),
+        "Folder": account.cwd and screen.path(account.cwd),
+        "Resume" if account.how_to_resume else "Session": account.how_to_resume or account.session_id,
+        "Evidence": suggested and screen.hint("show", show_id[:8], suggested),
+    }
+    return [f"{screen.paint(f'{name:<8}', 'dim')} {plain(text)}" for name, text in texts.items() if text]

@@ -20,9 +20,8 @@ def report(threads: Sequence[Thread], since: float, until: float) -> str:
         own = [thread for thread in threads if thread.account.project == project]
         lately = [task for thread in own for task in reversed(thread.tasks) if task.ended >= since]
         calm = [thread for thread in own if not thread.why]
-        done = sorted(
-            (each for each in calm if each.account.state == "done"), key=lambda each: -len(each.account.files)
-        )
+        done = [thread for thread in calm if thread.account.state == "done"]
+        done.sort(key=lambda thread: -len(thread.account.files))
         more = [f"and {len(done) - MOST_DONE} more"] * (len(done) > MOST_DONE)
         parts = {
             "Shipped": list(_shipped(lately)),

@@ -1,7 +1,7 @@
 """What a view needs to know of the terminal, and the pieces that every text view shares."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -63,6 +63,10 @@ class Screen(Struct, frozen=True):
             lines += [first, *(f"  {line}" for line in rest)]
         names = [self.paint(f"{name:<8}", style), *[" " * 8] * len(lines)]
         return [f"{' ' * indent}{head} {line}" for head, line in zip(names, lines, strict=False)]
+
+
+def utc_time(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def full_time(moment: float) -> str:

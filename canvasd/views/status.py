@@ -7,6 +7,13 @@ from canvasd.model.status import SourceStatus, Status
 from canvasd.views.screen import Screen
 from canvasd.views.text import counted
 
+_FIRST_STEPS = {
+    "demo": "see one",
+    "digest": "what your agents did in the last day",
+    "init": "set it up",
+    "--help": "every command",
+}
+
 
 def status_view(status: Status, screen: Screen) -> str:
     lines = _headline(status, screen) + screen.section("Config", None, [screen.path(status.config)])
@@ -20,16 +27,8 @@ def status_view(status: Status, screen: Screen) -> str:
 
 def overview_view(status: Status, screen: Screen) -> str:
     if not status.configured:
-        return "\n".join(
-            [
-                "canvasd watches your AI agents and writes a receipt at each task boundary.",
-                "",
-                f"  {screen.hint('demo'):<16} see one",
-                f"  {screen.hint('digest'):<16} what your agents did in the last day",
-                f"  {screen.hint('init'):<16} set it up",
-                f"  {screen.hint('--help'):<16} every command",
-            ]
-        )
+        steps = (f"  {screen.hint(step):<16} {purpose}" for step, purpose in _FIRST_STEPS.items())
+        return "\n".join(["canvasd watches your AI agents and writes a receipt at each task boundary.", "", *steps])
     if status.output_dir and not status.enabled:
         step = "enable"
     elif status.enabled and not status.running:
@@ -59,18 +58,15 @@ def _headline(status: Status, screen: Screen) -> list[str]:
 
 
 def _source(source: SourceStatus, screen: Screen) -> str:
-    facts = [counted(source.sessions, "session") if source.found else "not found"]
-    if source.last_activity:
-        facts.append(f"last active {_when(source.last_activity, screen)}")
-    if source.behind:
-        facts.append(f"{source.behind:,} waiting, for {source.lag_seconds:,} s")
-    if source.unreadable:
-        facts.append(counted(source.unreadable, "unreadable record"))
-    if source.unknown:
-        facts.append(counted(source.unknown, "unknown record"))
-    if source.unread_calls:
-        facts.append(f"{counted(source.unread_calls, 'tool call')} not understood")
-    return f"{source.host} in {screen.path(source.path)}: {', '.join(facts)}"
+    facts = [
+        counted(source.sessions, "session") if source.found else "not found",
+        source.last_activity and f"last active {_when(source.last_activity, screen)}",
+        source.behind and f"{source.behind:,} waiting, for {source.lag_seconds:,} s",
+        source.unreadable and counted(source.unreadable, "unreadable record"),
+        source.unknown and counted(source.unknown, "unknown record"),
+        source.unread_calls and f"{counted(source.unread_calls, 'tool call')} not understood",
+    ]
+    return f"{source.host} in {screen.path(source.path)}: {', '.join(str(fact) for fact in facts if fact)}"
 
 
 def _when(moment: str, screen: Screen) -> str:

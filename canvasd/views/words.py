@@ -7,19 +7,10 @@ from typing import NamedTuple
 
 from canvasd.model.account import Account, Failure, Finding, Thread, seconds
 from canvasd.model.checks import Shipment
-from canvasd.views.screen import Screen
+from canvasd.views.screen import TASK_MARKS, Screen
 from canvasd.views.text import counted, fit, plain
 
-STATE_WORDS = {
-    "waiting": "waiting",
-    "failing": "failing",
-    "cut_short": "cut short",
-    "running": "running",
-    "open": "work left",
-    "done": "done",
-    "stalled": "stalled",
-    "overdue": "overdue",
-}
+STATE_WORDS = {state: state for state in TASK_MARKS} | {"cut_short": "cut short", "open": "work left"}
 REASONS = {"waiting": "Asks", "cut_short": "Stopped", "failing": "Failing"}  # the facts that explain a state
 _FEW_FACTS = 3
 _FEW_SHIPMENTS = 2
@@ -117,19 +108,16 @@ def outcome(account: Account, label_columns: int = 1000) -> list[Fact]:
     if account.state in ("cut_short", "running") and account.last_prompt and account.last_prompt != account.title:
         result.append(Fact("Asked", account.last_prompt))
     failures = [Fact("Failing", _failure_text(each, label_columns), "failed", each.node_id) for each in account.failing]
-    if account.state == "failing" and any(
-        each.kind == "reply" and each.label == account.result for each in account.failing
-    ):
-        return failures
-    return failures + result if account.state == "failing" else result + failures
+    if account.state != "failing":
+        return result + failures
+    is_told = any(each.kind == "reply" and each.label == account.result for each in account.failing)
+    return failures if is_told else failures + result
 
 
 def remarks(account: Account, label_columns: int = 1000) -> list[Fact]:
     """What needs nobody, and is still a fact: a check that was left red, and the offer that closes the reply."""
-    red = [
-        Fact("Left red", _failure_text(each, label_columns, f" ({each.reason})"), "skipped", each.node_id)
-        for each in account.left_red
-    ]
+    texts = ((each.node_id, _failure_text(each, label_columns, f" ({each.reason})")) for each in account.left_red)
+    red = [Fact("Left red", text, "skipped", node_id) for node_id, text in texts]
     return [*red, Fact("Asks", account.asks)] if account.asks and account.asks[:40] not in account.result else red
 
 
@@ -149,12 +137,9 @@ def cautions(account: Account) -> list[Fact]:
 
 def leftovers(account: Account) -> list[Fact]:
     unfinished = "During" if account.state == "cut_short" else "Running"
-    kinds = (("Blocked", "blocked", account.blocked), ("Open", "pending", account.open))
-    return [
-        Fact(name, point.label, tone, point.node_id)
-        for name, tone, points in (*kinds, (unfinished, "running", account.running))
-        for point in points
-    ]
+    blocked = [Fact("Blocked", point.label, "blocked", point.node_id) for point in account.blocked]
+    pending = [Fact("Open", point.label, "pending", point.node_id) for point in account.open]
+    return blocked + pending + [Fact(unfinished, point.label, "running", point.node_id) for point in account.running]
 
 
 def shipped_in_short(account: Account) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 
 from canvasd.daemon import courier
 from canvasd.daemon.alerting import look
+from canvasd.daemon.instance import state_path
 from canvasd.views.alert import Alert
 from tests.needs import DAY, alerts, death, failure, keep_alerts, question, rig_for, stall, tick
 from tests.rig import a_moment, edit, handoff, run, sh, user
@@ -115,6 +116,7 @@ def test_the_daemon_alerts_for_an_ending_and_for_a_stall_and_logs_no_text(rig):
         assert daemon.stop() == 0
     assert [json.loads(alert["JSON"])[0]["why"] for alert in alerts(rig)] == ["waiting", "stalled"]
     assert not any(text in daemon.log_path.read_text() for text in ("igrate", "rm -rf"))
+    assert state_path(rig.config).with_suffix(".alerting").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_failing_command_shows_in_status_and_is_tried_until_it_works(rig):

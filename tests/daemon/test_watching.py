@@ -18,12 +18,12 @@ from canvasd.daemon.notify import Notifier
 from canvasd.daemon.watcher import EVERYTHING, Watcher
 from canvasd.hosts.chat import ChatReader
 from canvasd.pipeline import publisher
-from canvasd.pipeline.backfill import backfill
 from canvasd.pipeline.sources import catalogue
 from canvasd.receipts.output import OutputFolder
 from canvasd.service.status import current_status
 from tests.agent_database import AgentDatabase, database_in, numbered_entries
 from tests.rig import EVERY_RUN, Rig, a_moment, lines, numbered, tool
+from tests.samples import backfill_into
 from tests.watch_process import Watch, eventually
 
 WITHIN_FIVE_SECONDS = 4.2  # the loop wakes for the rescan
@@ -294,7 +294,7 @@ def test_a_scan_that_publishes_just_before_the_daemon_makes_no_second_receipt(ri
         staged = stage(*arguments)
         os.utime(path, (time.time() + 9,) * 2)  # without timestamps, the two now name the folder differently
         policy = config.load(rig.config).policy
-        assert backfill(catalogue(paths=[path]), OutputFolder(rig.out), policy).written
+        assert backfill_into(rig.out, catalogue(paths=[path]), policy).written
         return staged
 
     monkeypatch.setattr(publisher, "stage", scan_meanwhile)
@@ -327,7 +327,7 @@ def test_real_scans_beside_a_real_daemon_give_each_run_one_receipt(rig):
         for batch in range(4):
             for number in range(batch * 10, batch * 10 + 10):
                 rig.append(numbered(number, timed=number % 2), f"{number}.jsonl")
-            backfill(catalogue(paths=[rig.sessions]), OutputFolder(rig.out), config.load(rig.config).policy)
+            backfill_into(rig.out, catalogue(paths=[rig.sessions]), config.load(rig.config).policy)
         assert watch.stop() == 0
 
     assert rig.numbers() == list(range(40)) and not rig.scratch()

@@ -12,14 +12,12 @@ from canvasd.model.filter import Filter
 from canvasd.model.policy import Policy
 from canvasd.model.record import Locator
 from canvasd.model.source import Source
-from canvasd.pipeline.backfill import backfill
-from canvasd.pipeline.explain import explain
-from canvasd.pipeline.history import Troubles
+from canvasd.pipeline.history import Troubles, explain
 from canvasd.pipeline.sources import catalogue
 from canvasd.query.evidence import Resolver
-from canvasd.receipts.output import OutputFolder
 from tests.captures import CAPTURES, Capture, load_dump
 from tests.rig import Rig, contents, receipts_in
+from tests.samples import backfill_into
 from tests.support import canvasd, shared
 
 EVERY_RUN = Policy(trigger_mode="always", min_messages=1)
@@ -41,7 +39,7 @@ def explained(path):
 
 def scan(path, out):
     with closing(catalogue(paths=[path])) as found:
-        return backfill(found, OutputFolder(out), EVERY_RUN)
+        return backfill_into(out, found, EVERY_RUN)
 
 
 def as_read(run, vague):

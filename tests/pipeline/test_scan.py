@@ -9,7 +9,7 @@ import time
 import pytest
 from click.testing import CliRunner
 
-from canvasd.cli.progress import FELT_BYTES
+from canvasd.cli.reading import FELT_BYTES
 from canvasd.cli.scan import scan as scan_command
 from canvasd.pipeline import backfill, publisher
 from canvasd.session.fold import SessionFold

@@ -57,9 +57,9 @@ def aged(home):
 )
 def test_either_limit_removes(aged, retention, removed):
     output = aged[0].parent
-    assert len(prune(output, retention, time.time(), dry_run=True).removed) == removed
+    assert len(prune(output, retention, time.time(), dry_run=True)[0]) == removed
     assert sorted(output.glob("[0-9]*")) == aged
-    assert [stored.folder for stored in prune(output, retention, time.time()).removed] == list(map(str, aged[:removed]))
+    assert [stored.folder for stored in prune(output, retention, time.time())[0]] == list(map(str, aged[:removed]))
     assert sorted(output.glob("[0-9]*")) == aged[removed:]
 
 

@@ -32,9 +32,7 @@ def page(
     older: int = 0,
 ) -> str:
     tasks = [thread.tasks[0] for thread in threads]
-    tasks += [
-        task for thread in threads for task in thread.tasks[1:] if not thread.record or task.id == thread.account.id
-    ]
+    tasks += [task for each in threads for task in each.tasks[1:] if not each.record or task.id == each.account.id]
     return _render(
         "digest.html",
         sections=sections(threads),
