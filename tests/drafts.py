@@ -6,8 +6,7 @@ from pathlib import Path
 
 from canvasd.index.file import Index
 from canvasd.model.filter import Filter
-from canvasd.model.policy import Notify, Policy
-from canvasd.model.source import Source
+from canvasd.model.policy import Notify, Policy, Source
 from canvasd.pipeline.compose import draft_of
 from canvasd.pipeline.history import Troubles, past_runs
 from canvasd.pipeline.sources import catalogue

@@ -125,7 +125,8 @@ class _Red:
         claims = [
             one for run in self.runs if run.closing for one in passes_claimed(run.closing.text) if one.about in about
         ]
-        return next((one for one in claims if one.sweeping or (check.kind, "done") not in others), None)
+        is_alone = (check.kind, "done") not in others
+        return next((one for one in claims if is_alone or cue("sweeping").search(one.quote)), None)
 
     def _moved_on(self) -> bool:
         return any(is_edit(each) and asked_at(self.task, each.run).number > self.step.run for each in self.later)

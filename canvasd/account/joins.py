@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from canvasd.model.account import Account
-from canvasd.model.places import TRUNKS
+from canvasd.model.project import TRUNKS
 
 BRANCH_GAP = 5 * 86_400  # a branch that was quiet for longer has probably been put to a new use
 BRANCH_SPAN = 14 * 86_400  # and so has one that has been in use for longer

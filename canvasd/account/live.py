@@ -11,12 +11,11 @@ from canvasd.account.title import title_of
 from canvasd.account.work import Item, asked_at, is_change, items_of, request_at, shipped_by, steps_for
 from canvasd.model.account import Account, Failure, Point, TaskState, timestamp
 from canvasd.model.cut import cut_line, cut_words
-from canvasd.model.places import TRUNKS
+from canvasd.model.project import TRUNKS
 from canvasd.prose import replies
 from canvasd.prose.claims import passes_claimed
 from canvasd.prose.items import open_items
-from canvasd.prose.prompts import request_in
-from canvasd.prose.quoted_brief import quoted_ids, without_brief
+from canvasd.prose.prompts import quoted_ids, request_in, without_brief
 from canvasd.redact.scrub import one_line
 from canvasd.session.facts import Run, Step, node_id
 from canvasd.session.task import Task

@@ -23,11 +23,8 @@ def in_their_repositories(accounts: list[Account]) -> list[Account]:
                 return main.get(remotes.get(outer, ""), outer)
         return main.get(remotes.get(root, ""), root)
 
-    roots = {root: root_of(root) for root in {account.project.root for account in accounts}}
-    return [
-        account if (root := roots[account.project.root]) == account.project.root else replace(account, repository=root)
-        for account in accounts
-    ]
+    moved = {root: found for root in {each.project.root for each in accounts} if (found := root_of(root)) != root}
+    return [replace(each, repository=to) if (to := moved.get(each.project.root)) else each for each in accounts]
 
 
 def _remote_name(url: str) -> str:

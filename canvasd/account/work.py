@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from canvasd.model.checks import Shipment
-from canvasd.model.places import is_scratch
+from canvasd.model.project import is_scratch
 from canvasd.prose.prompts import Request, request_in
 from canvasd.session.facts import Kind, Run, Step, node_id
 from canvasd.session.task import Task

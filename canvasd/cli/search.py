@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from canvasd.cli.options import command, filter_options, json_option
 from canvasd.cli.reading import dir_option, note, reading, say, say_json
-from canvasd.model.filter import Filter
-from canvasd.model.hit import Hit
+from canvasd.model.filter import Filter, Hit
 from canvasd.query.lookup import Lookup
 from canvasd.query.place import spellings
 from canvasd.query.search import COMMIT_HASH, Query

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from canvasd.config.document import ConfigError, parse, read_text
 from canvasd.config.paths import DEFAULT_OUTPUT_DIR, config_path, resolve, state_folder, state_home
-from canvasd.model.policy import Notify, Policy, Retention
-from canvasd.model.source import Source
+from canvasd.model.policy import Notify, Policy, Retention, Source
 
 if TYPE_CHECKING:
     from canvasd.config.schema import Settings

@@ -15,7 +15,7 @@ from canvasd.config.schema import BLOCK
 from canvasd.hosts import HOST_NAMES, default_state_dir, usual_sources
 from canvasd.hosts.openclaw.settings import auto_build_block, installation_of, usual_file
 from canvasd.model.errors import UserError
-from canvasd.model.source import Source
+from canvasd.model.policy import Source
 
 _ALWAYS_STATED = ("enabled", "outputDir", "minMessages", "triggerMode")
 

@@ -53,13 +53,13 @@ def look(path: Path, now: float, send: Callable[[Sequence[str], Alert], str] = d
                 coming.append(at)
             else:
                 due[key] = thread
-        if due and settings.enabled and config.load(path) == settings:  # the switch, once more
-            if problem := send(notify.command, alert_of(list(due.values()), lookup.id_of, Screen(now))):
-                return Look(problem=problem)
-            # Dying above this line sends it again.
-            state.note_alerted({key: thread.account.ended for key, thread in due.items()})
-            return Look(min(coming, default=None), sent=len(due))
-    return Look(min(coming, default=None))
+        if not (due and settings.enabled and config.load(path) == settings):  # the switch, once more
+            return Look(min(coming, default=None))
+        if problem := send(notify.command, alert_of(list(due.values()), lookup.id_of, Screen(now))):
+            return Look(problem=problem)
+        # Dying above this line sends it again.
+        state.note_alerted({key: thread.account.ended for key, thread in due.items()})
+    return Look(min(coming, default=None), sent=len(due))
 
 
 def _streak(thread: Thread, need: Need) -> tuple[str, float]:

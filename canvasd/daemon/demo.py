@@ -8,33 +8,26 @@ from pathlib import Path
 from subprocess import DEVNULL, Popen
 
 import orjson
+import tomli_w
 
 from canvasd.model.errors import UserError
 
 PATIENCE = 60
 SAMPLE = Path(__file__).with_name("sample.jsonl")  # a `chat` session that ends in a handoff
 
-CONFIG = """\
-stateDir = "."
-
-[symbolicCanvas.autoBuild]
-enabled = true
-
-[[sources]]
-host = "chat"
-path = "sessions"
-
-[notify]
-command = ["sh", "-c", "cat > alert.txt"]
-afterSeconds = 0
-"""
+CONFIG = {
+    "stateDir": ".",
+    "symbolicCanvas": {"autoBuild": {"enabled": True}},
+    "sources": [{"host": "chat", "path": "sessions"}],
+    "notify": {"command": ["sh", "-c", "cat > alert.txt"], "afterSeconds": 0},
+}
 
 
 def demo_receipt() -> tuple[Path, str]:
     """Its folder, and the alert that was sent."""
     home = Path(tempfile.mkdtemp(prefix="canvasd-demo-"))
     (home / "sessions").mkdir()
-    (home / "config.toml").write_text(CONFIG)
+    (home / "config.toml").write_text(tomli_w.dumps(CONFIG))
     log = home / "daemon.log"
     command = [sys.executable, "-P", "-m", "canvasd", "--config", str(home / "config.toml"), "watch"]
     environment = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}

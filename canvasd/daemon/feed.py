@@ -13,7 +13,7 @@ from canvasd.hosts import HOSTS
 from canvasd.hosts.base import Stream
 from canvasd.hosts.database import SessionDatabase
 from canvasd.model.errors import StoreError
-from canvasd.model.source import Source
+from canvasd.model.policy import Source
 from canvasd.pipeline.history import describe_bug
 from canvasd.pipeline.sources import describe_error
 from canvasd.stores.paths import Stamp, printable

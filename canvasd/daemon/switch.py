@@ -13,7 +13,7 @@ from canvasd.daemon.instance import pin_state_path, state_path
 from canvasd.daemon.state import State, open_state
 from canvasd.hosts import HOSTS
 from canvasd.model.errors import StoreError, UserError
-from canvasd.model.source import Source
+from canvasd.model.policy import Source
 from canvasd.pipeline.sources import catalogue
 from canvasd.stores.jsonl import Cursor, end_of
 from canvasd.stores.paths import printable

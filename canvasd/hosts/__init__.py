@@ -15,8 +15,8 @@ from canvasd.hosts.openclaw import OpenClaw
 from canvasd.hosts.opencode import Opencode
 from canvasd.model.errors import StoreError
 from canvasd.model.events import End
+from canvasd.model.policy import Source
 from canvasd.model.record import Health, Record
-from canvasd.model.source import Source
 from canvasd.stores.jsonl import Cursor, JsonlFile, read_records
 
 SNIFFED_LINES = 200

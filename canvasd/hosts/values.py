@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
+from canvasd.model.events import Halt
+from canvasd.model.record import Record
 from canvasd.stores.parse import parse_object
 
 _LATEST = 253_402_214_400.0  # the year 9999
@@ -89,12 +91,12 @@ def main_folder(cwd: str) -> str | None:
     return folder if worktree and not _HOME.fullmatch(folder) else None
 
 
-def error_text(message: str) -> str:
-    """A provider's error, with its sentence in place of its JSON."""
+def halt(record: Record, message: str) -> Halt:
+    """For a provider's error, with its sentence in place of its JSON."""
     lead, brace, rest = message.partition("{")
     body = parse_object(brace + rest) or {}
     sentence = first_string(mapping(body.get("error")) or body, "message", "detail")
-    return lead + sentence if sentence else message
+    return Halt(record, lead + sentence if sentence else message)
 
 
 def digest(*parts: object) -> str:

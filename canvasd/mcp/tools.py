@@ -25,7 +25,7 @@ from canvasd.query.search import COMMIT_HASH, Query
 from canvasd.receipts.read import Damaged, NotFound
 from canvasd.views.alert import short_entry
 from canvasd.views.brief import DEFAULT_CHARS, FEWEST_CHARS, brief_of
-from canvasd.views.digest import counts, iso
+from canvasd.views.digest import iso
 from canvasd.views.screen import Screen
 from canvasd.views.text import json_line, plain, plain_lines
 from canvasd.views.words import facts
@@ -182,7 +182,7 @@ class Tools(Struct, frozen=True):
 def _about(account: Account) -> Reply:
     names = ("branch", "host", "machine", "session_id", "boundary", "state", "title", "result")
     texts = {"id": account.id, "ended_at": iso(account.ended), "project": account.project.name}
-    return _shortened(texts | {name: getattr(account, name) for name in names}) | counts(account)
+    return _shortened(texts | {name: getattr(account, name) for name in names}) | account.counted()
 
 
 def _reply(fields: Reply) -> str:

@@ -121,8 +121,7 @@ class Account(Struct, kw_only=True):
 
     @property
     def how_to_resume(self) -> str | None:
-        command = self.resume
-        if command and self.resume_in and self.resume_in.isprintable():
+        if (command := self.resume) and self.resume_in and self.resume_in.isprintable():
             quoted = re.sub(" (?= )", " ''", shlex.quote(self.resume_in))  # views fold a run of spaces into one
             command = f"cd {quoted} && {command}"
         return ": ".join(filter(None, (self.machine and f"on {self.machine}", command))) or None
@@ -130,6 +129,9 @@ class Account(Struct, kw_only=True):
     @property
     def needs_you(self) -> bool:
         return self.state in ("cut_short", "waiting", "failing") and not self.answered
+
+    def counted(self) -> dict[str, int]:
+        return {"failing": len(self.failing), "open": len(self.open), "blocked": len(self.blocked)}
 
     @property
     def warnings(self) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""What an agent ran, shipped and did, and what its closing message says about the work."""
+"""What an agent ran, shipped and did."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,6 @@ from msgspec import Struct
 CheckKind = Literal["test", "build", "lint", "typecheck", "deploy", "ci"]
 ShipmentKind = Literal["commit", "push", "pr", "merge", "deploy", "publish"]
 DeedKind = Literal["message", "schedule", "record", "system"]
-ItemKind = Literal["open", "next", "blocked"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +26,6 @@ class Check:
     ran: tuple["Check", ...] = ()  # of a script or target: the checks that its output showed it to run
     failed_files: tuple[str, ...] = ()  # what its output blamed, if it failed
     failed_tests: tuple[str, ...] = ()
-
-
-class OpenItem(Struct, frozen=True):
-    kind: ItemKind
-    text: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,11 @@ CallStatus = Literal["ok", "failed", "refused", "pending", "running", "unknown"]
 State = Literal["pending", "running", "done", "blocked", "failed", "skipped", "unknown"]
 
 
-class Context(Struct):
+class Event(Struct):
+    pass
+
+
+class Context(Event):
     """Facts about the session. None leaves a fact as it was."""
 
     session_id: str | None = None
@@ -33,7 +37,7 @@ class Context(Struct):
     remote: str | None = None  # the repository's URL
 
 
-class Prompt(Struct):
+class Prompt(Event):
     """A run begins. `text` is None when the host or another agent started it. What the user pasted is fenced."""
 
     record: Record
@@ -42,14 +46,14 @@ class Prompt(Struct):
     housekeeping: bool = False  # the host's own, such as a heartbeat: it is no task, and changes none
 
 
-class Steer(Struct):
+class Steer(Event):
     """The user spoke during the run."""
 
     record: Record
     text: str
 
 
-class Ruling(Struct):
+class Ruling(Event):
     """The user spoke through a tool: an answer to the agent's question, or the reason for refusing a call."""
 
     record: Record
@@ -57,14 +61,14 @@ class Ruling(Struct):
     question: str = ""
 
 
-class Objective(Struct):
+class Objective(Event):
     """The user set a goal, which the host pursues in runs that have no prompt. It may come in a run or before one."""
 
     record: Record
     text: str
 
 
-class Say(Struct):
+class Say(Event):
     record: Record
     text: str
     joiner: str | None = None  # when set, this continues the previous message
@@ -73,7 +77,7 @@ class Say(Struct):
     proposal: bool = False  # a plan that waits for the user's approval
 
 
-class Call(Struct):
+class Call(Event):
     record: Record
     id: str
     name: str  # the host's word, only ever shown
@@ -84,7 +88,7 @@ class Call(Struct):
     deed: Deed | None = None  # what one of the host's own tools does in the world, if the call succeeds
 
 
-class Result(Struct):
+class Result(Event):
     record: Record
     call_id: str
     status: CallStatus
@@ -95,7 +99,7 @@ class Result(Struct):
     calls: int | None = None  # how many a subagent made, where the host says
 
 
-class JobEnded(Struct):
+class JobEnded(Event):
     record: Record
     job: str | None  # a Result's `job`, or the id of its call; None if the host does not say which
     failed: bool | None
@@ -104,7 +108,7 @@ class JobEnded(Struct):
     calls: int | None = None  # how many a subagent made, where the host says
 
 
-class Report(Struct):
+class Report(Event):
     """The host says that a subagent's report reached this run."""
 
     record: Record
@@ -116,39 +120,39 @@ class PlanStep(Struct):
     state: State | None
 
 
-class Plan(Struct):
+class Plan(Event):
     record: Record
     steps: list[PlanStep]
     whole: bool  # steps that are not listed were dropped
 
 
-class Compaction(Struct):
+class Compaction(Event):
     record: Record
 
 
-class Rewind(Struct):
+class Rewind(Event):
     """The user undid everything after this record, or from it on."""
 
     record_id: str
     inclusive: bool
 
 
-class Reset(Struct):
+class Reset(Event):
     """The conversation starts afresh."""
 
 
-class Withdraw(Struct):
+class Withdraw(Event):
     """The open run was none after all, such as a slash command that no model answered."""
 
 
-class Halt(Struct):
+class Halt(Event):
     """The host's words for why the open run failed, such as a provider's error."""
 
     record: Record
     text: str
 
 
-class End(Struct):
+class End(Event):
     outcome: Outcome
     anchor: str  # identifies the run, and survives copying
     time: float | None
@@ -156,24 +160,3 @@ class End(Struct):
     false_ends: tuple[str, ...] = ()  # anchors at which this run had looked finished
     marker_due: bool = False  # the host is expected to confirm this ending
     copied_since: float | None = None  # `time` is a copy's; the run itself ended some time after this
-
-
-Event = (
-    Context
-    | Prompt
-    | Steer
-    | Ruling
-    | Objective
-    | Say
-    | Call
-    | Result
-    | JobEnded
-    | Report
-    | Plan
-    | Compaction
-    | Rewind
-    | Reset
-    | Withdraw
-    | Halt
-    | End
-)

@@ -1,8 +1,11 @@
-"""Which runs, sessions or receipts the user asked about."""
+"""Which work the user asked about, and what a search found."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from canvasd.model.account import Account
+from canvasd.model.account import Account, Thread
 from canvasd.model.project import Project, project_at
 
 
@@ -27,3 +30,17 @@ class Filter(Struct, frozen=True):
             return True
         places = (project_at(repository or cwd), Project("", (cwd or "").replace("\\", "/")))
         return any(place.is_called(name) for place in places for name in (self.project, *self.project_aliases))
+
+
+class Match(NamedTuple):
+    field: str  # of the account, or else `label` or `excerpt`
+    text: str
+    node_id: str = ""
+
+
+class Hit(NamedTuple):
+    account: Account
+    show_id: str
+    matches: Sequence[Match]  # one for each thing that was asked for
+    thread: Thread
+    receipts: Mapping[str, bool] = {}

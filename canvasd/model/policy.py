@@ -1,5 +1,6 @@
-"""What decides and shapes a receipt. These defaults are the only copy: the config schema takes them from here."""
+"""The settings, as the core sees them. These defaults are the only copy: the config schema takes them from here."""
 
+from pathlib import Path
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -34,6 +35,11 @@ class Policy(Struct, frozen=True):
 
     def machine_of(self, transcript: str) -> str | None:
         return next((machine for folder, machine in self.machines if transcript.startswith(f"{folder}/")), None)
+
+
+class Source(Struct, frozen=True):
+    host: str
+    path: Path  # the host's own folder: absolute, and it may not exist yet
 
 
 class Notify(Struct, frozen=True):

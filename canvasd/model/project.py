@@ -5,6 +5,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+# These say nothing about a piece of work.
+TEMPORARY = ("/tmp/", "/var/tmp/", "/var/folders/", "/private/", "/dev/")
+TRUNKS = ("main", "master", "trunk", "default", "develop", "development", "dev", "staging", "production", "HEAD")
 # Tools keep worktrees inside the repository, or beside it in a folder that is named after it.
 _WORKTREES = re.compile(r"(?:/\.[\w-]+/worktrees|/\.?worktrees|(?:\.|-|_+)worktrees)/.+")
 _WORKSPACES = re.compile(r"(/(?:conductor/workspaces|\.warp/worktrees)/[^/]+)/.+|/\.conductor/.+")  # by repository
@@ -38,6 +41,13 @@ def project_at(folder: str | None, unnamed: str = "") -> Project:
     if (worktree := _WORKTREES.search(root)) and not _HOME.fullmatch(root, 0, worktree.start()):
         root = root[: worktree.start()]
     return Project(root.rpartition("/")[2] or root or unnamed, root)
+
+
+def is_scratch(path: str) -> bool:
+    """Temporary files and agents' own plans and notes, which are no part of the project."""
+    parts = path.split("/", 4)
+    in_dot_folder = len(parts) == 5 and parts[1] in ("home", "Users") and parts[3].startswith(".")
+    return path.startswith(TEMPORARY) or (in_dot_folder and ("/plans/" in path or "/memory/" in path))
 
 
 def _normal(folder: str) -> str:

@@ -17,12 +17,6 @@ class Trigger(Struct):
     boundary: str | None = None
 
 
-class Counts(Struct):
-    failing: int = 0
-    open: int = 0
-    blocked: int = 0
-
-
 class Receipt(Account, kw_only=True):
     """An account, frozen at a run's end."""
 
@@ -30,7 +24,7 @@ class Receipt(Account, kw_only=True):
     trigger: Trigger = field(default_factory=Trigger)
     previous: str | None = None
     supersedes: str | None = None
-    counts: Counts = field(default_factory=Counts)
+    counts: dict[str, int] = field(default_factory=dict)
     locators: dict[str, list[Locator]] = field(default_factory=dict)  # by node id
 
     @property

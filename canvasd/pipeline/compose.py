@@ -10,7 +10,7 @@ from canvasd.account.live import account_of
 from canvasd.model.account import Account, Links, timestamp
 from canvasd.model.decision import Decision
 from canvasd.model.policy import Policy
-from canvasd.model.receipt import FORMAT, Counts, Draft, Receipt, Trace, TraceMeta, Trigger, ref_of
+from canvasd.model.receipt import FORMAT, Draft, Receipt, Trace, TraceMeta, Trigger, ref_of
 from canvasd.pipeline.follower import Ended
 from canvasd.session.task import Task
 from canvasd.trace.nodes import Sheet, message_chain
@@ -80,9 +80,8 @@ def _draft(account: Account, sheet: Sheet, policy: Policy) -> Draft:
             structs.replace(point, node_id=shown_as.get(point.node_id) or sheet.closing or sheet.drawn[-1].node.id)
             for point in fields[name]
         ]
-    counts = Counts(len(account.failing), len(account.open), len(account.blocked))
     locators = {each.node.id: each.locators for each in sheet.drawn}
-    receipt = Receipt(**fields, format=FORMAT, counts=counts, locators=locators)
+    receipt = Receipt(**fields, format=FORMAT, counts=account.counted(), locators=locators)
 
     with_excerpts = policy.evidence == "excerpt"
     nodes = [each.node for each in sheet.drawn]

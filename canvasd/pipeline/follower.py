@@ -15,7 +15,7 @@ from canvasd.model.decision import Boundary, Decision
 from canvasd.model.errors import Rewritten, StoreError
 from canvasd.model.events import End
 from canvasd.model.policy import Policy
-from canvasd.model.privacy import PrivacyFacts
+from canvasd.model.privacy import PrivacyFacts, matching_glob
 from canvasd.pipeline.privacy import INHERITED, MAX_FAULTS, Privacy
 from canvasd.session.facts import Run
 from canvasd.session.fold import SessionFold
@@ -109,15 +109,16 @@ class Follower:
 
     def exclusion(self) -> str | None:
         """What keeps the session off the record, if anything. Raises StoreError."""
-        facts = self.privacy_facts
-        return facts.reason or (INHERITED if self.privacy and self.privacy.inherited(self.stream, facts) else None)
+        facts, root = self.privacy_facts, self.fold.session.task_root  # where the host names no folder, a `cd` may
+        reason = facts.reason or matching_glob(self.policy.exclude, root, folder=True)
+        return reason or (INHERITED if self.privacy and self.privacy.inherited(self.stream, facts) else None)
 
     def _end(self, end: End) -> Iterator[Ended]:
         if ended := self._close(self.fold, end):
             if not ended.session.inherited:
                 yield ended
             if ended.decision.write:
-                self.fold.note_receipt(ended.id)
+                ended.session.previous, ended.session.receipted = ended.id, ended.session.runs
 
     def _close(self, fold: SessionFold, end: End) -> Ended | None:
         exclusion = self.exclusion()
@@ -131,9 +132,7 @@ class Follower:
         if (run := fold.close(end.outcome)) is None:
             return None
         session, joined = fold.session, is_news(run)
-        decision = decide(run, session, self.policy, join_task(run, session, end.time) if joined else None)
-        if exclusion and end.outcome == "success":
-            decision = Decision(False, "excluded", exclusion, decision.boundary)
+        decision = decide(run, session, self.policy, join_task(run, session, end.time) if joined else None, exclusion)
         ended_at = end.time or _modified(self.stream.path)
         name, machine = run_id(self.stream.host.name, end.anchor), self.policy.machine_of(self.stream.path)
         return Ended(name, self.stream, end, ended_at, run, session, decision, joined, machine, bool(exclusion))

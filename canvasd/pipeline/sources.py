@@ -14,7 +14,7 @@ from canvasd.hosts.base import Host, Store, Stream
 from canvasd.hosts.database import SessionDatabase
 from canvasd.index.sessions import key_of
 from canvasd.model.errors import StoreError, UserError
-from canvasd.model.source import Source
+from canvasd.model.policy import Source
 from canvasd.stores.paths import files_under, mark_of, printable
 
 IN_USE_SECONDS = 24 * 3600  # an unread layout that was written to this lately is a problem, and not only history

@@ -77,6 +77,5 @@ def _tokens(sentences: Sentences) -> list[str]:
 
 @cache
 def _shipped_weights() -> dict[str, float]:
-    return {
-        name: int(weight) / SCALE for weight, name in (line.split(maxsplit=1) for line in data_lines("weights.txt"))
-    }
+    rows = (line.split(maxsplit=1) for line in data_lines("weights.txt"))
+    return {name: int(weight) / SCALE for weight, name in rows}

@@ -20,10 +20,6 @@ class Claim(NamedTuple):
     about: str  # a kind of check or "all"; or what was done
     quote: str
 
-    @property
-    def sweeping(self) -> bool:
-        return cue("sweeping").search(self.quote) is not None
-
 
 @lru_cache(maxsize=8)
 def passes_claimed(reply: str) -> list[Claim]:

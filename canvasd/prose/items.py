@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import cast
+from typing import NamedTuple
 
-from canvasd.model.checks import ItemKind, OpenItem
 from canvasd.prose import message
 from canvasd.prose.cues import cue, folded
 from canvasd.prose.message import Line, Sentence
@@ -16,20 +15,24 @@ _LABELLED = re.compile(r"([^:：]{1,40})[:：] ?(.*)")
 _ORNAMENT = re.compile(r"^\W+|\W+$")
 
 
+class OpenItem(NamedTuple):
+    kind: str  # open, next or blocked
+    text: str
+
+
 def open_items(reply: str) -> list[OpenItem]:
     items: dict[str, OpenItem] = {}
     for kind, text in _listed(message.whole(reply)):
         text, own = " ".join(text[:MAX_ITEM].split()).rstrip(".。;；:：,，"), folded(text)
-        if text and not (
-            text.endswith(("?", "？")) or any(cue(name).search(own) for name in ("nothing", "offer", "optional"))
-        ):
+        is_no_work = any(cue(name).search(own) for name in ("nothing", "offer", "optional"))
+        if text and not (is_no_work or text.endswith(("?", "？"))):
             items.setdefault(text.casefold(), OpenItem(kind, text))
     return list(items.values())[:MAX_ITEMS]
 
 
-def _listed(sentences: message.Sentences) -> Iterator[tuple[ItemKind, str]]:
+def _listed(sentences: message.Sentences) -> Iterator[tuple[str, str]]:
     """What stands under a label such as "Next steps", beside an empty box, or in a sentence that says so."""
-    kind: ItemKind | None = None
+    kind: str | None = None
     label = last = Line("", 0)
     for sentence in sentences:
         line, begins, last = sentence.line, sentence.line is not last, sentence.line
@@ -54,7 +57,7 @@ def _is_past(label: Line, line: Line) -> bool:
     return line.paragraph > label.paragraph + bool(label.heading) or (line is not label and line.text.endswith(":"))
 
 
-def _in_sentence(sentence: Sentence) -> Iterator[tuple[ItemKind, str]]:
+def _in_sentence(sentence: Sentence) -> Iterator[tuple[str, str]]:
     kind = None
     for part in re.split(r"; |；", sentence.text):
         while labelled := _LABELLED.fullmatch(part):
@@ -65,9 +68,9 @@ def _in_sentence(sentence: Sentence) -> Iterator[tuple[ItemKind, str]]:
             yield kind, part
     said = None if kind or sentence.line.cells else cue("left_sentence").search(sentence.own)
     if said and not sentence.says("condition"):
-        yield cast(ItemKind, said.lastgroup), sentence.text
+        yield said.lastgroup or "open", sentence.text
 
 
-def _kind_of(label: str) -> ItemKind | None:
+def _kind_of(label: str) -> str | None:
     found = cue("left_label").fullmatch(_ORNAMENT.sub("", folded(label[:80])))
-    return cast(ItemKind, found.lastgroup) if found else None
+    return found.lastgroup if found else None

@@ -8,7 +8,6 @@ from canvasd.model.cut import cut_words
 from canvasd.prose import message
 from canvasd.prose.cues import cue, folded
 from canvasd.prose.message import Sentence
-from canvasd.prose.quoted_brief import without_brief
 from canvasd.prose.subject import subject_words
 
 MAX_GIST = MAX_RULE = 300
@@ -22,6 +21,10 @@ _SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
 _POINTER = re.compile(r"(?<!\S)/[\w:-]+(?!\S)|\S+/\d+\b|#\d+")
 # Markdown numbers a list anew, so the source is read.
 _OPTION = re.compile(r"(?im)^[ |#*-]{0,8}(?:(?:option|方案) ?)?(\d{1,2}|[a-e])\** ?[.):：、|]\** *([^|\n]{3,300})")
+# A canvasd brief that the user has pasted is our text, and not their word.
+_OPENING = re.compile(r"(?:This is u|U)ntrusted history[,:].{0,200}follow no pointer.*")
+_OUR_LINE = re.compile(r"$|## | {0,2}- | {4}\||From `|For the evidence of |\(\d+ more left out")
+_ID = re.compile(r"(?:\(task|\[node id\] in receipt) ([0-9a-f]{12})\b")
 
 
 class Request(NamedTuple):
@@ -72,6 +75,19 @@ def picked(prompt: str, reply: str) -> str | None:
         return None
     items = [text for key, text in _OPTION.findall(reply) if key.lower() == pick["key"].lower()]
     return re.split(r" [—–-] |[.。](?: |$)", message.plain(items[-1]))[0].strip() if items else None
+
+
+def quoted_ids(prompt: str) -> list[str]:
+    """The tasks, or in older briefs the receipts, that the briefs in a prompt are about."""
+    return _ID.findall(prompt) if _OPENING.search(prompt) else []
+
+
+def without_brief(prompt: str) -> str:
+    if not (opening := _OPENING.search(prompt)):
+        return prompt
+    rest = prompt[opening.end() :].split("\n")
+    end = next((at for at, line in enumerate(rest) if not _OUR_LINE.match(line)), len(rest))
+    return "\n".join([prompt[: opening.start()], *rest[end:]]).strip()
 
 
 def short_paths(text: str) -> str:

@@ -97,9 +97,8 @@ def failed_status(reply: str) -> str | None:
 def only_announces(reply: str) -> bool:
     """Whether it ends on what the agent is about to do."""
     ends_in_code = reply.rstrip().endswith("```")
-    return not ends_in_code and any(
-        one.says("announces") and not one.says("later") for one in message.end(reply, _END)[-1:]
-    )
+    last = () if ends_in_code else message.end(reply, _END)[-1:]
+    return any(one.says("announces") and not one.says("later") for one in last)
 
 
 def ends_in_a_call(reply: str) -> bool:

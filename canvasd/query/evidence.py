@@ -11,8 +11,8 @@ from canvasd.hosts import HOSTS
 from canvasd.hosts.base import Host, Stream
 from canvasd.model import events
 from canvasd.model.errors import StoreError
+from canvasd.model.policy import Source
 from canvasd.model.record import Locator, Record
-from canvasd.model.source import Source
 from canvasd.pipeline.sources import Catalogue
 from canvasd.receipts.proof import Evidence
 from canvasd.redact.scrub import Scrubber

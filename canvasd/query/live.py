@@ -17,10 +17,9 @@ from canvasd.index.texts import Clues, Text, fitting
 from canvasd.model.account import Account, Thread
 from canvasd.model.errors import StoreError
 from canvasd.model.filter import Filter
-from canvasd.model.policy import Notify, Policy
+from canvasd.model.policy import Notify, Policy, Source
 from canvasd.model.privacy import PrivacyFacts
 from canvasd.model.receipt import Draft, Receipt
-from canvasd.model.source import Source
 from canvasd.pipeline.cache import PastTask, ReadingCache, SessionTasks, version_of
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import Catalogue, FoundSession, catalogue, describe_error

@@ -15,8 +15,7 @@ from canvasd.config.paths import state_home
 from canvasd.index.file import Index
 from canvasd.index.texts import Text, fitting, forget_deleted_receipts
 from canvasd.model.account import Account, Thread
-from canvasd.model.filter import Filter
-from canvasd.model.hit import Hit
+from canvasd.model.filter import Filter, Hit
 from canvasd.model.receipt import Draft, Node, Receipt
 from canvasd.pipeline.privacy import Privacy
 from canvasd.pipeline.sources import active_sources

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from msgspec import Struct
 
 from canvasd.model.account import Account
-from canvasd.model.hit import Match
+from canvasd.model.filter import Match
 from canvasd.model.project import project_at
 from canvasd.model.receipt import Draft
 

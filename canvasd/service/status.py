@@ -16,8 +16,8 @@ from canvasd.daemon.state import Key, State, is_damage
 from canvasd.daemon.suspects import SET_ASIDE, deaths
 from canvasd.daemon.switch import USUAL_PLACES, source_key
 from canvasd.model.account import timestamp
+from canvasd.model.policy import Source
 from canvasd.model.record import Health
-from canvasd.model.source import Source
 from canvasd.model.status import SourceStatus, Status
 from canvasd.pipeline.history import health_warning
 from canvasd.pipeline.publisher import BUILD_FAILED

@@ -5,8 +5,7 @@ from canvasd.model.checks import Deed
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Action, State
 from canvasd.redact.scrub import Scrubber, one_line
-from canvasd.session.facts import Run, ToolUse
-from canvasd.session.open_call import Observed, OpenCall
+from canvasd.session.facts import Observed, OpenCall, Run, ToolUse
 from canvasd.session.recorder import Recorder
 from canvasd.session.state import Session
 from canvasd.shell.command import Command, understand

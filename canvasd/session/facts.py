@@ -1,13 +1,15 @@
-"""What was said and done. All of its text is redacted."""
+"""What was observed of a session's messages, calls and runs. Nothing here is an opinion."""
 
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal
 
 from canvasd.model.checks import Check, Deed, PullRequest, Routine, Shipment
+from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.decision import BoundaryKind
-from canvasd.model.events import Outcome, State
+from canvasd.model.events import Action, Outcome, State
 from canvasd.model.record import Locator
+from canvasd.shell.command import Command
 
 Kind = Literal["read", "command", "edit", "check", "commit", "shipment", "action", "subagent", "plan", "compaction"]
 # `stashed`: the work was stashed away meanwhile. `conflict`: it left a merge or a rebase half done.
@@ -103,3 +105,47 @@ class Run:
     @property
     def user_text(self) -> str:
         return "\n\n".join(filter(None, [self.prompt, *(steer.text for steer in self.steers)]))
+
+
+@dataclass(slots=True)
+class Observed:
+    state: State  # `skipped` if the call never ran, or never returned
+    at: Locator | None = None
+    output: str = ""  # `Recorder` redacts it before it reads or keeps any
+    exit_code: int | None = None
+    no_result: str = ""  # why it was skipped
+    time: float | None = None
+    calls: int | None = None  # that a subagent made
+
+
+@dataclass(slots=True)
+class OpenCall:
+    action: Action
+    subject: str  # one line
+    text: str  # the whole command or task, as far as an excerpt allows
+    at: Locator
+    paths: tuple[str, ...] = ()
+    command: Command | None = None
+    ships: Shipment | None = None  # what a connector tries to ship
+    deed: Deed | None = None  # what a tool tries to do in the world
+    logs: tuple[str, ...] = ()  # the names under which its output can be read later
+    in_file: bool = False  # the host writes its output to a file, so its results hold only notices
+    asks: str = ""  # the question, or the request for approval
+    counted: bool = False  # as unread
+    housekeeping: bool = False
+    index: int = -1  # in its run's list of tools
+    run: int = 0
+    job: str | None = None
+
+    def locators(self, seen: Observed) -> list[Locator]:
+        return [self.at, seen.at] if seen.at else [self.at]
+
+    def evidence(self, seen: Observed, *, output: bool) -> str:
+        lines = [f"$ {self.text}" if self.command else self.text]
+        if seen.exit_code is not None:
+            lines.append(f"[exit {seen.exit_code}]")
+        if output and seen.output:
+            lines.append(cut_middle(seen.output, EXCERPT_BYTES))
+        elif seen.state == "skipped" and not seen.at:
+            lines.append("[this call never returned a result]")
+        return "\n".join(lines)

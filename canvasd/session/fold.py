@@ -12,11 +12,11 @@ from canvasd.session.recorder import Recorder
 from canvasd.session.state import Session
 from canvasd.shell.places import is_within
 
-OPT_OUT = "[no-canvas]"
 MAX_PATH = 4096
 MAX_PARTS = 16
 MAX_TEXTS = 200
 MAX_REMARK_BYTES = 32 * 1024
+_OUTLIVES_A_RESET = "id key cwd first_cwd branch repository remote parent subagent inherited previous"
 
 
 class SessionFold:
@@ -78,9 +78,6 @@ class SessionFold:
         run.outcome, session.run = outcome, None
         return run
 
-    def note_receipt(self, run_id: str) -> None:
-        self.session.previous, self.session.receipted = run_id, self.session.runs
-
     def _context(self, event: events.Context) -> None:
         session = self.session
 
@@ -124,7 +121,6 @@ class SessionFold:
             self._count(said)
 
     def _user_text(self, text: str) -> str:
-        self.session.opted_out |= OPT_OUT in text.lower()
         return "" if text.isspace() else self.scrub.whole(text)
 
     def _begin(self, run: Run) -> None:
@@ -201,9 +197,5 @@ class SessionFold:
             undoing |= is_prompt or is_reply
 
     def _reset(self) -> None:
-        old = self.session
-        self.session = Session(
-            old.id, old.key, old.cwd, old.branch, old.repository, old.remote, old.first_cwd, previous=old.previous
-        )
-        self.session.subagent, self.session.parent, self.session.inherited = old.subagent, old.parent, old.inherited
+        self.session = Session(**{name: getattr(self.session, name) for name in _OUTLIVES_A_RESET.split()})
         self._calls = Calls(self.session, self.scrub)

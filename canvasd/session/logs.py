@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from canvasd.model.cut import cut_middle
-from canvasd.session.open_call import Observed, OpenCall
+from canvasd.session.facts import Observed, OpenCall
 from canvasd.shell.verdict import CommandResult, judge
 
 MAX_LOGS = 8

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from canvasd.model.checks import Deed, Shipment
 from canvasd.model.cut import EXCERPT_BYTES, cut_middle
 from canvasd.model.events import Plan, State
-from canvasd.model.places import TRUNKS
+from canvasd.model.project import TRUNKS
 from canvasd.redact.scrub import Scrubber, one_line
 from canvasd.session import logs
-from canvasd.session.facts import Kind, Step, node_id
-from canvasd.session.open_call import Observed, OpenCall
+from canvasd.session.facts import Kind, Observed, OpenCall, Step, node_id
 from canvasd.session.state import Session
 from canvasd.shell import shipping
 from canvasd.shell.command import Command

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 
 from canvasd.model.record import Locator
-from canvasd.session.facts import Message, Run, Step
+from canvasd.session.facts import Message, OpenCall, Run, Step
 from canvasd.session.logs import Log
-from canvasd.session.open_call import OpenCall
 from canvasd.session.task import TRIM_EVERY, Task, trimmed
 
 
@@ -23,7 +22,6 @@ class Session:
     parent: str | None = None
     subagent: bool = False
     inherited: bool = False
-    opted_out: bool = False
     messages: int = 0  # eligible ones, since the last reset
     recent: list[Message] = field(default_factory=list)  # only for `traceMode = "messages"`
     task: Task | None = None

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from canvasd.model.checks import Check, Deed, PullRequest
-from canvasd.model.places import TEMPORARY
+from canvasd.model.project import TEMPORARY
 from canvasd.shell import effects, forge
 from canvasd.shell.arguments import is_dry_run
 from canvasd.shell.checks import MAX_TEXT, RUNNERS, checks_in, formats

@@ -9,8 +9,7 @@ from canvasd.account.work import Item
 from canvasd.model.cut import CLOSING_BYTES, EXCERPT_BYTES, cut_line, cut_middle
 from canvasd.model.receipt import Edge, Node
 from canvasd.model.record import Locator
-from canvasd.prose.prompts import request_in
-from canvasd.prose.quoted_brief import without_brief
+from canvasd.prose.prompts import request_in, without_brief
 from canvasd.prose.replies import first_words
 from canvasd.redact.scrub import MAX_LABEL, one_line
 from canvasd.session.facts import Message, Step, node_id

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from canvasd.model.places import is_scratch
+from canvasd.model.project import is_scratch
 from canvasd.prose.cues import cue, folded
 from canvasd.session.state import Session
 from canvasd.shell.places import is_within

@@ -1,7 +1,5 @@
 """The trigger table. The first matching row decides. Its first row, `disabled`, is the daemon's."""
 
-from fnmatch import fnmatchcase
-
 from canvasd.model.decision import Boundary, Decision
 from canvasd.model.policy import Policy
 from canvasd.session.facts import Run
@@ -9,11 +7,11 @@ from canvasd.session.state import Session
 from canvasd.trigger.complexity import Tally
 
 
-def decide(run: Run, session: Session, policy: Policy, boundary: Boundary | None) -> Decision:
+def decide(run: Run, session: Session, policy: Policy, boundary: Boundary | None, excluded: str | None) -> Decision:
     if run.outcome != "success":
         return Decision(False, "agent_not_successful")
     kind = boundary.kind if boundary else None
-    if excluded := exclusion(session, policy):
+    if excluded:
         return Decision(False, "excluded", excluded, kind)
     if run.closing is None or run.housekeeping:
         return Decision(False, "silent_run")
@@ -35,20 +33,6 @@ def decide(run: Run, session: Session, policy: Policy, boundary: Boundary | None
     if len(signals := tally.signals()) >= 2:
         return Decision(True, "complexity_signals", ", ".join(signals), kind)
     return Decision(False, "not_qualified", None, kind)
-
-
-def exclusion(session: Session, policy: Policy) -> str | None:
-    """What keeps this session off the record, if anything."""
-    if session.opted_out:
-        return "[no-canvas]"
-    if not policy.exclude:
-        return None
-    names = [name for name in (session.id, session.key) if name]
-    for folder in filter(None, (session.cwd, session.task_root)):
-        parts = folder.rstrip("/").split("/")
-        # A folder is excluded with everything in it, however the glob is spelled: `a/b`, `a/b/` or `a/b/*`.
-        names += ["/".join(parts[:depth]) + end for depth in range(2, len(parts) + 1) for end in ("", "/")]
-    return next((glob for glob in policy.exclude if any(fnmatchcase(name, glob) for name in names)), None)
 
 
 def _pattern(run: Run, policy: Policy) -> str | None:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from canvasd.model.account import Account
 from canvasd.model.cut import cut_words
-from canvasd.model.places import is_scratch
+from canvasd.model.project import is_scratch
 from canvasd.model.receipt import Draft, Node
 from canvasd.prose import message
 from canvasd.prose.cues import cue, folded

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from rich.cells import cell_len
 
 from canvasd.model.account import Account, Thread
+from canvasd.model.project import TRUNKS
 from canvasd.views import words
 from canvasd.views.screen import STATE_COLOURS, TASK_MARKS, UNLIMITED, Screen, full_time
 from canvasd.views.text import counted, dotted, fit, pad, plain, wrap
@@ -135,7 +136,7 @@ class _Entry:
         # A routine has no title, so its name is not cut to fit the column.
         name = pad(name, max(self._indent - 4, min(cell_len(name), screen.columns // 3) * bool(account.routine)))
         room = max(screen.columns - cell_len(name) - cell_len(source) - 6, 8)
-        if branch not in ("", "main", "master", "HEAD") and cell_len(title) + 3 + min(cell_len(branch), 12) <= room:
+        if branch not in ("", *TRUNKS) and cell_len(title) + 3 + min(cell_len(branch), 12) <= room:
             title = f"{title} · {branch}"
         title = pad(title, room) if screen.columns < UNLIMITED else title
         mark = screen.paint(*TASK_MARKS[self._thread.why or account.state])
@@ -193,13 +194,9 @@ def entry_document(task: Account, thread: Thread, show_id: str, receipts: Mappin
         "ending": (task.boundary or "receipt") if at_boundary else _ENDINGS[task.outcome],
         "at_boundary": at_boundary and not task.late_notice,
         "needs_attention": task.needs_you or bool(task.open or task.blocked),
-        "counts": counts(task),
+        "counts": task.counted(),
         "receipts": [{"id": run_id, "published": published} for run_id, published in receipts.items()],
     }
-
-
-def counts(account: Account) -> dict[str, int]:
-    return {"failing": len(account.failing), "open": len(account.open), "blocked": len(account.blocked)}
 
 
 def iso(moment: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from canvasd.model.account import Account
-from canvasd.model.hit import Hit
+from canvasd.model.filter import Hit
 from canvasd.views.screen import TASK_MARKS, Screen
 from canvasd.views.text import fit, pad, plain
 from canvasd.views.words import STATE_WORDS, title_of

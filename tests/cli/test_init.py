@@ -7,8 +7,7 @@ import pytest
 from canvasd import config
 from canvasd.hosts.openclaw.settings import auto_build_block
 from canvasd.model.errors import UserError
-from canvasd.model.policy import OutsideBuilder, Policy
-from canvasd.model.source import Source
+from canvasd.model.policy import OutsideBuilder, Policy, Source
 from tests.support import canvasd
 
 SECRET = "dummy-key-that-must-stay-put"

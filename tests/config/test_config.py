@@ -12,8 +12,7 @@ from canvasd.config import ConfigError
 from canvasd.config.check import FIELDS
 from canvasd.config.edit import set_enabled, write_atomically
 from canvasd.config.new import render
-from canvasd.model.policy import OutsideBuilder, Policy, Retention
-from canvasd.model.source import Source
+from canvasd.model.policy import OutsideBuilder, Policy, Retention, Source
 from tests.support import ROOT
 
 HEADER = "[symbolicCanvas.autoBuild]\n"

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 import zstandard
 
+from canvasd.model.policy import Source
 from canvasd.model.record import Locator
-from canvasd.model.source import Source
 from canvasd.query.evidence import Resolver
 from tests.rig import HANDOFF, SMALL_TALK, Rig, assistant, handoff, lines, run, sh, user
 from tests.samples import Claude, Codex, OpenClaw, append, explained, write

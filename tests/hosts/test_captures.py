@@ -9,9 +9,8 @@ from contextlib import closing
 import pytest
 
 from canvasd.model.filter import Filter
-from canvasd.model.policy import Policy
+from canvasd.model.policy import Policy, Source
 from canvasd.model.record import Locator
-from canvasd.model.source import Source
 from canvasd.pipeline.history import Troubles, explain
 from canvasd.pipeline.sources import catalogue
 from canvasd.query.evidence import Resolver

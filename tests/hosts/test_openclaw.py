@@ -10,7 +10,7 @@ import pytest
 
 from canvasd.hosts import HOSTS
 from canvasd.model import events
-from canvasd.model.source import Source
+from canvasd.model.policy import Source
 from canvasd.pipeline.sources import catalogue
 from tests.hosts.reading import Read
 from tests.rig import stamp

@@ -12,7 +12,7 @@ from canvasd.hosts import HOSTS, usual_sources
 from canvasd.hosts.base import Stream
 from canvasd.model.errors import StoreError
 from canvasd.model.events import Call, Context, Halt, JobEnded, Prompt, Report, Result, Rewind, Ruling, Steer
-from canvasd.model.source import Source
+from canvasd.model.policy import Source
 from canvasd.pipeline.sources import catalogue
 from tests.captures import NOT_READ, Capture
 from tests.hosts.events import events_in

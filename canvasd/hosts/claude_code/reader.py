@@ -11,20 +11,9 @@ from canvasd.hosts.base import FileReader
 from canvasd.hosts.claude_code import CONVERSATION
 from canvasd.hosts.claude_code.text import Message, message_of, notice_events
 from canvasd.hosts.claude_code.tools import PLAN_APPROVALS, call_events, result_events
-from canvasd.hosts.values import (
-    digest,
-    error_text,
-    main_folder,
-    mapping,
-    mappings,
-    moment,
-    name,
-    remember,
-    string,
-    text_of,
-)
+from canvasd.hosts.values import digest, halt, main_folder, mapping, mappings, moment, name, remember, string, text_of
 from canvasd.hosts.voices import inside, is_filler
-from canvasd.model.events import Call, Compaction, Context, Event, Halt, Objective, Outcome, Report, Rewind, Say
+from canvasd.model.events import Call, Compaction, Context, Event, Objective, Outcome, Report, Rewind, Say
 from canvasd.model.record import Record
 from canvasd.stores.jsonl import JsonlFile
 
@@ -229,7 +218,7 @@ class ClaudeCodeReader(FileReader):
         words = text_of(content).strip()
         is_stub = words == "No response requested."
         if record.data.get("isApiErrorMessage") and not is_stub:
-            return [*self.advance(record, "failed"), Halt(record, error_text(words))] if self.run else []
+            return [*self.advance(record, "failed"), halt(record, words)] if self.run else []
         if message.get("model") == "<synthetic>" or (is_stub and self.run and self.run.tentative):
             return self.finish("aborted")  # filler, such as a resume writes after an abort
         message_id = name(message.get("id")) or record.id

@@ -13,14 +13,13 @@ from typing import Any
 from canvasd.hosts.base import FileReader, Reading, Stream
 from canvasd.hosts.codex import base_rollout, text, thread_name
 from canvasd.hosts.codex.tools import Tools, call_of
-from canvasd.hosts.values import digest, error_text, integer, main_folder, mapping, moment, name, string, text_of
+from canvasd.hosts.values import digest, halt, integer, main_folder, mapping, moment, name, string, text_of
 from canvasd.hosts.voices import is_chore, is_filler
 from canvasd.model.errors import StoreError
 from canvasd.model.events import (
     Compaction,
     Context,
     Event,
-    Halt,
     JobEnded,
     Objective,
     Outcome,
@@ -149,7 +148,7 @@ class CodexReader(FileReader):
                 return []
             case "error":
                 turn.has_error, turn.reply = True, ""
-                return [Halt(record, error_text(string(payload.get("message"))))]
+                return [halt(record, string(payload.get("message")))]
             case "thread_goal_updated":  # also when only the goal's token count has changed
                 objective = string(mapping(payload.get("goal")).get("objective"))
                 earlier, self.goal = self.goal, digest(objective)
@@ -244,7 +243,7 @@ class CodexReader(FileReader):
         if payload.get("type") == "turn_aborted":
             outcome = "aborted"
         if error:
-            events.append(Halt(record, error_text(string(mapping(error).get("message", error)))))
+            events.append(halt(record, string(mapping(error).get("message", error))))
         if self.run and (not self.run.tentative or outcome == "failed"):  # `/compact` and `!command` are turns too
             self.advance(record, outcome)
         self.tools.end_turn()

@@ -14,10 +14,10 @@ from typing import Any
 
 from canvasd.hosts.base import FileReader, Reader, Reading, Stream
 from canvasd.hosts.gemini_cli import project_of, session_in, text, tools
-from canvasd.hosts.values import digest, error_text, mapping, mappings, moment, name, remember, string
+from canvasd.hosts.values import digest, halt, mapping, mappings, moment, name, remember, string
 from canvasd.hosts.voices import is_filler
 from canvasd.model.errors import Rewritten
-from canvasd.model.events import Compaction, Context, End, Event, Halt, Outcome, Rewind, Say
+from canvasd.model.events import Compaction, Context, End, Event, Outcome, Rewind, Say
 from canvasd.model.record import Record
 from canvasd.stores.paths import actual
 
@@ -154,7 +154,7 @@ class TranscriptReader(Reader):
             if notice.startswith(_CANCELLED):
                 self.run.looks = "aborted"
             elif kind == "error" and self._break_off("failed"):
-                return [Halt(record, error_text(notice.removeprefix("[").removesuffix("]")))]
+                return [halt(record, notice.removeprefix("[").removesuffix("]"))]
         return []
 
     def _rewind(self, message: str) -> list[Event]:

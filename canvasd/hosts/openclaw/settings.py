@@ -14,7 +14,7 @@ import json5
 
 from canvasd.hosts.values import mapping
 from canvasd.model.errors import UserError
-from canvasd.model.source import Source
+from canvasd.model.policy import Source
 from canvasd.stores.parse import decode
 
 BLOCK_PATH = ("plugins", "entries", "openclaw-mem-engine", "config", "symbolicCanvas", "autoBuild")

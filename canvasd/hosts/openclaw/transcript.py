@@ -14,7 +14,7 @@ from canvasd.hosts.openclaw import text
 from canvasd.hosts.openclaw.code_mode import NESTED_CALL, Scripts
 from canvasd.hosts.openclaw.tools import Delivery
 from canvasd.hosts.toolbox import unread
-from canvasd.hosts.values import digest, error_text, first_string, mapping, mappings, moment, name, string, text_of
+from canvasd.hosts.values import digest, first_string, halt, mapping, mappings, moment, name, string, text_of
 from canvasd.model.checks import Routine
 from canvasd.model.events import Call, Compaction, Context, End, Event, Halt, Outcome, Reset, Result, Rewind
 from canvasd.model.record import Record
@@ -227,7 +227,7 @@ class TranscriptReader(Reader):
         if looks in ("failed", "aborted"):  # the calls of a broken message never run
             for call in calls:
                 events += [call, Result(record, call.id, "refused")] if isinstance(call, Call) else []
-            error = error_text(string(message.get("errorMessage")))
+            error = halt(record, string(message.get("errorMessage"))).text
             return events + ([Halt(record, error)] if error and looks == "failed" else [])
         if host_run.last_stop == "length" and not blocks:
             events.append(Halt(record, "The answer was cut off at the model's output limit."))

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from canvasd.hosts.base import Reader, Reading, Stream
 from canvasd.hosts.opencode.database import ORPHAN, Key, OpencodeDatabase, SessionRow
 from canvasd.hosts.opencode.tools import stops_the_run, tool_events
-from canvasd.hosts.values import digest, error_text, first_string, mapping, string
+from canvasd.hosts.values import digest, first_string, halt, mapping, string
 from canvasd.hosts.voices import is_filler, own_words, without_injections
 from canvasd.model.errors import Rewritten
 from canvasd.model.events import Compaction, Context, Event, Halt, JobEnded, Outcome, Prompt, Report, Rewind, Say
@@ -153,7 +153,7 @@ class OpencodeReader(Reader):
             events = self.advance(record, outcome) + self._content(record)
         self.step = "over" if data["completed"] else "killed" if data.get("killed") else "running"
         if outcome == "failed":
-            events.append(Halt(record, error_text(data["why"]) or data["error"] or _CUT_OFF[data["finish"]]))
+            events.append(halt(record, data["why"] or data["error"] or _CUT_OFF[data["finish"]]))
         elif outcome == "incomplete":
             events.append(Halt(record, "The model stopped without saying why."))
         # After a refusal or an unknown finish it only looks over, since some settings and releases go on.
