@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Literal, NamedTuple, TypeVar
 
@@ -14,7 +14,7 @@ from canvasd.model.policy import Policy
 Purpose = Literal["tasks", "runs", "privacy", "text"]
 T = TypeVar("T")
 
-SAVE_EVERY = 500  # sessions to a transaction
+BATCH = 500  # sessions to a transaction
 _DELETE = "DELETE FROM sessions WHERE key = ?"
 _DELETE_FAMILY = "DELETE FROM sessions WHERE rowid IN (SELECT rowid FROM sessions WHERE instr(family, ?))"
 _ADD_TEXT = "INSERT INTO texts (rowid, text) SELECT number, ? FROM sessions WHERE key = ? AND purpose = 'text'"
@@ -82,9 +82,10 @@ class SessionEntries:
         rows = self._index.rows(sql, self._purpose, self._flavour, min(marks, default=""), max(marks, default=""))
         return {key: number for key, mark, number in rows if marks.get(key) == mark}
 
-    def values(self, keys: Collection[str]) -> dict[str, bytes]:
+    def values(self, keys: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         sql = f"SELECT key, value FROM sessions WHERE purpose = ? AND flavour = ? AND key IN {_LIST}"
-        return dict(self._index.rows(sql, self._purpose, self._flavour, msgspec.json.encode(list(keys)).decode()))
+        for batch in (keys[at : at + BATCH] for at in range(0, len(keys), BATCH)):
+            yield from self._index.rows(sql, self._purpose, self._flavour, msgspec.json.encode(batch).decode())
 
     def part(self, key: str, name: str) -> bytes | None:
         sql = "SELECT value FROM parts WHERE purpose = ? AND key = ? AND name = ?"
@@ -92,7 +93,7 @@ class SessionEntries:
 
     def put(self, entry: Entry) -> None:
         self._unsaved.append(entry)
-        if len(self._unsaved) >= SAVE_EVERY:
+        if len(self._unsaved) >= BATCH:
             self.save()
 
     def save(self) -> None:

@@ -79,7 +79,7 @@ class ReadingCache(SessionEntries, Generic[R]):
             self._swept = True
         self.versions |= {found: version_of(found) for found in wanted.values()}
         catalogue.close()
-        for key, packed in self.values(wanted).items():
+        for key, packed in self.values(list(wanted)):
             if (found := wanted.get(key)) and (known := unpack(packed, self._schema)):
                 is_current = known.version == self.versions[found] and not known.version.warm
                 (self.current if is_current else self.outdated)[found] = known

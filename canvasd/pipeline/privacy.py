@@ -145,7 +145,7 @@ class Privacy:
 
     def _restore(self, stream: Stream, key: str) -> tuple[Reader, PrivacyFacts]:
         reader = unpack(self._entries.part(key, "reader"), type(stream.reader()))
-        facts = unpack(self._entries.values([key]).get(key), PrivacyFacts)
+        facts = unpack(dict(self._entries.values([key])).get(key), PrivacyFacts)
         return (reader, facts) if reader and facts else (stream.reader(), PrivacyFacts())
 
 
