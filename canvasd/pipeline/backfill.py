@@ -23,6 +23,7 @@ from canvasd.receipts.prune import beyond, earliest_kept, our_receipts
 PUBLISH_EVERY = 500  # receipts that share one sync
 
 ALREADY_THERE = "already_there"
+UNFINISHED = "agent_not_successful"  # a copy elsewhere may hold the rest of such a run
 
 
 class Backfill(Struct):
@@ -50,7 +51,7 @@ class _Job(Struct):
         for ended in past_runs(found.stream, self.policy, troubles, self.privacy):
             runs.append(PastRun.of(ended))
             if ended.id not in self.met and ended.ended_at >= (self.since or 0):
-                if ended.end.outcome != "running":
+                if ended.end.outcome == "success":
                     self.met.add(ended.id)
                 prepared.append(self.publisher.prepare(ended))
         problems = list(dict.fromkeys([*(run.problem for run in prepared if run.problem), *troubles.problems]))
@@ -80,7 +81,7 @@ def backfill(
     output.sweep()
     cache = ReadingCache(index, "runs", policy, _SessionRuns)
     cache.look_up(catalogue, sessions)
-    seen: set[str] = set()
+    seen: dict[str, str | None] = {}  # why each run was skipped, if it was
     staged: list[Staged] = []
 
     ends = {kept.folder: kept.receipt.ended for kept in our_receipts(output.path)} if retention.keep_count else {}
@@ -108,18 +109,15 @@ def backfill(
                 result.troubles.problems += cache.current[found].problems
                 result.troubles.warnings += cache.current[found].warnings
                 for run in prepared_runs:
-                    if run.id not in seen:
-                        result.runs += 1
-                        if run.staged:
-                            staged.append(run.staged)
-                        else:
-                            result.skipped[ALREADY_THERE if run.has_receipt else run.reason] += 1
-                    if run.reason != "agent_not_successful":  # a copy elsewhere may hold the rest of that run
-                        seen.add(run.id)
+                    if seen.get(run.id, UNFINISHED) == UNFINISHED:
+                        seen[run.id] = None if run.staged else ALREADY_THERE if run.has_receipt else run.reason
+                        staged.extend(filter(None, [run.staged]))
                 if len(staged) >= PUBLISH_EVERY + (retention.keep_count or 0):
                     publish(at_end=False)
         publish(at_end=True)
     cache.save()
+    result.runs = len(seen)
+    result.skipped.update(filter(None, seen.values()))
     return result
 
 

@@ -59,6 +59,17 @@ def test_jobs_change_no_byte(tmp_path):
     assert len(list((tmp_path / "3").glob("[0-9]*"))) == 20
 
 
+@pytest.mark.parametrize("jobs", "12")
+def test_a_run_that_two_files_hold_counts_once(tmp_path, jobs):
+    records = Claude.handoff()
+    for copy in "ab":
+        unfinished = [record | {"sessionId": copy} for record in records[:1]]
+        os.utime(write(tmp_path / f"in/{copy}.jsonl", unfinished), (1e9, 1e9))
+    for _ in ("read", "from the index"):
+        told = scan(tmp_path / "in", "--out", tmp_path / "out", "--jobs", jobs)
+        assert (told["runs"], told["skipped"]) == (1, {"agent_not_successful": 1})
+
+
 def test_one_bad_file_is_named_and_the_rest_are_read(tmp_path):
     write(tmp_path / "in/good.jsonl", handoff())
     write(tmp_path / "in/bad.jsonl.zst", b"\x28\xb5\x2f\xfd" + b"\xff" * 40)
