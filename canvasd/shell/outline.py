@@ -12,12 +12,12 @@ MAX_FORKS = 250  # pipes, backticks and brackets, at each of which the parser ma
 
 _DELIMITER = r"""'[^'\n]{0,99}'|"[^"\n]{0,99}"|\\?[^\s\d'"<>()|&;][^\s'"<>()|&;]{0,99}"""
 _IN_CODE = re.compile(
-    rf"""(?P<quoted>\$'(?:[^'\\]++|\\.)*+'|'[^']*+') | (?<![^\s;&|(])(?P<comment>\#[^\n]*)
+    rf"""(?P<quoted>\$'(?>[^'\\]++|\\.)*+'|'[^']*+') | (?<![^\s;&|(])(?P<comment>\#[^\n]*)
     | (?<![^\s=])@(?P<powershell>['"])\r?\n | <<(?P<tabs>-)?[ \t]*(?P<delimiter>{_DELIMITER})
     | \\. | <<< | \(\([^()\n]{{0,200}}\)\) | ["'()|`[{{\n]""",
     re.VERBOSE | re.DOTALL,
 )
-_IN_QUOTES = re.compile(r'(?:[^"\\$]++|\\.|\$(?!\())*+', re.DOTALL)
+_IN_QUOTES = re.compile(r'(?>[^"\\$]++|\\.|\$(?!\())*+', re.DOTALL)
 
 
 @dataclass(slots=True)

@@ -27,7 +27,7 @@ _MENTION = re.compile(r"\[([$@][\w:.-]{1,100})\]\([^()\n]{1,500}\)")
 _ANSWERS = "send_user_message_question_reply"
 _FOR_THE_APP = re.compile(r"^::(?:git-[\w-]+|created-thread|archive[\w-]*)\{.*\}[ \t]*$\n?", re.M)
 _CARD = re.compile(r"^::(?:code-comment|inbox-item)\{(.*)\}[ \t]*$", re.M)
-_ATTRIBUTE = re.compile(r'\b(\w+)=(?:"((?:[^"\\]|\\.)*+)"|([\w.]+))')
+_ATTRIBUTE = re.compile(r'\b(\w+)=(?:"((?>[^"\\]|\\.)*+)"|([\w.]+))')
 
 
 def typed_blocks(message: dict[str, Any]) -> str:

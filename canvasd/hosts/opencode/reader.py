@@ -34,7 +34,7 @@ _CUT_OFF = {
     "error": "The request to the model failed.",
 }
 _SHELL_ESCAPE = "The following tool was executed by the user"
-_ARGUMENT = re.compile(r'\A"((?:\\"|[^"])*+)"\Z')  # as `opencode run` quotes it
+_ARGUMENT = re.compile(r'\A"((?>\\"|[^"])*+)"\Z')  # as `opencode run` quotes it
 _STEM = re.compile(r"\b(\w{4})\w*")
 _TASK_REPORT = re.compile(r'<task id="(?P<id>[^"]{1,80})" state="(?P<state>completed|error)"')
 
