@@ -3,7 +3,6 @@
 import re
 import shlex
 from datetime import UTC, datetime
-from functools import lru_cache
 from hashlib import sha256
 from typing import Literal
 
@@ -178,6 +177,5 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-@lru_cache
 def seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()

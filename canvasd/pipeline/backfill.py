@@ -109,9 +109,13 @@ def backfill(
                 result.troubles.problems += cache.current[found].problems
                 result.troubles.warnings += cache.current[found].warnings
                 for run in prepared_runs:
-                    if seen.get(run.id, UNFINISHED) == UNFINISHED:
-                        seen[run.id] = None if run.staged else ALREADY_THERE if run.has_receipt else run.reason
-                        staged.extend(filter(None, [run.staged]))
+                    if run.id in seen and seen[run.id] != UNFINISHED:
+                        continue
+                    if run.staged:
+                        staged.append(run.staged)
+                        seen[run.id] = None
+                    else:
+                        seen[run.id] = ALREADY_THERE if run.has_receipt else run.reason
                 if len(staged) >= PUBLISH_EVERY + (retention.keep_count or 0):
                     publish(at_end=False)
         publish(at_end=True)

@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 
 _SECTION = re.compile(r"^== (\w+)\n", re.MULTILINE)
-_IDEOGRAPH = re.compile("[一-鿿]")
 _PART = re.compile(r"\{([a-z_]+)\}")
 
 
@@ -17,7 +16,7 @@ def data_lines(name: str) -> list[str]:
 
 def folded(text: str) -> str:
     """With Simplified characters and straight apostrophes, so that one list serves every way of writing."""
-    return text.translate(_folding()) if _IDEOGRAPH.search(text) else text.replace("’", "'")
+    return text if text.isascii() else text.translate(_folding())
 
 
 @cache
